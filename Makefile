@@ -1,0 +1,46 @@
+# `make` builds build/lprof and installs nothing. scripts/deps installs what it needs.
+# The other targets are in scripts/make/, one file for each job.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+PACKAGES := glib-2.0 json-c libzstd zlib liblzma libdw libelf libunwind-generic capstone \
+	libtraceevent libtracefs ncursesw
+
+# Libraries' headers are system headers, so that warnings are about lprof alone.
+LPROF_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' \
+	$(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))
+LPROF_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror) \
+	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+LPROF_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm
+
+MAIN := profiler/cmd/main.c
+SOURCES := $(filter-out $(MAIN) %.bpf.c,$(wildcard symbols/*.c unwind/*.c profiler/*/*.c))
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
+
+COMPILE = $(CC) $(LPROF_CPPFLAGS) $(CPPFLAGS) $(LPROF_CFLAGS) $(CFLAGS)
+LINK = $(CC) $(LPROF_CFLAGS) $(CFLAGS) $(LDFLAGS)
+
+# `make V=1` prints whole commands.
+say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/lprof
+
+include $(sort $(wildcard scripts/make/*.mk))
+
+$(BUILD)/lprof: $(BUILD)/$(MAIN:.c=.o) $(OBJECTS)
+	$(call say,LINK) $(LINK) -o $@ $^ $(LPROF_LIBS)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(call say,CC) $(COMPILE) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(SOURCES))

@@ -1,0 +1,51 @@
+/* A mapped file, and where its names come from: the recording, the ELF file or a JIT map. */
+#pragma once
+
+#include "profiler/perfdata/records.h"
+
+/* Where to look for symbols. The strings are borrowed and may be NULL. */
+struct symbol_options {
+	const char *kallsyms;
+	const char *vmlinux;
+	const char *symfs;
+	bool force; /* use a --kallsyms or --vmlinux that does not match */
+	bool debuginfod;
+	bool no_demangle;
+};
+
+struct binary;
+struct dso;
+struct dsos;
+
+/** All three arguments must outlive the result. Mismatches and the like go to @notes. */
+struct dsos *dsos_create(const struct header *header, const struct symbol_options *options,
+			 GPtrArray *notes);
+void dsos_destroy(struct dsos *dsos);
+
+/**
+ * The file behind a user mapping: one object for each path and identity, which lives as long as
+ * @dsos. No file is opened here, for this runs once for each MMAP record. Anonymous code is
+ * addressed by its run-time address, and @offset_ret is then the mapping's start; it is one
+ * object for each process that has a JIT map, and one for all others.
+ */
+struct dso *dsos_get(struct dsos *dsos, const struct sideband *mmap, uint64_t *offset_ret);
+
+const char *dso_path(const struct dso *dso);
+/** What reports show: "libc.so.6", "[vdso]". */
+const char *dso_name(const struct dso *dso);
+const struct build_id *dso_build_id(const struct dso *dso);
+
+/**
+ * The function at a file offset, demangled, with its bounds as file offsets. False if there is
+ * none, or the file is missing or is another build. The name lives as long as @dso.
+ */
+bool dso_symbol(struct dso *dso, uint64_t offset, struct symbol *ret);
+
+/**
+ * Source lines at a file offset, the innermost inlined function first and the real one last.
+ * Returns how many, 0 without debug information. They live as long as @dso.
+ */
+unsigned int dso_lines(struct dso *dso, uint64_t offset, const struct source_line **ret);
+
+/** The matching ELF file, opened on first use and owned by @dso. NULL if there is none. */
+struct binary *dso_binary(struct dso *dso);

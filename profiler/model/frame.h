@@ -1,0 +1,58 @@
+/* Frames before and after naming. Samples are counted by location, and named once each. */
+#pragma once
+
+#include "profiler/model/dso.h"
+#include "unwind/lock_parent.h"
+
+/*
+ * A place in the kernel or in a file, in one word, whatever process ran it and wherever it was
+ * mapped. It means something only to the recording that gave it.
+ */
+typedef uint64_t location_t;
+
+/* How much of each sample's chain a caller needs. Less is faster. */
+enum chain_need {
+	CHAIN_LEAF,
+	CHAIN_LOCK_PARENT, /* enough to find the lock parent */
+	CHAIN_FULL,
+};
+
+#define CHAIN_MAX 1024
+
+/* Leaf first, without context markers. It has at least the sampled address. */
+struct chain {
+	unsigned int depth;
+	location_t locations[CHAIN_MAX];
+};
+
+#define UNKNOWN_NAME "[unknown]"
+#define CUT_OFF_NAME "[caller cut off]"
+
+/* A named location. It lives as long as its recording; its two names are interned for good. */
+struct frame {
+	const char *symbol;   /* or UNKNOWN_NAME */
+	const char *dso_name; /* or UNKNOWN_NAME */
+	struct dso *dso;      /* NULL in the kernel and outside all mappings */
+	uint64_t address;     /* in the kernel as recorded, else the offset in @dso */
+	uint64_t start, end;  /* of the function, likewise; both 0 if it is unknown */
+	struct lock_role role;
+	bool kernel;
+	bool is_return; /* @address follows a call, so it is named by @address - 1 */
+	bool inlined;	/* stands for a function that was inlined into the next frame */
+	bool idle;	/* the idle task waits here */
+};
+
+/* A named chain, cut to --depth. */
+struct trace {
+	const struct frame *const *frames; /* leaf first */
+	unsigned int depth;
+	/* Found with or without --lock-parent. */
+	struct lock_part lock;
+	/*
+	 * What the sample is charged to, and where the frames of that function begin: the leaf, or
+	 * under --lock-parent the lock parent. If that was cut off, a frame called CUT_OFF_NAME
+	 * stands in its place. @charged is frames[first] unless that one is inlined.
+	 */
+	const struct frame *charged;
+	unsigned int first;
+};

@@ -1,0 +1,144 @@
+#include "profiler/output/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static bool is_shown(gunichar c)
+{
+	if (c >= (gunichar)-2)
+		return false;
+
+	switch (g_unichar_type(c)) {
+	case G_UNICODE_CONTROL:
+	case G_UNICODE_FORMAT:
+	case G_UNICODE_LINE_SEPARATOR:
+	case G_UNICODE_PARAGRAPH_SEPARATOR:
+		return false;
+	default:
+		return true;
+	}
+}
+
+void text_append(GString *out, const char *text)
+{
+	while (*text) {
+		const char *plain = text;
+
+		while (g_ascii_isprint(*text))
+			text++;
+		g_string_append_len(out, plain, text - plain);
+		if (!*text)
+			break;
+
+		gunichar c = g_utf8_get_char_validated(text, -1);
+
+		if (is_shown(c)) {
+			g_string_append_unichar(out, c);
+			text = g_utf8_next_char(text);
+		} else {
+			g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+		}
+	}
+}
+
+char *text_safe(const char *text)
+{
+	GString *out = g_string_new(NULL);
+
+	text_append(out, text);
+	return g_string_free(out, false);
+}
+
+unsigned int text_width(const char *safe)
+{
+	unsigned int width = 0;
+
+	for (; *safe; safe = g_utf8_next_char(safe)) {
+		gunichar c = g_utf8_get_char(safe);
+
+		width += c < 0x80 ? 1 : !g_unichar_iszerowidth(c) + g_unichar_iswide(c);
+	}
+	return width;
+}
+
+void csv_append(GString *out, const char *text)
+{
+	g_autofree char *safe = text_safe(text);
+	bool quoted = strpbrk(safe, ",\";");
+
+	if (quoted)
+		g_string_append_c(out, '"');
+	if (*safe && strchr("=+-@", *safe))
+		g_string_append_c(out, '\'');
+	for (const char *c = safe; *c; c++) {
+		if (*c == '"')
+			g_string_append_c(out, '"');
+		g_string_append_c(out, *c);
+	}
+	if (quoted)
+		g_string_append_c(out, '"');
+}
+
+struct json_object *json_text(const char *text)
+{
+	if (!text)
+		return NULL;
+
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+	return json_object_new_string(valid);
+}
+
+void json_print(FILE *out, struct json_object *object)
+{
+	fputs(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+	fputc('\n', out);
+	json_object_put(object);
+}
+
+struct number_text format_count(uint64_t count)
+{
+	struct number_text ret = { "" };
+	char digits[24], *out = ret.text;
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return ret;
+}
+
+/* Three significant digits in the largest of four units that fits. */
+static struct number_text format_scaled(double value, double step, const char *const units[4])
+{
+	struct number_text ret;
+	int unit = 0;
+
+	for (; unit < 3 && fabs(value) >= step - 0.5; unit++)
+		value /= step;
+
+	int decimals = !unit || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
+
+	snprintf(ret.text, sizeof(ret.text), "%.*f %s", decimals, value, units[unit]);
+	return ret;
+}
+
+struct number_text format_duration(double ns)
+{
+	return format_scaled(ns, 1000, (const char *const[]){ "ns", "us", "ms", "s" });
+}
+
+struct number_text format_size(uint64_t bytes)
+{
+	return format_scaled(bytes, 1024, (const char *const[]){ "B", "KiB", "MiB", "GiB" });
+}
+
+struct number_text format_percent(double part, double whole)
+{
+	struct number_text ret;
+
+	snprintf(ret.text, sizeof(ret.text), "%.2f%%", whole ? 100 * part / whole : 0);
+	return ret;
+}

@@ -1,0 +1,108 @@
+/* The timed records of perf.data, decoded. Pointers are borrowed from the record. */
+#pragma once
+
+#include "profiler/perfdata/header.h"
+
+/* Records that follow a compressed one, or come from one, are not aligned. */
+typedef uint64_t unaligned_u64 __attribute__((aligned(1), may_alias));
+
+/* A record in a source's buffer. Its header.size bytes can be read, and no more is checked. */
+struct record {
+	uint64_t time; /* 0 if it has none */
+	const void *data;
+	const struct event *event; /* never NULL for a sample */
+};
+
+#define NO_CPU UINT32_MAX
+#define NO_TASK (-1)
+
+struct sample_regs {
+	uint64_t abi; /* PERF_SAMPLE_REGS_ABI_NONE if there are none */
+	uint64_t mask;
+	const unaligned_u64 *values; /* one for each bit of @mask */
+};
+
+/* A field that the event does not record is 0, unless it says otherwise. */
+struct sample {
+	const struct event *event;
+	uint64_t time;
+	uint64_t ip;
+	uint64_t period;  /* the event's fixed period, or 1, if not recorded */
+	int32_t pid, tid; /* or NO_TASK */
+	uint32_t cpu;	  /* or NO_CPU */
+	uint16_t misc;
+	uint32_t nr_ips; /* context markers included */
+	const unaligned_u64 *ips;
+	uint64_t id, addr, cgroup;
+	uint32_t raw_size;
+	const void *raw;
+	uint32_t nr_counters; /* of PERF_SAMPLE_READ: see sample_counter() */
+	const unaligned_u64 *counters;
+	struct sample_regs user_regs, intr_regs;
+	uint64_t stack_size; /* the bytes of @stack that the kernel filled */
+	const void *stack;
+};
+
+/**
+ * False if the record is too short for its fields. @ret must start zeroed, and may then be used
+ * again without clearing. This is the hottest function of a report.
+ */
+bool sample_parse(const struct record *record, struct sample *ret);
+
+/** The running total and the event id (0 if not recorded) of a PERF_SAMPLE_READ value. */
+void sample_counter(const struct sample *sample, unsigned int index, uint64_t *value, uint64_t *id);
+
+/* What tells one version of a mapped file from another. Unknown parts are 0. */
+struct file_id {
+	struct build_id build_id;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+};
+
+/* Any record but a sample. Types without a member here give @type and @misc alone. */
+struct sideband {
+	uint32_t type; /* PERF_RECORD_*; MMAP2 is given as PERF_RECORD_MMAP */
+	uint16_t misc;
+	uint32_t cpu; /* or NO_CPU */
+	union {
+		struct {
+			int32_t pid, tid;
+			uint64_t start, length, offset;
+			struct file_id id;
+			bool executable;
+			const char *path;
+		} mmap;
+		struct {
+			int32_t pid, tid;
+			const char *name;
+		} comm;
+		struct {
+			int32_t pid, ppid, tid, ptid;
+		} task; /* FORK and EXIT */
+		struct {
+			uint64_t count;
+		} lost; /* LOST and LOST_SAMPLES */
+		struct {
+			uint64_t start, length;
+			bool removed;
+			const char *name;
+		} ksymbol;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
+		struct {
+			int32_t tid;
+			uint64_t cookie;
+			uint32_t nr_ips;
+			const unaligned_u64 *ips;
+		} deferred;
+	};
+};
+
+/* Newer than the headers of Debian 12. */
+#define RECORD_CALLCHAIN_DEFERRED 22
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+/** False if the record is malformed. */
+bool sideband_parse(const struct record *record, struct sideband *ret);

@@ -1,0 +1,26 @@
+/* The one lock-parent walk, and the depth rule that rests on it. */
+#pragma once
+
+#include "symbols/locks.h"
+
+/* A call chain, leaf first: kernel frames, then user frames. */
+struct lock_chain {
+	unsigned int depth;
+	unsigned int kernel_depth;
+	/* Asked only for the frames that the walk reaches. */
+	struct lock_role (*role)(const void *context, unsigned int index);
+	const void *context;
+};
+
+struct lock_part {
+	unsigned int length; /* 0 if the sample is not lock time; else the parent's index */
+	bool cut_off;	     /* the chain ends before the parent */
+	bool irqs_off;	     /* a release that is sampled where it turns interrupts back on */
+	enum lock_kind kind;
+};
+
+/** @classes says what lock code is. Helpers count unless it selects only LOCK_TEXT. */
+struct lock_part lock_part_find(const struct lock_chain *chain, unsigned int classes);
+
+/** How many of @chain_depth frames --depth @depth keeps: the lock part counts as one. */
+unsigned int depth_keep(const struct lock_part *part, unsigned int chain_depth, unsigned int depth);
