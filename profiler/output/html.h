@@ -1,0 +1,19 @@
+/* Reports as one HTML file that needs no network. The page's own sources are in html/. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profiler/analysis/flame.h"
+
+struct diff;
+
+/**
+ * Reads all of @recording, finishes it and writes its page; nothing is written on an error. Open
+ * it with recording_options.ordered, so that starts and ends can be matched. The page always ranks
+ * lock callers: --lock-parent only makes the flame graph start folded.
+ */
+bool html_write_report(struct recording *recording, FILE *out, GError **error);
+
+/** @base and @new hold the stacks of each side's runs. */
+void html_write_diff(const struct diff *diff, const struct flame *base, const struct flame *new,
+		     FILE *out);
