@@ -1,0 +1,57 @@
+/* The command that lprof starts, and the signals that end a capture. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "symbols/error.h"
+
+/* Where the command's standard output goes. */
+enum workload_output {
+	WORKLOAD_TO_STDOUT,
+	WORKLOAD_TO_STDERR,  /* when lprof's own output carries data */
+	WORKLOAD_TO_PIPE,    /* see @output_fd */
+	WORKLOAD_TO_NOWHERE, /* input and errors too: for when lprof draws on the terminal */
+};
+
+typedef struct workload {
+	pid_t pid;
+	int exit_fd;   /* polls readable once the command has exited */
+	int output_fd; /* non-blocking, and the caller must drain it; -1 without a pipe */
+
+	/* Private. */
+	char *name;
+	int control_fd;
+	int status;
+} Workload;
+
+/**
+ * Forks the command and holds it just before its exec, so that events can be attached. Fails at
+ * once if there is no such program. The command starts with no signal blocked, but inherits
+ * ignored signals and resource limits.
+ */
+struct workload *workload_create(char *const *argv, enum workload_output output, GError **error);
+/** A command that is still held never runs. One that was released runs on. */
+void workload_destroy(struct workload *workload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_destroy)
+
+/** Lets the command run, and returns once its exec has succeeded or failed. */
+bool workload_release(struct workload *workload, GError **error);
+
+/** Sends @signal, unless the command has been waited for. */
+void workload_signal(struct workload *workload, int signal);
+
+/** Waits for a released command. Returns its exit status or 128 + its signal, on every call. */
+int workload_wait(struct workload *workload);
+
+/**
+ * Blocks SIGINT, SIGTERM and (but under nohup) SIGHUP, and returns a descriptor that polls readable
+ * when one arrives, or -1. SIGPIPE is blocked too, so that writes fail instead. Call it before
+ * starting threads.
+ */
+int stop_signals_open(GError **error);
+
+/**
+ * Takes one signal from @fd and returns it, or 0 if there is none. @workload, which may be NULL,
+ * gets it too, unless the terminal has sent it to both already.
+ */
+int stop_signals_read(int fd, struct workload *workload);
