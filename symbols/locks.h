@@ -51,3 +51,9 @@ bool lock_classes_parse(const char *list, unsigned int *ret, GError **error);
 
 /** Whether the idle task sleeps or polls in this kernel function. */
 bool function_is_idle(const char *name);
+
+/**
+ * Whether an inlined function only takes or releases a lock for its caller, as spin_lock() does.
+ * @file is the source file of a line inside it, or NULL.
+ */
+bool lock_inline_wrapper(const char *function, const char *file);

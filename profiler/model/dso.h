@@ -30,6 +30,14 @@ void dsos_destroy(struct dsos *dsos);
  */
 struct dso *dsos_get(struct dsos *dsos, const struct sideband *mmap, uint64_t *offset_ret);
 
+/**
+ * The key under which a recording stores the functions of a mapping: one for each path and
+ * identity, and for anonymous code one for each process. Free it.
+ */
+char *dso_key(const struct sideband *mmap);
+/** Whether a mapping of this name is memory, whose code only a JIT map can name. */
+bool dso_path_is_anonymous(const char *path);
+
 const char *dso_path(const struct dso *dso);
 /** What reports show: "libc.so.6", "[vdso]". */
 const char *dso_name(const struct dso *dso);

@@ -1,0 +1,41 @@
+/* A kernel's functions and section markers, as one boot placed them. */
+#pragma once
+
+#include "symbols/error.h"
+#include "symbols/symtab.h"
+
+/* Also what kallsyms lists as if it were a module: "bpf", "__builtin__ftrace". */
+struct kallsyms_module {
+	char *name;    /* without brackets */
+	uint64_t base; /* the page of its first code */
+	struct symtab *functions;
+};
+
+/* Owns all it points to. A marker that the source does not have is 0. */
+typedef struct kallsyms {
+	uint64_t text, stext, etext; /* _text, _stext, _etext */
+	uint64_t lock_start, lock_end;
+	struct symtab *functions; /* of the kernel proper; padding between them has no symbol */
+	GPtrArray *modules;	  /* struct kallsyms_module */
+} Kallsyms;
+
+struct kallsyms *kallsyms_create(void);
+void kallsyms_destroy(struct kallsyms *kallsyms);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kallsyms, kallsyms_destroy)
+
+/** Appends an empty module. */
+struct kallsyms_module *kallsyms_add_module(struct kallsyms *kallsyms, const char *name,
+					    size_t length);
+
+/**
+ * Parses the text of kallsyms or System.map, in any order. Fails if it is not that, or if its
+ * addresses are hidden. Nothing is borrowed from @text.
+ */
+struct kallsyms *kallsyms_parse(const void *text, size_t size, GError **error);
+
+/** The same for a file or pipe, which may be compressed: "/proc/kallsyms". Errors name it. */
+struct kallsyms *kallsyms_read(const char *path, GError **error);
+
+/** NULL if no function covers @address. *@module_ret is NULL for the kernel proper. */
+const struct symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address,
+				   const struct kallsyms_module **module_ret);
