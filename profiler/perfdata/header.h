@@ -6,11 +6,28 @@
 #include "symbols/error.h"
 #include "symbols/symbol.h"
 
+struct tep_event;
+struct tep_handle;
+
+/* Where an event's fixed fields are, in bytes. 0 stands for a field that it does not record. */
+struct layout {
+	/* From the start of a sample. */
+	uint8_t id, ip, tid, time, addr, cpu, period;
+	uint8_t fixed_size;
+	bool has_chain; /* straight after the fixed fields */
+	bool has_more;	/* any field after those */
+	/* Back from the end of any other record. */
+	uint8_t trailer_size, trailer_id, trailer_time, trailer_cpu;
+};
+
+/* Made by header_add_event(). Only @ids and @name may change afterwards. */
 struct event {
 	struct perf_event_attr attr; /* zero-extended, or cut, to this build's size */
 	char *name;		     /* never NULL: made from @attr if the file has none */
 	unsigned int index;	     /* in header.events */
 	GArray *ids;		     /* uint64_t */
+	struct tep_event *format;    /* a tracepoint's fields (see tracing.h), or NULL */
+	struct layout layout;
 };
 
 /* What lprof adds to the format. The numbers are part of it. */
@@ -21,6 +38,8 @@ enum own_kind {
 	OWN_USER_SYMBOLS = 4,	/* symbols/ encodes it */
 	OWN_LOCK_WAITS = 5,	/* waits that were summed in the kernel */
 	OWN_CLOSING = 6,	/* decoded into struct closing */
+	OWN_FEATURES = 7, /* an early copy of the features, for a file that is never finished */
+	OWN_TAIL = 8,	  /* where the records that end a file begin */
 	OWN_KINDS,
 };
 
@@ -43,7 +62,7 @@ struct closing {
 };
 
 /* Owns all it points to. A string that the file does not have is NULL. */
-struct header {
+typedef struct header {
 	GPtrArray *events; /* struct event; they never move, and a pipe may add more */
 	char *hostname;
 	char *os_release;
@@ -51,12 +70,27 @@ struct header {
 	char *cpu_description;
 	char *perf_version;
 	char *command_line;
-	unsigned int cpus_online;
+	unsigned int cpus_online, cpus_available;
 	GArray *cpu_nodes;	/* int, by CPU; -1 or past the end if unknown */
 	GHashTable *build_ids;	/* path -> struct build_id; "[kernel.kallsyms]" is the kernel's */
 	GBytes *tracing_data;	/* tracepoint formats, or NULL */
+	struct tep_handle *tep; /* holds each event.format, or NULL */
 	char *kallsyms_path;	/* the directory form's own copy, or NULL */
 	GBytes *own[OWN_KINDS]; /* each reassembled, or NULL */
 	struct identity *identity; /* NULL unless lprof made the file */
 	struct closing *closing;   /* NULL unless lprof finished it */
-};
+} Header;
+
+/** Empty, with its containers made. Fill it with g_malloc() memory: keys and values too. */
+struct header *header_create(void);
+void header_destroy(struct header *header);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_destroy)
+
+/** Copies @attr and @name, which may be NULL. Append the event's ids to the result. */
+struct event *header_add_event(struct header *header, const struct perf_event_attr *attr,
+			       const char *name);
+
+static inline struct event *header_event(const struct header *header, unsigned int index)
+{
+	return header->events->pdata[index];
+}

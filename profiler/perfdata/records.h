@@ -106,3 +106,11 @@ struct sideband {
 
 /** False if the record is malformed. */
 bool sideband_parse(const struct record *record, struct sideband *ret);
+
+/**
+ * The reverse, for records that a recorder makes up: appends @record to @out with the sample_id
+ * trailer of @event. MMAP is written as MMAP2, with the build id if it has one. A @time of 0 puts
+ * the record ahead of all that readers still hold back.
+ */
+void sideband_append(GByteArray *out, const struct event *event, uint64_t time,
+		     const struct sideband *record);

@@ -44,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_destroy)
 const struct header *source_header(const struct source *source);
 const struct source_stats *source_stats(const struct source *source);
 
+/** Whether source_open() on the same path would give the records again: not so for a pipe. */
+bool source_can_reopen(const struct source *source);
+
 /** The event that has this id, or NULL. */
 const struct event *source_event(const struct source *source, uint64_t id);
 

@@ -1,0 +1,39 @@
+/*
+ * Tracepoint formats as a recording stores them, and the fields of a sample's raw data.
+ *
+ * A source sets event.format for each tracepoint whose format the file has. Find fields in it once,
+ * with tep_find_any_field(). libtraceevent trusts its input, so it is given vetted field
+ * declarations and no print format: read and print fields with the functions here.
+ */
+#pragma once
+
+#include <event-parse.h>
+
+#include "profiler/perfdata/records.h"
+
+struct format_text {
+	const char *system; /* "lock" */
+	const char *text;   /* the content of its file "format" in tracefs */
+};
+
+/** For header.tracing_data. */
+GBytes *tracing_encode(const struct format_text *formats, size_t count);
+
+/**
+ * Sets the format of each tracepoint of @header that lacks one, from header.tracing_data, and
+ * names those that had no name. What cannot be understood is left out.
+ */
+void tracing_attach(struct header *header);
+
+/** Sign-extended if the field is signed. 0 if it is no number, or the sample is too short. */
+uint64_t field_number(const struct tep_format_field *field, const struct sample *sample);
+
+/** The bytes of any field, dynamic ones too; a string's stop before its NUL. Never NULL. */
+const void *field_bytes(const struct tep_format_field *field, const struct sample *sample,
+			size_t *size_ret);
+
+/** Whether every field lies inside the raw data. Ask before handing that to tep_filter_match(). */
+bool tracing_fits(const struct sample *sample);
+
+/** Appends the fields, "name=value name=value", or nothing. The result is untrusted text. */
+void tracing_describe(GString *out, const struct sample *sample);
