@@ -1,0 +1,52 @@
+/* What to sample, and how much of each sample to keep. */
+#pragma once
+
+#include <stdint.h>
+
+#include "symbols/error.h"
+
+#define DEFAULT_FREQUENCY 4000
+#define FREQUENCY_MAX UINT64_MAX /* as much as the kernel allows */
+#define DEFAULT_LOCK_RESERVE 5
+
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,	  /* the kernel walks both stacks */
+	CALL_GRAPH_DWARF, /* it walks its own, and copies the top of the user's */
+};
+
+struct event_request {
+	char *name;   /* "cycles:u", "lock:contention_*" */
+	char *filter; /* for tracepoints, or NULL */
+};
+
+/* Owns all it points to. */
+typedef struct record_options {
+	GArray *events;	    /* struct event_request; empty for cycles, or else cpu-clock */
+	uint64_t frequency; /* with neither: DEFAULT_FREQUENCY, and every hit of a tracepoint */
+	uint64_t period;
+
+	enum call_graph call_graph;
+	unsigned int depth; /* 0 leaves chains untrimmed */
+	unsigned int lock_reserve;
+	GRegex *lock_func;
+	unsigned int max_stack;	  /* the literal limit of --call-graph fp,N, or 0 */
+	unsigned int stack_bytes; /* to copy for DWARF; 0 chooses by @depth */
+
+	unsigned int ring_pages; /* a power of two; 0 chooses by the rate */
+	uint64_t delay_ns;
+	uint64_t duration_ns; /* from the end of the delay; 0 for no limit */
+	bool include_self;
+	bool all_cgroups;
+
+	/* Where large machines are handled differently; 0 for the defaults. Tests lower them. */
+	unsigned int cpus_per_thread;
+	unsigned int max_task_events;
+} RecordOptions;
+
+void record_options_init(struct record_options *options);
+void record_options_clear(struct record_options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordOptions, record_options_clear)
+
+/** Copies both strings. @filter may be NULL. */
+void record_options_add_event(struct record_options *options, const char *name, const char *filter);

@@ -1,0 +1,83 @@
+/*
+ * Samples a target on background threads, and writes a self-contained recording. A round ends at
+ * least ten times a second, also when nothing happens.
+ *
+ * Unless options.include_self is set, no sample of any thread of this process is written. The
+ * kernel filters the tracepoint hits of the threads that exist at recorder_create(); all other
+ * samples are dropped as they are drained.
+ */
+#pragma once
+
+#include "profiler/capture/target.h"
+#include "profiler/capture/workload.h"
+#include "profiler/record/options.h"
+
+struct recorder_setup {
+	/* A file, which recorder_start() puts in place. If NULL, the pipe form goes to @fd. */
+	const char *path;
+	/* Taken over, also on failure, and closed when the recording ends. Keep reading it. */
+	int fd;
+	int compression_level; /* zstd's; 0 for none */
+	bool live; /* read on this machine as it is made, so user symbols need not be stored */
+
+	/* From stop_signals_open(), and borrowed; or -1. A signal ends the recording. */
+	int signal_fd;
+	enum workload_output command_output;
+	char *const *argv; /* lprof's own, for the header; may be NULL */
+
+	/* If set, gives closing.work. Called on another thread when sampling has ended. */
+	double (*count_work)(void *context);
+	void *context;
+};
+
+struct recorder_stats {
+	uint64_t samples;
+	uint64_t bytes;
+	uint64_t lost;
+	uint64_t throttles;
+	unsigned int ring_pages;
+	int signal; /* the one that ended the recording, or 0 */
+};
+
+typedef struct recorder Recorder;
+
+/**
+ * Does all that can be refused: forks and holds the command, opens events, rings and output, and
+ * reads the kernel's symbols. Nothing is written to a pipe yet. @target has passed target_check();
+ * it and @options must outlive the result, and are the recorder's until recorder_wait() returns.
+ */
+struct recorder *recorder_create(const struct record_options *options, struct target *target,
+				 const struct recorder_setup *setup, GError **error);
+/** Stops and waits for the recording if need be, but not for the command. */
+void recorder_destroy(struct recorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_destroy)
+
+/**
+ * Starts sampling, then the command. Fails if that cannot be executed. It never waits for the
+ * reader of a pipe: with one, it returns at once, and recorder_wait() gives such an error.
+ */
+bool recorder_start(struct recorder *recorder, GError **error);
+
+/** Asks for the end, and sends a running command SIGTERM. Safe in a signal handler. */
+void recorder_stop(struct recorder *recorder);
+
+/**
+ * Waits until the recording is finished: at a stop or a signal, when the duration is over, or when
+ * the command or the target has exited. False if it failed, which leaves the command running.
+ */
+bool recorder_wait(struct recorder *recorder, GError **error);
+
+/**
+ * Then waits for the command, and returns the status for lprof to exit with: the command's, or 0
+ * if there is none or the recorder ended it. A further signal gives up waiting.
+ */
+int recorder_wait_command(struct recorder *recorder);
+
+/** NULL without a command. Borrowed. */
+struct workload *recorder_workload(struct recorder *recorder);
+
+/** Final after recorder_wait(), and not to be read before. */
+const struct recorder_stats *recorder_stats(const struct recorder *recorder);
+
+/** What degraded since the last call, as sentences. Any time; the caller releases the array. */
+GPtrArray *recorder_take_notes(struct recorder *recorder);
