@@ -1,0 +1,42 @@
+# make install, uninstall, deb and static. docs/install.md describes them.
+
+PREFIX ?= /usr/local
+PROGRAM_FILE = $(DESTDIR)$(PREFIX)/bin/lprof
+COMPLETION_FILE = $(DESTDIR)$(PREFIX)/share/bash-completion/completions/lprof
+MAN_DIR = $(DESTDIR)$(PREFIX)/share/man/man1
+DOC_DIR = $(DESTDIR)$(PREFIX)/share/doc/lprof
+
+.PHONY: man install uninstall deb static static-notices
+
+man: $(BUILD)/man/lprof.1
+
+# One page for each command comes with it.
+$(BUILD)/man/lprof.1: $(BUILD)/lprof scripts/install/man-pages
+	@rm -rf $(@D)
+	$(call say,MAN) scripts/install/man-pages $< $(@D)
+
+install: $(BUILD)/lprof man
+	install -D $(BUILD)/lprof "$(PROGRAM_FILE)"
+	install -D -m 644 scripts/install/completion.bash "$(COMPLETION_FILE)"
+	install -D -m 644 -t "$(MAN_DIR)" $(BUILD)/man/*.1
+	install -D -m 644 -t "$(DOC_DIR)" LICENSE scripts/install/NOTICE $(wildcard README.md)
+	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.*
+
+uninstall:
+	rm -f "$(PROGRAM_FILE)" "$(COMPLETION_FILE)" "$(MAN_DIR)"/lprof.1 "$(MAN_DIR)"/lprof-*.1
+	rm -rf "$(DOC_DIR)"
+
+deb: $(BUILD)/lprof man
+	rm -rf $(BUILD)/deb
+	umask 022 && $(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/lprof PREFIX=/usr
+	scripts/install/deb $(BUILD)/deb $(VERSION)
+
+static: $(BUILD)/lprof-static
+
+$(BUILD)/lprof-static: $(BUILD)/$(MAIN:.c=.o) $(OBJECTS)
+	$(call say,LINK) $(LINK) -static -s -Wl,-Map=$@.map -o $@ $^ \
+		$(LPROF_LIBS) $(shell $(PKG_CONFIG) --static --libs $(PACKAGES))
+
+# Whoever passes the static binary on owes its libraries' notices. Debian keeps them by package.
+static-notices: $(BUILD)/lprof-static
+	scripts/install/static-notices $<.map > $<.notices
