@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profiler/analysis/flame.h"
+#include "profiler/model/recording.h"
 
 struct diff;
 
@@ -14,6 +14,5 @@ struct diff;
  */
 bool html_write_report(struct recording *recording, FILE *out, GError **error);
 
-/** @base and @new hold the stacks of each side's runs. */
-void html_write_diff(const struct diff *diff, const struct flame *base, const struct flame *new,
-		     FILE *out);
+/** @diff was made with diff_options.stacks. */
+void html_write_diff(const struct diff *diff, FILE *out);
