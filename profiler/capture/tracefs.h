@@ -20,6 +20,8 @@ char *tracefs_read(const struct tracefs *tracefs, const char *file, GError **err
 /** Replaces the contents of @file. */
 bool tracefs_write(const struct tracefs *tracefs, const char *file, const char *text,
 		   GError **error);
+bool tracefs_append(const struct tracefs *tracefs, const char *file, const char *text,
+		    GError **error);
 
 /**
  * The sorted "subsystem:event" names that @pattern matches, which has a glob on each side of its

@@ -1,0 +1,207 @@
+#include "profiler/capture/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NOT_WAITED_FOR (-1)
+
+static void close_if_open(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+static void redirect(enum workload_output output, int pipe_fd)
+{
+	if (output == WORKLOAD_TO_STDERR) {
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	} else if (output == WORKLOAD_TO_PIPE) {
+		dup2(pipe_fd, STDOUT_FILENO);
+	} else if (output == WORKLOAD_TO_NOWHERE) {
+		int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+			dup2(null, fd);
+	}
+}
+
+/* One byte on @control_fd means go. The answer is an errno, or the end that exec brings. */
+G_GNUC_NORETURN static void run_child(char *const *argv, int control_fd)
+{
+	sigset_t none;
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(control_fd, &go, 1)) == 1) {
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		execvp(argv[0], argv);
+
+		int cause = errno;
+
+		send(control_fd, &cause, sizeof(cause), MSG_NOSIGNAL);
+	}
+	_exit(127);
+}
+
+static bool check_program(const char *name, GError **error)
+{
+	g_autofree char *path = g_find_program_in_path(name);
+
+	if (path)
+		return true;
+	if (!strchr(name, '/'))
+		return fail(error, "cannot run '%s': there is no such program on PATH", name);
+	if (!access(name, X_OK))
+		errno = EISDIR;
+	return fail_errno(error, "cannot run '%s'", name);
+}
+
+static bool start_child(struct workload *workload, char *const *argv, enum workload_output output)
+{
+	int control[2], pipe_fds[2] = { -1, -1 };
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control))
+		return false;
+	workload->control_fd = control[0];
+	if (output != WORKLOAD_TO_PIPE || !pipe2(pipe_fds, O_CLOEXEC))
+		workload->pid = fork();
+	if (!workload->pid) {
+		close(control[0]);
+		redirect(output, pipe_fds[1]);
+		run_child(argv, control[1]);
+	}
+	close(control[1]);
+	close_if_open(&pipe_fds[1]);
+	workload->output_fd = pipe_fds[0];
+	if (workload->pid < 0)
+		return false;
+	if (output == WORKLOAD_TO_PIPE)
+		fcntl(workload->output_fd, F_SETFL, O_NONBLOCK);
+	workload->exit_fd = syscall(SYS_pidfd_open, workload->pid, 0);
+	return workload->exit_fd >= 0;
+}
+
+struct workload *workload_create(char *const *argv, enum workload_output output, GError **error)
+{
+	if (!check_program(argv[0], error))
+		return NULL;
+
+	g_autoptr(Workload) workload = g_new(struct workload, 1);
+
+	*workload = (struct workload){
+		.pid = -1,
+		.exit_fd = -1,
+		.output_fd = -1,
+		.name = g_strdup(argv[0]),
+		.control_fd = -1,
+		.status = NOT_WAITED_FOR,
+	};
+	/* If lprof's parent left SIGCHLD ignored, the kernel would discard the exit status. */
+	signal(SIGCHLD, SIG_DFL);
+	if (!start_child(workload, argv, output)) {
+		fail_errno(error, "cannot start '%s'", argv[0]);
+		return NULL;
+	}
+	return g_steal_pointer(&workload);
+}
+
+void workload_destroy(struct workload *workload)
+{
+	if (!workload)
+		return;
+	if (workload->pid > 0 && workload->control_fd >= 0) {
+		workload_signal(workload, SIGKILL);
+		workload_wait(workload);
+	}
+	close_if_open(&workload->control_fd);
+	close_if_open(&workload->exit_fd);
+	close_if_open(&workload->output_fd);
+	g_free(workload->name);
+	g_free(workload);
+}
+
+bool workload_release(struct workload *workload, GError **error)
+{
+	int cause = 0;
+
+	if (send(workload->control_fd, "", 1, MSG_NOSIGNAL) != 1)
+		return fail(error, "'%s' was killed before it could start", workload->name);
+	TEMP_FAILURE_RETRY(recv(workload->control_fd, &cause, sizeof(cause), MSG_WAITALL));
+	close_if_open(&workload->control_fd);
+	if (!cause)
+		return true;
+	workload_wait(workload);
+	errno = cause;
+	return fail_errno(error, "cannot run '%s'%s", workload->name,
+			  cause == ENOENT ? " or its interpreter" : "");
+}
+
+void workload_signal(struct workload *workload, int signal)
+{
+	if (workload->status == NOT_WAITED_FOR)
+		kill(workload->pid, signal);
+}
+
+int workload_wait(struct workload *workload)
+{
+	int status = 0;
+
+	if (workload->status == NOT_WAITED_FOR) {
+		TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0));
+		workload->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	}
+	return workload->status;
+}
+
+static bool is_ignored(int signal)
+{
+	struct sigaction action;
+
+	return !sigaction(signal, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
+int stop_signals_open(GError **error)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	if (!is_ignored(SIGHUP))
+		sigaddset(&signals, SIGHUP);
+
+	int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	if (fd < 0) {
+		fail_errno(error, "cannot catch signals");
+		return -1;
+	}
+	sigaddset(&signals, SIGPIPE);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return fd;
+}
+
+int stop_signals_read(int fd, struct workload *workload)
+{
+	struct signalfd_siginfo info;
+
+	if (read(fd, &info, sizeof(info)) != sizeof(info))
+		return 0;
+	if (!workload)
+		return info.ssi_signo;
+
+	/* A script's background jobs start with SIGINT ignored, and the command inherits that. */
+	if (is_ignored(info.ssi_signo))
+		workload_signal(workload, SIGTERM);
+	else if (info.ssi_signo != SIGINT || info.ssi_code != SI_KERNEL ||
+		 getpgid(workload->pid) != getpgrp())
+		workload_signal(workload, info.ssi_signo);
+	return info.ssi_signo;
+}
