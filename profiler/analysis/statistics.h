@@ -1,0 +1,77 @@
+/*
+ * Tells changes from run-to-run noise, for many rows at once: a moderated t-test on log values,
+ * corrected by Holm's method. It knows nothing of where the rows come from.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The chance that a comparison of equal builds reports any change at all. */
+#define FAMILY_LEVEL 0.025
+/* One minus the confidence of each row's own intervals. */
+#define ROW_LEVEL 0.05
+/* The spread between runs that is assumed when no side has two runs to measure it by. */
+#define ASSUMED_SPREAD 0.1
+/* runs_needed goes no higher. */
+#define RUNS_NEEDED_MAX 100
+
+enum side {
+	BASE,
+	NEW,
+	SIDES,
+};
+
+enum verdict {
+	VERDICT_REGRESSED,
+	VERDICT_UNCONFIRMED, /* it seems to have changed, but a side has only one run */
+	VERDICT_IMPROVED,
+	VERDICT_UNCHANGED,
+};
+
+/* What one run saw of one row. */
+struct observation {
+	double amount; /* period, or nanoseconds waited */
+	double count;  /* of the samples or waits that add up to @amount */
+};
+
+struct design_side {
+	unsigned int runs, boots;
+	unsigned int *boot; /* of each run, below @boots */
+	double *divisor;    /* of each run, above 0: a row's value is its amount over this */
+};
+
+struct design {
+	struct design_side sides[SIDES];
+	bool same_boot;	   /* all runs of both sides share one boot */
+	double boot_noise; /* as a fraction; used if design_assumes_boot_noise() */
+};
+
+/* A mean over runs, and its confidence interval. */
+struct estimate {
+	double value, low, high;
+};
+
+struct comparison {
+	struct observation *runs[SIDES]; /* the input, one for each run; the rest is the result */
+	struct estimate mean[SIDES];
+	struct estimate difference; /* new - base */
+	double p_value;		    /* of this row alone, before Holm's correction */
+	double detectable;	    /* the least ratio that these runs confirm 4 times in 5 */
+	/*
+	 * For an open change, one that is neither confirmed nor within noise: the runs a side that
+	 * would confirm it, each in its own boot unless all shared one. Otherwise 0.
+	 */
+	unsigned int runs_needed;
+	enum verdict verdict;
+};
+
+/** Whether a side has one run, so that no change can be confirmed. */
+bool design_is_single(const struct design *design);
+/** Whether the sides come from different boots, too few to measure the spread between boots. */
+bool design_assumes_boot_noise(const struct design *design);
+
+/** Judges @rows together, as one family. */
+void compare_rows(const struct design *design, struct comparison *const *rows, size_t count);
+
+const char *verdict_name(enum verdict verdict);
