@@ -21,6 +21,7 @@ struct diff_options {
 	double boot_noise;   /* as a fraction */
 	GHashTable *aliases; /* base name -> new name, both interned; may be NULL */
 	bool lock_parent;
+	bool stacks; /* fill diff.stacks */
 };
 
 /* What the header sets side by side. */
@@ -69,6 +70,14 @@ struct diff_rename {
 	bool likely; /* the outer frames agree; otherwise the chains are too short to tell */
 };
 
+/* One call path, by the names that rows have. A cut-off one ends in CUT_OFF_NAME. */
+struct diff_stack {
+	double value[SIDES];	  /* mean over runs, in the unit of diff_row.values */
+	unsigned int lock_frames; /* how many of the first @names are its lock part */
+	unsigned int depth;
+	const char *names[]; /* leaf first */
+};
+
 /* It owns all it points to, and its strings are interned. */
 typedef struct diff {
 	struct diff_options options;
@@ -79,6 +88,7 @@ typedef struct diff {
 	struct diff_row *total; /* all lock time */
 	GPtrArray *rows;	/* struct diff_row: regressions first, largest change first */
 	GArray *renames;	/* struct diff_rename */
+	GPtrArray *stacks;	/* struct diff_stack; empty unless options.stacks */
 	GPtrArray *warnings;	/* sentences: what makes the comparison unfair */
 	GPtrArray *notes;	/* sentences: what the verdicts assume */
 	const char *unjudged;	/* why no verdict can be relied on, or NULL */
