@@ -13,8 +13,9 @@
 #define ROW_LEVEL 0.05
 /* The spread between runs that is assumed when no side has two runs to measure it by. */
 #define ASSUMED_SPREAD 0.1
-/* runs_needed goes no higher. */
+/* runs_needed and detectable go no higher. */
 #define RUNS_NEEDED_MAX 100
+#define DETECTABLE_MAX 1000
 
 enum side {
 	BASE,
@@ -71,7 +72,7 @@ bool design_is_single(const struct design *design);
 /** Whether the sides come from different boots, too few to measure the spread between boots. */
 bool design_assumes_boot_noise(const struct design *design);
 
-/** Judges @rows together, as one family. */
-void compare_rows(const struct design *design, struct comparison *const *rows, size_t count);
+/** Judges at least one row, as one family. Their results must start zeroed. */
+void compare_rows(const struct design *design, struct comparison *const *comparisons, size_t count);
 
 const char *verdict_name(enum verdict verdict);
