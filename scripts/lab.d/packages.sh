@@ -1,0 +1,117 @@
+# shellcheck shell=bash disable=SC2154
+# Kernels and foreign libraries from Debian's packages, which are unpacked and never installed.
+
+# In the order of loading. Before 6.12 Debian builds them as modules.
+readonly LAB_MODULES=(virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
+	virtio_console)
+
+# lab_cached FOLDER COMMAND...: unless FOLDER exists, COMMAND fills a new one, its last argument.
+# The folder appears whole or not at all, so several labs can share the cache.
+lab_cached() {
+	local folder=$1 partial
+	[[ ! -d $folder ]] || return 0
+	mkdir -p "${folder%/*}" && partial=$(mktemp -d "$folder.partial.XXXXXX") || exit "$LAB_FAILED"
+	if ("${@:2}" "$partial"); then
+		mv -T "$partial" "$folder" 2>/dev/null || true
+	fi
+	rm -rf "$partial"
+	[[ -d $folder ]] || exit "$LAB_FAILED"
+}
+
+# Runs apt-get or apt-cache. Another architecture gets its own state: the system's is left alone.
+lab_apt() {
+	local state=$lab_cache/apt-$lab_arch options=(-o APT::Sandbox::User="$(id -un)")
+	if ! lab_is_native; then
+		options+=(-o "APT::Architecture=$lab_arch" -o "APT::Architectures=$lab_arch"
+			-o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status"
+			-o "Dir::Cache=$state" -o Debug::NoLocking=true)
+		if [[ -z $(find "$state/updated" -mtime 0 2>/dev/null) ]]; then
+			mkdir -p "$state"/{lists,archives}/partial && touch "$state/status" &&
+				apt-get "${options[@]}" -qq update >&2 && touch "$state/updated" || return
+		fi
+	fi
+	"$1" "${options[@]}" "${@:2}"
+}
+
+# The package that holds the image, for a series, a meta-package or that package itself.
+lab_kernel_package() {
+	local name=$1 real
+	if [[ $name =~ ^([0-9]+)\.([0-9]+)(-[a-z]+)?$ ]]; then
+		local series="${BASH_REMATCH[1]}\\.${BASH_REMATCH[2]}" flavour=${BASH_REMATCH[3]}
+		lab_apt apt-cache pkgnames linux-image- |
+			grep -Ex "linux-image-$series\\.[0-9]+(-[0-9]+|\\+[a-z0-9]+)?$flavour-$lab_arch" |
+			sort -V | tail -n 1
+	elif real=$(lab_apt apt-cache -o APT::Cache::ShowVirtuals=false depends "$name" 2>/dev/null); then
+		real=$(sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p' <<<"$real" | head -n 1)
+		echo "${real:-$name}"
+	fi
+}
+
+lab_unpack_kernel() {
+	local deb=$1 folder=$2 module images
+	mkdir "$folder/unpacked" "$folder/modules" || return
+	# tar fails if a pattern matches nothing, and only the image is needed.
+	dpkg-deb --fsys-tarfile "$deb" | tar -x -C "$folder/unpacked" --wildcards \
+		'*/vmlinuz*' '*/virtio*.ko*' 2>/dev/null
+	mapfile -t images < <(find "$folder/unpacked" -type f -name 'vmlinuz*')
+	((${#images[@]} == 1)) || lab_die "$deb is not a package with one kernel image"
+	mv "${images[0]}" "$folder/image"
+	find "$folder/unpacked" -name '*.ko.xz' -exec xz -d {} + -o -name '*.ko.zst' -exec zstd -qd {} +
+	for module in "${LAB_MODULES[@]}"; do
+		find "$folder/unpacked" -name "$module.ko" -exec mv -t "$folder/modules" {} +
+	done
+	rm -r "$folder/unpacked"
+}
+
+lab_download_kernel() {
+	local package=$1 folder=$2
+	lab_say "downloading $package"
+	cd "$folder" || return
+	lab_apt apt-get -qq download "$package" >&2 ||
+		lab_die "cannot download $package; 'apt-get update' may help"
+	lab_unpack_kernel ./*.deb "$folder" && rm ./*.deb
+}
+
+# Sets $lab_kernel to a folder with the file "image", and perhaps "modules".
+lab_kernel() {
+	local kernel=$1 package
+	if [[ -f $kernel && $kernel == *.deb ]]; then
+		package=$(dpkg-deb --field "$kernel" Architecture) || lab_die "$kernel is not a package"
+		[[ $package == "$lab_arch" ]] || lab_die "$kernel is for $package; add --arch $package"
+		lab_kernel=$lab_cache/kernels/$(sha256sum <"$kernel" | cut -c -16)
+		lab_cached "$lab_kernel" lab_unpack_kernel "$kernel"
+	elif [[ -f $kernel ]]; then
+		lab_kernel=$(mktemp -d "$lab_scratch/kernel.XXXXXX")
+		cp "$kernel" "$lab_kernel/image" || exit "$LAB_FAILED"
+	elif [[ $kernel == */* || $kernel == *.deb ]]; then
+		lab_die "$kernel is not a file"
+	else
+		package=$(lab_kernel_package "$kernel") || true
+		[[ $package ]] || lab_die "'$kernel' is no file, and apt knows no such $lab_arch kernel;" \
+			"after 'apt-get update', 'apt-cache search ^linux-image' lists them"
+		lab_kernel=$lab_cache/kernels/$package
+		lab_cached "$lab_kernel" lab_download_kernel "$package"
+	fi
+}
+
+lab_download_sysroot() {
+	local folder=$1 archives=$lab_cache/apt-$lab_arch/archives packages deb link
+	lab_say "downloading the $lab_arch libraries"
+	mapfile -t packages < <("$lab_top/scripts/deps" --list build | grep -e '-dev$')
+	lab_apt apt-get -qq install --download-only --no-install-recommends "${packages[@]}" \
+		busybox-static >&2 || lab_die "cannot download the $lab_arch libraries"
+	for deb in "$archives"/*.deb; do
+		dpkg-deb -x "$deb" "$folder" && rm "$deb" || return
+	done
+	# Absolute links would lead to this machine's files.
+	find "$folder" -type l -lname '/*' | while read -r link; do
+		ln -sfnr "$folder$(readlink "$link")" "$link"
+	done
+}
+
+# Prints the root of the guest architecture's libraries and headers: nothing for this machine's.
+lab_sysroot() {
+	lab_is_native && return
+	lab_cached "$lab_cache/sysroot-$lab_arch" lab_download_sysroot
+	echo "$lab_cache/sysroot-$lab_arch"
+}
