@@ -27,6 +27,9 @@ struct binary *binary_open(const char *path, const struct debug_search *search, 
  */
 struct binary *binary_open_fd(int fd, const char *path, const struct debug_search *search,
 			      GError **error);
+/** The same from bytes, which are copied and may be compressed. */
+struct binary *binary_open_bytes(GBytes *bytes, const char *path, const struct debug_search *search,
+				 GError **error);
 /** This process's own vdso. */
 struct binary *binary_open_vdso(const struct debug_search *search, GError **error);
 void binary_destroy(struct binary *binary);
@@ -63,6 +66,7 @@ const struct symbol *binary_function_named(struct binary *binary, const char *na
 
 /**
  * Source lines at an address, the innermost inlined function first and the real one last. Returns
- * how many, 0 without debug information. Function names are not demangled.
+ * how many, 0 without debug information. Function names are not demangled, and are NULL
+ * where DWARF gives none.
  */
 unsigned int binary_lines(struct binary *binary, uint64_t address, const struct source_line **ret);

@@ -1,6 +1,8 @@
 /* A kernel's functions and section markers, as one boot placed them. */
 #pragma once
 
+#include <libelf.h>
+
 #include "symbols/error.h"
 #include "symbols/symtab.h"
 
@@ -13,7 +15,7 @@ struct kallsyms_module {
 
 /* Owns all it points to. A marker that the source does not have is 0. */
 typedef struct kallsyms {
-	uint64_t text, stext, etext; /* _text, _stext, _etext */
+	uint64_t text, stext, etext, edata; /* _text and so on */
 	uint64_t lock_start, lock_end;
 	struct symtab *functions; /* of the kernel proper; padding between them has no symbol */
 	GPtrArray *modules;	  /* struct kallsyms_module */
@@ -33,9 +35,22 @@ struct kallsyms_module *kallsyms_add_module(struct kallsyms *kallsyms, const cha
  */
 struct kallsyms *kallsyms_parse(const void *text, size_t size, GError **error);
 
-/** The same for a file or pipe, which may be compressed: "/proc/kallsyms". Errors name it. */
+/**
+ * The same for a file or pipe, which may be compressed: "/proc/kallsyms". Errors name it. What a
+ * pipe gave is remembered, so that it can serve several recordings.
+ */
 struct kallsyms *kallsyms_read(const char *path, GError **error);
+
+/** The same from the symbol table of vmlinux. Nothing is borrowed from @elf. */
+struct kallsyms *kallsyms_from_elf(Elf *elf, GError **error);
 
 /** NULL if no function covers @address. *@module_ret is NULL for the kernel proper. */
 const struct symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address,
 				   const struct kallsyms_module **module_ret);
+
+/** The kernel's own in_lock_functions(). */
+static inline bool kallsyms_in_lock_text(const struct kallsyms *kallsyms, uint64_t address)
+{
+	return kallsyms->lock_start && kallsyms->lock_start <= address &&
+	       address < kallsyms->lock_end;
+}

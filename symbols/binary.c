@@ -1,0 +1,335 @@
+#include "symbols/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "symbols/debug_file.h"
+#include "symbols/dwarf_lines.h"
+#include "symbols/elf_symbols.h"
+#include "symbols/file.h"
+#include "symbols/name.h"
+
+struct binary {
+	char *path;
+	char *root;
+	struct debug_search search;
+	GBytes *image; /* if it is not a mapped file */
+	Elf *elf;
+	GElf_Ehdr header;
+	struct build_id build_id;
+	GArray *segments; /* GElf_Phdr, of type PT_LOAD */
+
+	/* Read on first use. */
+	bool sought_debug, sought_dwarf;
+	struct binary *debug, *mini_debug;
+	struct binary *supplement; /* what dwz moved out of several debug files */
+	Dwarf *dwarf;
+	struct dwarf_lines *lines;
+	struct symtab *by_address, *by_offset;
+};
+
+/* Takes over @elf. */
+static struct binary *binary_create(Elf *elf, const char *path, const struct debug_search *search,
+				    GError **error)
+{
+	g_autoptr(Binary) binary = g_new0(struct binary, 1);
+	GElf_Phdr segment;
+	const void *id;
+
+	binary->elf = elf;
+	binary->path = g_strdup(path);
+	binary->segments = g_array_new(false, false, sizeof(segment));
+	if (search) {
+		binary->root = g_strdup(search->root);
+		binary->search = (struct debug_search){ binary->root, search->debuginfod };
+	}
+	if (!gelf_getehdr(elf, &binary->header)) {
+		fail(error, "%s is not an ELF file", path);
+		return NULL;
+	}
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			g_array_append_val(binary->segments, segment);
+	}
+
+	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
+
+	if (id_size > 0)
+		binary->build_id = build_id_from_bytes(id, id_size);
+	return g_steal_pointer(&binary);
+}
+
+void binary_destroy(struct binary *binary)
+{
+	if (!binary)
+		return;
+	symtab_destroy(binary->by_offset);
+	symtab_destroy(binary->by_address);
+	dwarf_lines_destroy(binary->lines);
+	dwarf_end(binary->dwarf);
+	binary_destroy(binary->supplement);
+	binary_destroy(binary->mini_debug);
+	binary_destroy(binary->debug);
+	elf_end(binary->elf);
+	g_bytes_unref(binary->image);
+	g_array_unref(binary->segments);
+	g_free(binary->root);
+	g_free(binary->path);
+	g_free(binary);
+}
+
+struct binary *binary_open_bytes(GBytes *bytes, const char *path, const struct debug_search *search,
+				 GError **error)
+{
+	g_autoptr(GBytes) image = file_decompress(bytes, SYMBOL_FILE_MAX, error);
+
+	if (!image) {
+		g_prefix_error(error, "%s: ", path);
+		return NULL;
+	}
+	/* libelf may write to an image in memory. */
+	if (image == bytes) {
+		g_bytes_unref(image);
+		image = g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	}
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_memory((char *)g_bytes_get_data(image, NULL), g_bytes_get_size(image));
+	struct binary *binary = binary_create(elf, path, search, error);
+
+	if (binary)
+		binary->image = g_steal_pointer(&image);
+	return binary;
+}
+
+struct binary *binary_open_fd(int fd, const char *path, const struct debug_search *search,
+			      GError **error)
+{
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+
+	/* A recording can name more files than a process may keep open. */
+	elf_cntl(elf, ELF_C_FDREAD);
+	return binary_create(elf, path, search, error);
+}
+
+struct binary *binary_open(const char *path, const struct debug_search *search, GError **error)
+{
+	int fd = file_open_regular(path, error);
+	struct binary *binary;
+
+	if (fd < 0)
+		return NULL;
+	/* Distributions compress their kernel modules. */
+	if (g_str_has_suffix(path, ".xz") || g_str_has_suffix(path, ".zst") ||
+	    g_str_has_suffix(path, ".gz")) {
+		g_autoptr(GBytes) bytes = file_read(fd, error);
+
+		binary = bytes ? binary_open_bytes(bytes, path, search, error) : NULL;
+	} else {
+		binary = binary_open_fd(fd, path, search, error);
+	}
+	close(fd);
+	return binary;
+}
+
+struct binary *binary_open_vdso(const struct debug_search *search, GError **error)
+{
+	const Elf64_Ehdr *header = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
+
+	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64) {
+		fail(error, "this process has no 64-bit vdso");
+		return NULL;
+	}
+
+	/* The section headers come last. */
+	g_autoptr(GBytes) bytes =
+		g_bytes_new_static(header, header->e_shoff + header->e_shnum * header->e_shentsize);
+
+	return binary_open_bytes(bytes, "[vdso]", search, error);
+}
+
+const char *binary_path(const struct binary *binary)
+{
+	return binary->path;
+}
+
+const struct build_id *binary_build_id(const struct binary *binary)
+{
+	return &binary->build_id;
+}
+
+unsigned int binary_machine(const struct binary *binary)
+{
+	return binary->header.e_machine;
+}
+
+Elf *binary_elf(const struct binary *binary)
+{
+	return binary->elf;
+}
+
+static bool has_dwarf(const struct binary *binary)
+{
+	GElf_Shdr header;
+
+	return elf_section_named(binary->elf, ".debug_info", &header) ||
+	       elf_section_named(binary->elf, ".zdebug_info", &header);
+}
+
+Elf *binary_debug_elf(struct binary *binary)
+{
+	if (!binary->sought_debug && !has_dwarf(binary))
+		binary->debug = debug_file_of(binary, &binary->search);
+	binary->sought_debug = true;
+	return binary->debug ? binary->debug->elf : NULL;
+}
+
+/* libdw would look for it too, but not under --symfs. */
+static void attach_supplement(struct binary *binary)
+{
+	const char *name;
+	const void *bytes;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(binary->dwarf, &name, &bytes);
+
+	if (size <= 0)
+		return;
+
+	struct build_id id = build_id_from_bytes(bytes, size);
+	g_autofree char *real = realpath((binary->debug ?: binary)->path, NULL);
+	g_autofree char *folder = g_path_get_dirname(real ?: ".");
+	g_autofree char *path =
+		g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
+
+	binary->supplement =
+		debug_file_at(path, &id, &binary->search) ?: debug_file_find(&id, &binary->search);
+	if (!binary->supplement)
+		return;
+	binary->supplement->dwarf = dwarf_begin_elf(binary->supplement->elf, DWARF_C_READ, NULL);
+	if (binary->supplement->dwarf)
+		dwarf_setalt(binary->dwarf, binary->supplement->dwarf);
+}
+
+Dwarf *binary_dwarf(struct binary *binary)
+{
+	if (!binary->sought_dwarf) {
+		binary->sought_dwarf = true;
+		binary->dwarf = dwarf_begin_elf(binary_debug_elf(binary) ?: binary->elf,
+						DWARF_C_READ, NULL);
+		if (binary->dwarf)
+			attach_supplement(binary);
+	}
+	return binary->dwarf;
+}
+
+bool binary_offset_to_address(const struct binary *binary, uint64_t offset, uint64_t *ret)
+{
+	for (unsigned int i = 0; i < binary->segments->len; i++) {
+		const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
+
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*ret = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool binary_address_to_offset(const struct binary *binary, uint64_t address, uint64_t *ret)
+{
+	for (unsigned int i = 0; i < binary->segments->len; i++) {
+		const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
+
+		if (address - segment->p_vaddr < segment->p_filesz) {
+			*ret = address - segment->p_vaddr + segment->p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+const void *binary_bytes(const struct binary *binary, uint64_t offset, size_t size)
+{
+	size_t total;
+	const char *data = elf_rawfile(binary->elf, &total);
+
+	return data && offset <= total && size <= total - offset ? data + offset : NULL;
+}
+
+static Elf *open_mini_debug(struct binary *binary)
+{
+	GElf_Shdr header;
+	Elf_Data *data =
+		elf_rawdata(elf_section_named(binary->elf, ".gnu_debugdata", &header), NULL);
+
+	if (!data || !data->d_buf)
+		return NULL;
+
+	g_autoptr(GBytes) bytes = g_bytes_new_static(data->d_buf, data->d_size);
+
+	binary->mini_debug = binary_open_bytes(bytes, binary->path, NULL, NULL);
+	return binary->mini_debug ? binary->mini_debug->elf : NULL;
+}
+
+const struct symtab *binary_functions(struct binary *binary)
+{
+	if (binary->by_offset)
+		return binary->by_offset;
+
+	Elf *debug = binary_debug_elf(binary);
+	uint64_t offset, end = 0;
+	bool sorted = true;
+	size_t count;
+
+	binary->by_address =
+		elf_functions(binary->elf, debug, debug ? NULL : open_mini_debug(binary));
+	binary->by_offset = symtab_create();
+	for (const struct symbol *symbol = symtab_symbols(binary->by_address, &count); count--;
+	     symbol++) {
+		if (!binary_address_to_offset(binary, symbol->start, &offset))
+			continue;
+		sorted = sorted && offset >= end;
+		end = offset + (symbol->end - symbol->start);
+		symtab_add(binary->by_offset, offset, end, symbol->name);
+	}
+	if (!sorted)
+		symtab_settle(binary->by_offset);
+	return binary->by_offset;
+}
+
+/* A symbol version may be left out, but "@plt" is another function. */
+static bool is_called(const char *symbol, const char *name)
+{
+	size_t length = strlen(name);
+
+	return !strncmp(symbol, name, length) &&
+	       (!symbol[length] || (symbol[length] == '@' && strcmp(symbol + length, "@plt") != 0));
+}
+
+const struct symbol *binary_function_named(struct binary *binary, const char *name)
+{
+	size_t count;
+
+	for (const struct symbol *symbol = symtab_symbols(binary_functions(binary), &count);
+	     count--; symbol++) {
+		if (is_called(symbol->name, name))
+			return symbol;
+
+		g_autofree char *demangled = name_demangle(symbol->name);
+
+		if (demangled && is_called(demangled, name))
+			return symbol;
+	}
+	return NULL;
+}
+
+unsigned int binary_lines(struct binary *binary, uint64_t address, const struct source_line **ret)
+{
+	if (!binary_dwarf(binary))
+		return 0;
+	if (!binary->lines)
+		binary->lines = dwarf_lines_create(binary->dwarf);
+	return dwarf_lines_find(binary->lines, address, ret);
+}

@@ -1,0 +1,30 @@
+#include "symbols/build_id.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct build_id_text build_id_text(const struct build_id *id)
+{
+	struct build_id_text text = { "" };
+
+	for (size_t i = 0; i < id->size && i < BUILD_ID_MAX; i++)
+		snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
+	return text;
+}
+
+struct build_id build_id_from_bytes(const void *bytes, size_t size)
+{
+	struct build_id id = { .size = size < BUILD_ID_MAX ? size : BUILD_ID_MAX };
+
+	if (id.size)
+		memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	struct build_id padded_a = build_id_from_bytes(a->bytes, a->size);
+	struct build_id padded_b = build_id_from_bytes(b->bytes, b->size);
+
+	return !memcmp(padded_a.bytes, padded_b.bytes, BUILD_ID_MAX);
+}

@@ -1,0 +1,16 @@
+/* Source lines and inlined calls from DWARF. Only the units and functions asked about are read. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/symbol.h"
+
+struct dwarf_lines;
+
+/** @dwarf must outlive the result. */
+struct dwarf_lines *dwarf_lines_create(Dwarf *dwarf);
+void dwarf_lines_destroy(struct dwarf_lines *lines);
+
+/** As binary_lines(). The result lives as long as @lines. */
+unsigned int dwarf_lines_find(struct dwarf_lines *lines, uint64_t address,
+			      const struct source_line **ret);
