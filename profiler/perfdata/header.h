@@ -14,8 +14,8 @@ struct layout {
 	/* From the start of a sample. */
 	uint8_t id, ip, tid, time, addr, cpu, period;
 	uint8_t fixed_size;
-	bool has_chain; /* straight after the fixed fields */
-	bool has_more;	/* any field after those */
+	bool has_chain;
+	bool has_more; /* than the fixed fields and the chain */
 	/* Back from the end of any other record. */
 	uint8_t trailer_size, trailer_id, trailer_time, trailer_cpu;
 };
@@ -24,6 +24,7 @@ struct layout {
 struct event {
 	struct perf_event_attr attr; /* zero-extended, or cut, to this build's size */
 	char *name;		     /* never NULL: made from @attr if the file has none */
+	bool named;		     /* false if it was */
 	unsigned int index;	     /* in header.events */
 	GArray *ids;		     /* uint64_t */
 	struct tep_event *format;    /* a tracepoint's fields (see tracing.h), or NULL */

@@ -2,9 +2,15 @@
 #pragma once
 
 #include "profiler/perfdata/header.h"
+#include "symbols/cursor.h"
 
 /* Records that follow a compressed one, or come from one, are not aligned. */
 typedef uint64_t unaligned_u64 __attribute__((aligned(1), may_alias));
+
+struct unaligned_header {
+	uint32_t type;
+	uint16_t misc, size;
+} __attribute__((packed, may_alias));
 
 /* A record in a source's buffer. Its header.size bytes can be read, and no more is checked. */
 struct record {
@@ -43,11 +49,58 @@ struct sample {
 	const void *stack;
 };
 
+static inline void sample_parse_chain(struct cursor *cur, struct sample *sample)
+{
+	uint64_t count = cursor_u64(cur);
+
+	sample->ips = cursor_array(cur, count, sizeof(uint64_t));
+	sample->nr_ips = count;
+}
+
+/* The rare parts of sample_parse(). */
+void sample_reset(struct sample *sample, const struct event *event);
+bool sample_parse_more(struct cursor cur, struct sample *sample);
+
 /**
  * False if the record is too short for its fields. @ret must start zeroed, and may then be used
  * again without clearing. This is the hottest function of a report.
  */
-bool sample_parse(const struct record *record, struct sample *ret);
+static inline bool sample_parse(const struct record *record, struct sample *ret)
+{
+	const struct layout *layout = &record->event->layout;
+	const uint8_t *data = record->data;
+	const struct unaligned_header *header = record->data;
+
+	if (G_UNLIKELY(ret->event != record->event))
+		sample_reset(ret, record->event);
+	if (G_UNLIKELY(header->size < layout->fixed_size))
+		return false;
+
+	ret->misc = header->misc;
+	ret->time = record->time;
+	if (layout->id)
+		ret->id = *(const unaligned_u64 *)(data + layout->id);
+	if (layout->ip)
+		ret->ip = *(const unaligned_u64 *)(data + layout->ip);
+	if (layout->tid) {
+		memcpy(&ret->pid, data + layout->tid, sizeof(ret->pid));
+		memcpy(&ret->tid, data + layout->tid + sizeof(ret->pid), sizeof(ret->tid));
+	}
+	if (layout->addr)
+		ret->addr = *(const unaligned_u64 *)(data + layout->addr);
+	if (layout->cpu)
+		memcpy(&ret->cpu, data + layout->cpu, sizeof(ret->cpu));
+	if (layout->period)
+		ret->period = *(const unaligned_u64 *)(data + layout->period);
+
+	struct cursor cur = { data + layout->fixed_size, data + header->size };
+
+	if (layout->has_more)
+		return sample_parse_more(cur, ret);
+	if (layout->has_chain)
+		sample_parse_chain(&cur, ret);
+	return !cur.failed;
+}
 
 /** The running total and the event id (0 if not recorded) of a PERF_SAMPLE_READ value. */
 void sample_counter(const struct sample *sample, unsigned int index, uint64_t *value, uint64_t *id);
@@ -99,6 +152,9 @@ struct sideband {
 		} deferred;
 	};
 };
+
+/* Written by tools, not by the kernel. Only a source that is live delivers it. */
+#define RECORD_FINISHED_ROUND 68
 
 /* Newer than the headers of Debian 12. */
 #define RECORD_CALLCHAIN_DEFERRED 22

@@ -11,6 +11,8 @@ struct source_options {
 	bool ordered;
 	/* Read, decompress and index on a thread of its own. The records are the same. */
 	bool read_ahead;
+	/* Deliver each FINISHED_ROUND too, after what it released, so a caller regains control. */
+	bool live;
 };
 
 struct source_stats {
@@ -38,8 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_destroy)
 /**
  * Lives as long as @source, and changes only inside source_read(), on the caller's thread. When
  * the first record is delivered it has the events, and lprof's identity, kernel symbols and
- * tracepoint formats if the file does. What stands at the end of a seekable file (features, user
- * symbols, the closing record) is there from the start, and that of a pipe at its end.
+ * tracepoint formats if the file does; a seekable file has them once it is open. What stands at the
+ * end of a seekable file (features, user symbols, the closing record) is there from the start, and
+ * that of a pipe at its end.
  */
 const struct header *source_header(const struct source *source);
 const struct source_stats *source_stats(const struct source *source);

@@ -25,6 +25,11 @@ GBytes *tracing_encode(const struct format_text *formats, size_t count);
  */
 void tracing_attach(struct header *header);
 
+/* A field that is neither is an array, of elements that have 1, 2, 4 or 8 bytes. */
+bool field_is_number(const struct tep_format_field *field);
+bool field_is_string(const struct tep_format_field *field);
+size_t field_element_size(const struct tep_format_field *field);
+
 /** Sign-extended if the field is signed. 0 if it is no number, or the sample is too short. */
 uint64_t field_number(const struct tep_format_field *field, const struct sample *sample);
 

@@ -1,0 +1,53 @@
+#include "profiler/perfdata/header.h"
+
+#include <event-parse.h>
+
+#include "profiler/perfdata/event.h"
+
+struct header *header_create(void)
+{
+	struct header *header = g_new0(struct header, 1);
+
+	header->events = g_ptr_array_new_with_free_func(event_release);
+	header->cpu_nodes = g_array_new(false, false, sizeof(int));
+	header->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return header;
+}
+
+void header_destroy(struct header *header)
+{
+	if (!header)
+		return;
+	g_ptr_array_unref(header->events);
+	g_free(header->hostname);
+	g_free(header->os_release);
+	g_free(header->arch);
+	g_free(header->cpu_description);
+	g_free(header->perf_version);
+	g_free(header->command_line);
+	g_array_unref(header->cpu_nodes);
+	g_hash_table_unref(header->build_ids);
+	g_bytes_unref(header->tracing_data);
+	tep_free(header->tep);
+	g_free(header->kallsyms_path);
+	for (unsigned int kind = 0; kind < OWN_KINDS; kind++)
+		g_bytes_unref(header->own[kind]);
+	if (header->identity) {
+		g_free(header->identity->kernel_version);
+		g_free(header->identity->boot_id);
+	}
+	g_free(header->identity);
+	g_free(header->closing);
+	g_free(header);
+}
+
+struct event *header_add_event(struct header *header, const struct perf_event_attr *attr,
+			       const char *name)
+{
+	struct event *event = event_create(attr, sizeof(*attr), header->events->len);
+
+	if (name)
+		event_set_name(event, g_strdup(name));
+	g_ptr_array_add(header->events, event);
+	return event;
+}

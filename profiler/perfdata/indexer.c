@@ -1,0 +1,105 @@
+#include "profiler/perfdata/indexer.h"
+
+#include "profiler/perfdata/format.h"
+
+/* 0 if the field is not recorded, or the record is too short to have it. */
+static inline uint64_t word_at(const struct unaligned_header *record, size_t offset)
+{
+	if (!offset || offset + sizeof(uint64_t) > record->size)
+		return 0;
+	return *(const unaligned_u64 *)((const uint8_t *)record + offset);
+}
+
+static inline uint64_t trailer_word(const struct unaligned_header *record, size_t back)
+{
+	return back < record->size ? word_at(record, record->size - back) : 0;
+}
+
+/* Tools give the id 0 to the records that they make up, and mean the first event. */
+static inline const struct event *find_event(struct indexer *indexer, uint64_t id)
+{
+	struct recent_id *recent = &indexer->recent[id % RECENT_IDS];
+
+	if (G_UNLIKELY(recent->id != id || !recent->event)) {
+		recent->id = id;
+		recent->event = event_table_find(&indexer->table, id);
+		if (!id && !recent->event)
+			recent->event = indexer->table.events->pdata[0];
+	}
+	return recent->event;
+}
+
+static void start_run(struct batch *batch, size_t index, bool samples)
+{
+	struct run_start run = { index, samples };
+
+	g_array_append_val(batch->runs, run);
+}
+
+/* False, and counted, if the record is not to be delivered. */
+static inline bool describe(struct indexer *indexer, struct batch *batch, const struct event *first,
+			    bool several, struct record *ret)
+{
+	const struct unaligned_header *record = ret->data;
+
+	/* All events have the id in one place, or no reader could find it. */
+	if (G_LIKELY(record->type == PERF_RECORD_SAMPLE)) {
+		ret->event =
+			several ? find_event(indexer, word_at(record, first->layout.id)) : first;
+		if (G_UNLIKELY(!ret->event)) {
+			batch->stray_samples++;
+			return false;
+		}
+		ret->time = word_at(record, ret->event->layout.time);
+	} else if (!record->type || record->type > RECORD_CALLCHAIN_DEFERRED) {
+		batch->unknown_records++;
+		return false;
+	} else if (first) {
+		ret->event = find_event(indexer, trailer_word(record, first->layout.trailer_id))
+				     ?: first;
+		ret->time = trailer_word(record, ret->event->layout.trailer_time);
+	}
+	if (G_UNLIKELY(ret->time == UINT64_MAX))
+		ret->time = 0;
+	return true;
+}
+
+const uint8_t *indexer_run(struct indexer *indexer, struct batch *batch, const uint8_t *pos,
+			   const uint8_t *end)
+{
+	const GPtrArray *events = indexer->table.events;
+	const struct event *first = events->len ? events->pdata[0] : NULL;
+	bool several = events->len > 1;
+	size_t count = batch->count;
+	bool in_samples =
+		count && g_array_index(batch->runs, struct run_start, batch->runs->len - 1).samples;
+	uint64_t previous = count ? batch->records[count - 1].time : UINT64_MAX;
+
+	while ((size_t)(end - pos) >= sizeof(struct unaligned_header)) {
+		const struct unaligned_header *header = (const void *)pos;
+		struct record record = { .data = pos };
+		bool sample = header->type == PERF_RECORD_SAMPLE;
+
+		if (G_UNLIKELY(header->type >= RECORD_ATTR || header->size < sizeof(*header) ||
+			       header->size > end - pos))
+			break;
+		/* The next address depends on this record's size, which hides it from the CPU. */
+		__builtin_prefetch(pos + 1024);
+		pos += header->size;
+		if (!describe(indexer, batch, first, several, &record))
+			continue;
+
+		if (G_UNLIKELY(record.time < previous || sample != in_samples))
+			start_run(batch, count, sample);
+		if (G_UNLIKELY(count == batch->capacity)) {
+			batch->capacity += MAX(count / 2, 256);
+			batch->records = g_renew(struct record, batch->records, batch->capacity);
+		}
+		batch->records[count++] = record;
+		batch->latest = MAX(batch->latest, record.time);
+		previous = record.time;
+		in_samples = sample;
+	}
+	batch->count = count;
+	return pos;
+}

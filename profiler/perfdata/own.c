@@ -1,0 +1,168 @@
+#include "profiler/perfdata/own.h"
+
+#include "profiler/perfdata/format.h"
+
+static const char own_magic[8] = "lprof";
+
+#define OWN_VERSION 1
+#define MAX_PIECE_SIZE (MAX_RECORD_SIZE - sizeof(struct own_record))
+
+void own_append(GByteArray *out, enum own_kind kind, const void *payload, size_t size)
+{
+	struct own_record record = {
+		.header.type = RECORD_OWN,
+		.kind = kind,
+		.version = OWN_VERSION,
+		.total_size = size,
+	};
+
+	memcpy(record.magic, own_magic, sizeof(own_magic));
+	for (; record.offset < size; record.offset += record.piece_size) {
+		size_t start = out->len;
+
+		record.piece_size = MIN(size - record.offset, MAX_PIECE_SIZE);
+		put_bytes(out, &record, sizeof(record));
+		put_bytes(out, (const uint8_t *)payload + record.offset, record.piece_size);
+		record_end(out, start);
+	}
+}
+
+const struct own_record *own_record(const struct unaligned_header *record)
+{
+	const struct own_record *own = (const void *)record;
+
+	if (record->type != RECORD_OWN || record->size < sizeof(*own) ||
+	    memcmp(own->magic, own_magic, sizeof(own_magic)) != 0)
+		return NULL;
+	return own;
+}
+
+bool own_is_known(const struct own_record *record)
+{
+	return record->version == OWN_VERSION && record->kind && record->kind < OWN_KINDS &&
+	       record->piece_size <= record->header.size - sizeof(*record) &&
+	       record->total_size <= MAX_SECTION_SIZE;
+}
+
+GBytes *own_assemble(struct own_assembly *assembly, const struct own_record *record)
+{
+	GByteArray **partial = &assembly->partial[record->kind];
+
+	if (!*partial)
+		*partial = g_byte_array_new();
+	if (record->offset != (*partial)->len)
+		return NULL;
+	put_bytes(*partial, record + 1, record->piece_size);
+	if ((*partial)->len < record->total_size)
+		return NULL;
+	return g_byte_array_free_to_bytes(g_steal_pointer(partial));
+}
+
+void own_assembly_clear(struct own_assembly *assembly)
+{
+	for (unsigned int kind = 0; kind < OWN_KINDS; kind++)
+		g_clear_pointer(&assembly->partial[kind], g_byte_array_unref);
+}
+
+void tagged_append(GByteArray *out, uint32_t tag, const void *value, size_t size)
+{
+	put_u32(out, tag);
+	put_u32(out, size);
+	put_bytes(out, value, size);
+}
+
+bool tagged_next(struct cursor *list, uint32_t *tag, struct cursor *value)
+{
+	*tag = cursor_u32(list);
+
+	uint32_t size = cursor_u32(list);
+	const void *bytes = cursor_bytes(list, size);
+
+	*value = cursor_over(bytes, bytes ? size : 0);
+	return !list->failed;
+}
+
+/* A member of a struct. Its tag is its place in the table, from 1: add new ones at the end. */
+struct member {
+	size_t offset, size;
+	bool is_string;
+};
+
+#define VALUE(type, name) offsetof(struct type, name), sizeof(((struct type *)NULL)->name), false
+#define STRING(type, name) offsetof(struct type, name), 0, true
+
+static const struct member identity_members[] = {
+	{ STRING(identity, kernel_version) }, { STRING(identity, boot_id) },
+	{ VALUE(identity, kernel_build_id) }, { VALUE(identity, depth) },
+	{ VALUE(identity, lock_reserve) },    { VALUE(identity, ring_pages) },
+};
+
+static const struct member closing_members[] = {
+	{ VALUE(closing, lost) },
+	{ VALUE(closing, duration_ns) },
+	{ VALUE(closing, files_gone) },
+	{ VALUE(closing, work) },
+};
+
+static void encode(GByteArray *out, const void *object, const struct member *members, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const void *value = (const char *)object + members[i].offset;
+		const char *const *string = value;
+
+		if (!members[i].is_string)
+			tagged_append(out, i + 1, value, members[i].size);
+		else if (*string)
+			tagged_append(out, i + 1, *string, strlen(*string));
+	}
+}
+
+static void decode(struct cursor list, void *object, const struct member *members, size_t count)
+{
+	struct cursor value;
+	uint32_t tag;
+
+	while (tagged_next(&list, &tag, &value)) {
+		if (!tag || tag > count)
+			continue;
+
+		const struct member *member = &members[tag - 1];
+		void *place = (char *)object + member->offset;
+		char **string = place;
+
+		if (member->is_string && !*string)
+			*string = g_strndup((const char *)value.pos, cursor_left(&value));
+		else if (!member->is_string && cursor_left(&value) == member->size)
+			memcpy(place, value.pos, member->size);
+	}
+}
+
+void identity_encode(GByteArray *out, const struct identity *identity)
+{
+	encode(out, identity, identity_members, G_N_ELEMENTS(identity_members));
+}
+
+struct identity *identity_decode(struct cursor list)
+{
+	struct identity *identity = g_new0(struct identity, 1);
+
+	decode(list, identity, identity_members, G_N_ELEMENTS(identity_members));
+	if (identity->kernel_build_id.size > BUILD_ID_MAX)
+		identity->kernel_build_id.size = 0;
+	return identity;
+}
+
+void closing_encode(GByteArray *out, const struct closing *closing)
+{
+	encode(out, closing, closing_members, G_N_ELEMENTS(closing_members));
+}
+
+struct closing *closing_decode(struct cursor list)
+{
+	struct closing *closing = g_new0(struct closing, 1);
+
+	decode(list, closing, closing_members, G_N_ELEMENTS(closing_members));
+	if (!(closing->work >= 0 && closing->work <= G_MAXDOUBLE))
+		closing->work = 0;
+	return closing;
+}

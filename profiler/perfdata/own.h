@@ -1,0 +1,50 @@
+/* lprof's own records, which perf passes over. For this directory's own use. */
+#pragma once
+
+#include "profiler/perfdata/records.h"
+
+/* One piece of a payload. The piece follows, padded to 8 bytes. */
+struct own_record {
+	struct unaligned_header header;
+	char magic[8];
+	uint16_t kind; /* enum own_kind */
+	uint16_t version;
+	uint32_t piece_size;
+	uint64_t offset; /* of the piece in the payload */
+	uint64_t total_size;
+} __attribute__((packed, may_alias));
+
+/* The last record of a finished recording. */
+struct own_tail {
+	struct own_record record;
+	uint64_t start; /* of the own records that lead up to it, from the start of the file */
+} __attribute__((packed, may_alias));
+
+/** Appends as many records as @payload needs. */
+void own_append(GByteArray *out, enum own_kind kind, const void *payload, size_t size);
+
+/** @record as one of lprof's, of any kind or version, or NULL if it is none. */
+const struct own_record *own_record(const struct unaligned_header *record);
+bool own_is_known(const struct own_record *record);
+
+/* Payloads of which the last piece is still to come. */
+struct own_assembly {
+	GByteArray *partial[OWN_KINDS];
+};
+
+/** Takes a known record. Returns the payload that it completes, or NULL. */
+GBytes *own_assemble(struct own_assembly *assembly, const struct own_record *record);
+void own_assembly_clear(struct own_assembly *assembly);
+
+/*
+ * Identity, closing and features are lists of tagged values, so that readers can pass over those
+ * that were added later.
+ */
+void tagged_append(GByteArray *out, uint32_t tag, const void *value, size_t size);
+/** False at the end of @list. */
+bool tagged_next(struct cursor *list, uint32_t *tag, struct cursor *value);
+
+void identity_encode(GByteArray *out, const struct identity *identity);
+struct identity *identity_decode(struct cursor list);
+void closing_encode(GByteArray *out, const struct closing *closing);
+struct closing *closing_decode(struct cursor list);
