@@ -1,9 +1,7 @@
 /* Unwinds a copied user stack by the binaries' unwind tables. No frame is ever guessed. */
 #pragma once
 
-#include <stddef.h>
-
-#include "unwind/arch.h"
+#include "unwind/cfi.h"
 
 enum unwind_end {
 	UNWIND_COMPLETE,
@@ -25,15 +23,6 @@ struct user_stack {
 	unsigned int depth;
 };
 
-/* The top of a stack, from the stack pointer up. */
-struct stack_copy {
-	uint64_t start;
-	size_t size;
-	const void *bytes;
-};
-
-struct cfi;
-
 /* The code of one process. */
 struct code_map {
 	/*
@@ -47,10 +36,10 @@ struct code_map {
 
 struct stack_walker;
 
-struct stack_walker *stack_walker_create(void);
+struct stack_walker *stack_walker_create(const struct arch *arch);
 void stack_walker_destroy(struct stack_walker *walker);
 
 /** @regs must have the program counter and the stack pointer. */
-enum unwind_end stack_walk(struct stack_walker *walker, const struct arch *arch,
-			   const struct code_map *map, const struct registers *regs,
-			   const struct stack_copy *copy, struct user_stack *stack);
+enum unwind_end stack_walk(struct stack_walker *walker, const struct code_map *map,
+			   const struct registers *regs, const struct stack_copy *copy,
+			   struct user_stack *stack);
