@@ -2,12 +2,7 @@
 #pragma once
 
 #include "profiler/model/recording.h"
-
-enum call_verdict {
-	CALL_UNKNOWN, /* no code at hand, an indirect call, or one that the kernel patches */
-	CALL_OK,      /* it calls that function, or one that ends by jumping there */
-	CALL_WRONG,   /* it calls another function, which the chain has skipped */
-};
+#include "unwind/call_site.h"
 
 typedef struct call_check CallCheck;
 

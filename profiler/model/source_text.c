@@ -1,0 +1,104 @@
+#include "profiler/model/source_text.h"
+
+#include <unistd.h>
+
+#include "symbols/file.h"
+#include "symbols/locks.h"
+
+struct source_text {
+	char *root;
+	GHashTable *files; /* path -> struct source_file */
+};
+
+struct source_file {
+	char *contents;
+	GPtrArray *lines; /* in @contents; none if the file is not at hand */
+};
+
+static void source_file_destroy(void *data)
+{
+	struct source_file *file = data;
+
+	g_ptr_array_unref(file->lines);
+	g_free(file->contents);
+	g_free(file);
+}
+
+struct source_text *source_text_create(const char *root)
+{
+	struct source_text *text = g_new(struct source_text, 1);
+
+	text->root = g_strdup(root);
+	text->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_file_destroy);
+	return text;
+}
+
+void source_text_destroy(struct source_text *text)
+{
+	if (!text)
+		return;
+	g_hash_table_unref(text->files);
+	g_free(text->root);
+	g_free(text);
+}
+
+static int open_source(const char *root, const char *path)
+{
+	for (const char *rest = path; root && rest && *rest; rest = strchr(rest + 1, '/')) {
+		g_autofree char *moved = g_build_filename(root, rest, NULL);
+		int fd = file_open_regular(moved, NULL);
+
+		if (fd >= 0)
+			return fd;
+	}
+	return file_open_regular(path, NULL);
+}
+
+static char *read_source(const char *root, const char *path)
+{
+	int fd = open_source(root, path);
+	g_autoptr(GBytes) bytes = NULL;
+
+	if (fd < 0)
+		return NULL;
+	bytes = file_read(fd, NULL);
+	close(fd);
+	return bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+}
+
+static const struct source_file *find_file(struct source_text *text, const char *path)
+{
+	struct source_file *file = g_hash_table_lookup(text->files, path);
+
+	if (file)
+		return file;
+	file = g_new(struct source_file, 1);
+	file->contents = read_source(text->root, path);
+	file->lines = g_ptr_array_new();
+	for (char *rest = file->contents; rest;)
+		g_ptr_array_add(file->lines, strsep(&rest, "\n"));
+	g_hash_table_insert(text->files, g_strdup(path), file);
+	return file;
+}
+
+const char *source_text_line(struct source_text *text, const struct source_line *line)
+{
+	const struct source_file *file;
+
+	if (!line->file || !line->line)
+		return NULL;
+	file = find_file(text, line->file);
+	if (line->line > file->lines->len)
+		return NULL;
+	return g_strdelimit(g_strstrip(file->lines->pdata[line->line - 1]), "\t", ' ');
+}
+
+const struct source_line *source_line_outside_locks(const struct source_line *lines,
+						    unsigned int count)
+{
+	unsigned int level = 0;
+
+	while (level + 1 < count && lock_inline_wrapper(lines[level].function, lines[level].file))
+		level++;
+	return &lines[level];
+}

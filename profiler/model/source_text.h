@@ -1,0 +1,26 @@
+/* The text of source lines, from the files that debug information names. */
+#pragma once
+
+#include <glib.h>
+
+#include "symbols/symbol.h"
+
+typedef struct source_text SourceText;
+
+/**
+ * @root, which may be NULL, is a source tree to look in first. A path is tried under it whole, and
+ * then without its leading folders one by one, since the build was elsewhere.
+ */
+struct source_text *source_text_create(const char *root);
+void source_text_destroy(struct source_text *text);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceText, source_text_destroy)
+
+/**
+ * The line without the space around it, and with tabs as spaces. NULL if its file is not at hand.
+ * It is untrusted, and lives as long as @text.
+ */
+const char *source_text_line(struct source_text *text, const struct source_line *line);
+
+/** Of the @count > 0 levels at an address, the innermost that is not an inlined lock wrapper. */
+const struct source_line *source_line_outside_locks(const struct source_line *lines,
+						    unsigned int count);
