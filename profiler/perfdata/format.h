@@ -48,6 +48,7 @@ enum tool_record {
 
 /* A longer TRACING_DATA record is simpleperf's, and holds its payload. perf's is followed by it. */
 #define TRACING_RECORD_SIZE 16
+#define EVENT_UPDATE_NAME 2
 
 enum feature {
 	FEATURE_TRACING_DATA = 1,

@@ -4,8 +4,6 @@
 #include "profiler/perfdata/format.h"
 #include "profiler/perfdata/tracing.h"
 
-#define EVENT_UPDATE_NAME 2
-
 void metadata_init(struct metadata *metadata)
 {
 	*metadata = (struct metadata){ .header = header_create() };

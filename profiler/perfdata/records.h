@@ -19,6 +19,11 @@ struct record {
 	const struct event *event; /* never NULL for a sample */
 };
 
+static inline bool record_is_sample(const struct record *record)
+{
+	return ((const struct unaligned_header *)record->data)->type == PERF_RECORD_SAMPLE;
+}
+
 #define NO_CPU UINT32_MAX
 #define NO_TASK (-1)
 

@@ -23,7 +23,7 @@ struct source_stats {
 	uint64_t unknown_features;
 	uint64_t stray_samples; /* SAMPLE records of no known event, which are not delivered */
 	uint64_t late_records;	/* delivered after a later one */
-	/* At the end of the input: NULL if it was whole, else why not, as a sentence. */
+	/* At the end of the input: NULL if it was whole, else why not: "it is cut short". */
 	const char *incomplete;
 };
 

@@ -23,8 +23,8 @@ typedef struct fake_recording {
 	bool unfinished; /* as if the recorder was killed */
 
 	GByteArray *records;
-	GPtrArray *functions; /* names in the kernel */
-	GPtrArray *formats;   /* tracepoints' systems and texts, in turn */
+	GHashTable *functions; /* in the kernel: name -> number, from 1 */
+	GPtrArray *formats;    /* tracepoints' systems and texts, in turn */
 } FakeRecording;
 
 struct fake_recording *fake_create(void);
@@ -35,7 +35,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FakeRecording, fake_destroy)
 
 /** cpu-clock and task-clock are timers; any other name is a hardware event. */
 const struct event *fake_event(struct fake_recording *fake, const char *name);
-/** Any attr. sample_id_all and PERF_SAMPLE_IDENTIFIER are added. */
+/**
+ * sample_id_all and PERF_SAMPLE_IDENTIFIER are added to @attr. Samples can have its fixed fields, a
+ * chain, raw data and a cgroup; append any other to @fake->records by hand.
+ */
 const struct event *fake_event_attr(struct fake_recording *fake, const char *name,
 				    struct perf_event_attr attr);
 /**

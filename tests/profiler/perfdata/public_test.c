@@ -24,7 +24,7 @@ static uint64_t count_samples(struct source *source, const char *name)
 	uint64_t samples = 0;
 
 	for (ssize_t count; (count = source_read(source, &records, NULL)) > 0;) {
-		if (((const struct unaligned_header *)records->data)->type != PERF_RECORD_SAMPLE) {
+		if (!record_is_sample(records)) {
 			cr_assert(count == 1 && sideband_parse(records, &sideband), "%s", name);
 			continue;
 		}

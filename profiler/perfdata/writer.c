@@ -1,0 +1,267 @@
+#include "profiler/perfdata/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profiler/perfdata/compressor.h"
+#include "profiler/perfdata/envelope.h"
+#include "profiler/perfdata/own.h"
+
+struct writer {
+	char *name;
+	char *path; /* NULL for the pipe form */
+	int zstd_level;
+	const struct header *header;
+	GAsyncQueue *compressors; /* those that no thread is using */
+
+	GMutex lock; /* over the rest */
+	int fd;
+	char *temporary; /* until it is published */
+	struct file_header file;
+	uint64_t size;
+	GError *failure;
+};
+
+#define LOCKED(writer) \
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(writer)->lock)
+
+struct writer *writer_open_fd(int fd, const char *name, int zstd_level)
+{
+	struct writer *writer = g_new0(struct writer, 1);
+
+	writer->name = g_strdup(name);
+	writer->zstd_level = zstd_level;
+	writer->compressors = g_async_queue_new();
+	writer->fd = fd;
+	g_mutex_init(&writer->lock);
+	return writer;
+}
+
+void writer_destroy(struct writer *writer)
+{
+	if (!writer)
+		return;
+	if (writer->fd >= 0)
+		close(writer->fd);
+	if (writer->temporary)
+		unlink(writer->temporary);
+	for (struct compressor *idle; (idle = g_async_queue_try_pop(writer->compressors));)
+		compressor_destroy(idle);
+	g_async_queue_unref(writer->compressors);
+	g_clear_error(&writer->failure);
+	g_mutex_clear(&writer->lock);
+	g_free(writer->temporary);
+	g_free(writer->path);
+	g_free(writer->name);
+	g_free(writer);
+}
+
+static void create_temporary(struct writer *writer, const char *path)
+{
+	/* Through links, or /dev/stdout itself would be renamed when it leads to a file. */
+	g_autofree char *real = realpath(path, NULL);
+	g_autofree char *directory = g_path_get_dirname(real ?: path);
+
+	writer->path = g_strdup(real ?: path);
+	writer->temporary = g_build_filename(directory, ".lprof-XXXXXX", NULL);
+	writer->fd = g_mkstemp_full(writer->temporary, O_WRONLY | O_CLOEXEC, 0600);
+}
+
+struct writer *writer_open(const char *path, int zstd_level, GError **error)
+{
+	bool is_stdout = !strcmp(path, "-");
+	g_autoptr(Writer) writer =
+		writer_open_fd(-1, is_stdout ? "standard output" : path, zstd_level);
+	struct stat info;
+
+	if (is_stdout)
+		writer->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	else if (stat(path, &info) ? errno == ENOENT && *path : S_ISREG(info.st_mode))
+		create_temporary(writer, path);
+	else
+		writer->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (writer->fd < 0) {
+		fail(error, "cannot write %s: %s; name another file with -o", writer->name,
+		     g_strerror(errno));
+		g_clear_pointer(&writer->temporary, g_free);
+		return NULL;
+	}
+	if (isatty(writer->fd)) {
+		fail(error, "%s is a terminal; redirect it, or name a file with -o", writer->name);
+		return NULL;
+	}
+	return g_steal_pointer(&writer);
+}
+
+/* These run under the lock. They do nothing after a failure, so callers check once. */
+
+static bool succeeded(const struct writer *writer, GError **error)
+{
+	if (writer->failure)
+		g_propagate_error(error, g_error_copy(writer->failure));
+	return !writer->failure;
+}
+
+static void note_failure(struct writer *writer)
+{
+	bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+
+	if (!writer->failure)
+		fail(&writer->failure, "cannot write %s: %s%s", writer->name, g_strerror(errno),
+		     full ? "; free some space, or record less with -z, -F or --depth" : "");
+}
+
+static void rewrite_header(struct writer *writer)
+{
+	if (writer->path && pwrite(writer->fd, &writer->file, sizeof(writer->file), 0) < 0)
+		note_failure(writer);
+}
+
+/* Leaves a file that ends with a whole record, and says so in its header. */
+static void cut_back(struct writer *writer)
+{
+	note_failure(writer);
+	if (writer->path && !ftruncate(writer->fd, writer->size) && writer->size)
+		rewrite_header(writer);
+}
+
+static void write_bytes(struct writer *writer, const uint8_t *bytes, size_t size)
+{
+	for (size_t done = 0; done < size && !writer->failure;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, bytes + done, size - done));
+
+		if (written < 0)
+			cut_back(writer);
+		done += written;
+	}
+	if (!writer->failure)
+		writer->size += size;
+}
+
+static void write_records(struct writer *writer, const void *records, size_t size)
+{
+	write_bytes(writer, records, size);
+	if (!writer->failure)
+		writer->file.data.size += size;
+}
+
+static void publish(struct writer *writer)
+{
+	if (writer->failure || !writer->temporary)
+		return;
+
+	g_autofree char *old = g_strconcat(writer->path, ".old", NULL);
+
+	if (rename(writer->path, old) && errno != ENOENT)
+		fail_errno(&writer->failure, "cannot keep %s as %s", writer->name, old);
+	else if (rename(writer->temporary, writer->path))
+		note_failure(writer);
+	else
+		g_clear_pointer(&writer->temporary, g_free);
+}
+
+/* Features go before their bits, so that the file is valid at every moment. */
+static void write_features(struct writer *writer)
+{
+	g_autoptr(GByteArray) out = g_byte_array_new();
+	struct file_header file = writer->file;
+
+	rewrite_header(writer);
+	envelope_features(out, writer->header, writer->zstd_level, &file);
+	write_bytes(writer, out->data, out->len);
+	if (!writer->failure) {
+		writer->file = file;
+		rewrite_header(writer);
+	}
+}
+
+bool writer_start(struct writer *writer, const struct header *header, GError **error)
+{
+	g_autoptr(GByteArray) out = g_byte_array_new();
+	LOCKED(writer);
+
+	writer->header = header;
+	if (writer->path)
+		envelope_open_file(out, header, writer->zstd_level, &writer->file);
+	else
+		envelope_open_pipe(out, header, writer->zstd_level, &writer->failure);
+	write_bytes(writer, out->data, out->len);
+	return succeeded(writer, error);
+}
+
+bool writer_publish(struct writer *writer, GError **error)
+{
+	LOCKED(writer);
+
+	publish(writer);
+	return succeeded(writer, error);
+}
+
+static bool append_plain(struct writer *writer, const void *records, size_t size, GError **error)
+{
+	LOCKED(writer);
+
+	write_records(writer, records, size);
+	return succeeded(writer, error);
+}
+
+bool writer_kernel_symbols(struct writer *writer, GBytes *symbols, GError **error)
+{
+	g_autoptr(GByteArray) out = g_byte_array_new();
+
+	own_append(out, OWN_KERNEL_SYMBOLS, g_bytes_get_data(symbols, NULL),
+		   g_bytes_get_size(symbols));
+	return append_plain(writer, out->data, out->len, error);
+}
+
+bool writer_append(struct writer *writer, const void *records, size_t size, GError **error)
+{
+	if (!writer->zstd_level)
+		return append_plain(writer, records, size, error);
+
+	struct compressor *compressor =
+		g_async_queue_try_pop(writer->compressors) ?: compressor_create(writer->zstd_level);
+	const GByteArray *out = compressor_run(compressor, records, size);
+	bool written = append_plain(writer, out->data, out->len, error);
+
+	g_async_queue_push(writer->compressors, compressor);
+	return written;
+}
+
+bool writer_end_round(struct writer *writer, GError **error)
+{
+	const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };
+	LOCKED(writer);
+
+	write_records(writer, &round, sizeof(round));
+	if (!writer->failure)
+		rewrite_header(writer);
+	return succeeded(writer, error);
+}
+
+bool writer_finish(struct writer *writer, GError **error)
+{
+	g_autoptr(GByteArray) out = g_byte_array_new();
+	LOCKED(writer);
+
+	publish(writer);
+	envelope_close(out, writer->header, writer->size);
+	write_records(writer, out->data, out->len);
+	if (writer->path && !writer->failure)
+		write_features(writer);
+	if (close(g_steal_fd(&writer->fd)))
+		note_failure(writer);
+	return succeeded(writer, error);
+}
+
+uint64_t writer_size(struct writer *writer)
+{
+	LOCKED(writer);
+
+	return writer->size;
+}
