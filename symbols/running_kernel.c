@@ -1,7 +1,10 @@
 #include "symbols/running_kernel.h"
 
-#include <elf.h>
+#include <fcntl.h>
+#include <gelf.h>
 #include <glib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "symbols/build_id.h"
 #include "symbols/cursor.h"
@@ -35,4 +38,43 @@ struct build_id running_module_build_id(const char *module)
 	g_autofree char *path = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", module);
 
 	return read_notes(path);
+}
+
+bool running_kernel_has_release(const char *release)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && !g_strcmp0(release, system.release);
+}
+
+bool running_kernel_has_boot_id(const char *boot_id)
+{
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, NULL, NULL) &&
+	       !strcmp(g_strstrip(text), boot_id);
+}
+
+bool running_kernel_read(uint64_t address, void *buffer, size_t size)
+{
+	int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
+	GElf_Phdr segment;
+	bool done = false;
+
+	if (fd < 0)
+		return false;
+	elf_version(EV_CURRENT);
+
+	Elf *core = elf_begin(fd, ELF_C_READ, NULL);
+
+	for (int i = 0; !done && gelf_getphdr(core, i, &segment); i++) {
+		uint64_t distance = address - segment.p_vaddr;
+
+		if (segment.p_type == PT_LOAD && distance < segment.p_filesz)
+			done = pread(fd, buffer, size, segment.p_offset + distance) ==
+			       (ssize_t)size;
+	}
+	elf_end(core);
+	close(fd);
+	return done;
 }

@@ -26,7 +26,7 @@ void dsos_destroy(struct dsos *dsos);
  * The file behind a user mapping: one object for each path and identity, which lives as long as
  * @dsos. No file is opened here, for this runs once for each MMAP record. Anonymous code is
  * addressed by its run-time address, and @offset_ret is then the mapping's start; it is one
- * object for each process that has a JIT map, and one for all others.
+ * object for each process, and past many processes one for all that have no JIT map.
  */
 struct dso *dsos_get(struct dsos *dsos, const struct sideband *mmap, uint64_t *offset_ret);
 
