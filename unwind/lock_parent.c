@@ -15,8 +15,10 @@ static struct lock_part find_run(const struct lock_chain *chain, unsigned int st
 		struct lock_role role = chain->role(chain->context, i);
 
 		if (role.classes & code) {
-			if (!part.length)
+			if (!part.length) {
+				part.inner = i;
 				inner = role;
+			}
 			outer = role;
 			part.length = i + 1;
 		} else if (!(role.classes & helpers)) {

@@ -14,6 +14,7 @@ struct lock_chain {
 
 struct lock_part {
 	unsigned int length; /* 0 if the sample is not lock time; else the parent's index */
+	unsigned int inner;  /* the index of the innermost lock function */
 	bool cut_off;	     /* the chain ends before the parent */
 	bool irqs_off;	     /* a release that is sampled where it turns interrupts back on */
 	enum lock_kind kind;

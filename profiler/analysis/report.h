@@ -13,6 +13,7 @@ enum report_graph {
 struct report_options {
 	struct sort_order sort;
 	enum report_graph graph;
+	const char *source_dir; /* where to look first for a srcline's text; borrowed, or NULL */
 	bool children;
 	bool only_locks; /* rank by lock time alone */
 };
@@ -34,19 +35,28 @@ struct lock_leaf {
 };
 
 struct report_row {
-	union sort_value values[SORT_MAX]; /* one for each key of the sort order */
-	struct count self;		   /* includes the lock time */
-	struct count children;		   /* with the functions it called, under --children */
+	struct count self;     /* includes the lock time */
+	struct count children; /* with the functions it called, under --children */
 	struct lock_time locks;
 	GArray *leaves;		/* struct lock_leaf, largest first; NULL without lock time */
 	struct count doubtful;	/* lock time whose chain seems to have skipped the real caller */
 	struct call_node *tree; /* NULL without a graph */
+	const char *source;	/* the text of its srcline, if the file is at hand */
+	uint64_t last_entry;	/* that counted towards @children */
+	unsigned int key_count;
+	union sort_value values[]; /* one for each key of the sort order */
 };
+
+#define MISSED_CLASSES 5
 
 struct report_event {
 	const char *name;
 	bool timer; /* cpu-clock or task-clock: periods are nanoseconds, and blind spots apply */
-	struct count total, idle, unresolved, cut_off;
+	struct count total, idle, unresolved, cut_off, doubtful;
+	struct count in_locks;		     /* lock time, even when it is not charged to parents */
+	struct count missed[MISSED_CLASSES]; /* by the bit number of a class that is not selected */
+	uint64_t fields;		     /* PERF_SAMPLE_* */
+	unsigned int literal_depth; /* the kernel's limit on chains that were not trimmed, or 0 */
 	struct lock_time locks;
 	GPtrArray *rows; /* struct report_row, largest first */
 };
@@ -57,6 +67,9 @@ typedef struct report {
 	bool lock_parent;
 	unsigned int lock_classes;
 	uint64_t samples, lost, throttles;
+	uint64_t unknown_records, unknown_features;
+	uint64_t unwind_ends[UNWIND_ENDS];
+	unsigned int recordings;
 	bool complete;
 	GPtrArray *events;  /* struct report_event */
 	GPtrArray *origins; /* of the kernel's symbols, each once */
@@ -71,6 +84,13 @@ struct report *report_create(const struct report_options *options);
 void report_destroy(struct report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
 
+/** Adds the profile's counts, and its recording's totals and origin. */
 void report_add(struct report *report, const struct profile *profile);
 /** Sorts the rows and writes the advice. Nothing may be added afterwards. */
 void report_finish(struct report *report);
+
+/** The count by which a row is ranked. */
+const struct count *report_rank(const struct report_options *options, const struct report_row *row);
+
+/** Whether a row is one function, as with the default sort order. */
+bool report_is_by_function(const struct report *report);

@@ -8,15 +8,25 @@ union sort_value {
 	int64_t number;
 };
 
+struct sort_subject {
+	struct recording *recording;
+	const struct profile_entry *entry;
+	const struct frame *frame; /* the charged one, or a caller under --children */
+};
+
+/** What --sort srcline names, or NULL. */
+const struct source_line *sort_subject_line(const struct sort_subject *subject);
+
 struct sort_key {
 	const char *name; /* in --sort, JSON and CSV */
 	const char *alias;
 	const char *title;
-	bool numeric;
+	union sort_value (*value)(const struct sort_subject *subject);
+	bool numeric;	    /* -1 stands for unknown */
 	unsigned int needs; /* enum profile_key */
-	/* @frame is the one that the row is for: the charged one, or a caller under --children. */
-	union sort_value (*value)(struct recording *recording, const struct profile_entry *entry,
-				  const struct frame *frame);
+	/* A sample field that not every recording has, and the option that records it. */
+	uint64_t field;
+	const char *remedy;
 };
 
 #define SORT_MAX 12

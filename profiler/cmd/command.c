@@ -37,17 +37,18 @@ uint64_t option_duration(struct argp_state *state, const char *option, const cha
 {
 	const struct {
 		const char *suffix;
-		double ns;
+		long double ns;
 	} units[] = { { "", unit_ns }, { "ns", 1 },   { "us", 1e3 },  { "ms", 1e6 },
 		      { "s", 1e9 },    { "m", 60e9 }, { "h", 3600e9 } };
 	char *end;
-	double value = g_ascii_strtod(arg, &end);
+	/* A time of day has more digits than a double. */
+	long double value = strtold(arg, &end);
 
 	for (size_t i = 0; end != arg && i < G_N_ELEMENTS(units); i++) {
-		double ns = value * units[i].ns;
+		long double ns = value * units[i].ns;
 
 		if (!strcmp(end, units[i].suffix) && ns >= 0 && ns < 0x1p62)
-			return llround(ns);
+			return llroundl(ns);
 	}
 	reject(state, option, arg, g_strdup("a time such as 500ms, 10s or 2m"));
 	return 0;

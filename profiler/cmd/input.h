@@ -8,10 +8,14 @@
 typedef struct input {
 	GPtrArray *names; /* of -i, borrowed from argv; NULL if there was none */
 	struct recording_options options;
+	bool inlines_chosen; /* by --inline or --no-inline */
 } Input;
 
 void input_clear(struct input *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
+
+/** As -i does. */
+void input_add(struct input *input, char *name);
 
 extern const struct argp input_file_argp;   /* -i */
 extern const struct argp input_lock_argp;   /* --lock-parent --locks --lock-func --depth */

@@ -107,7 +107,7 @@ bool terminal_finish(GError **error)
 		fail_errno(error, "cannot write to standard output");
 	progress_clear();
 	if (pager) {
-		close(STDOUT_FILENO);
+		dup2(STDERR_FILENO, STDOUT_FILENO); /* lets go of the pipe */
 		pclose(g_steal_pointer(&pager));
 	}
 	return written;

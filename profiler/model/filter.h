@@ -1,9 +1,7 @@
 /* Which samples a command looks at. A NULL set lets everything through. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "profiler/model/frame.h"
 
 struct filter {
 	GHashTable *pids, *tids, *cpus;	    /* sets of GINT_TO_POINTER() */
@@ -11,3 +9,12 @@ struct filter {
 	bool by_time;
 	uint64_t from_ns, to_ns; /* both included */
 };
+
+/** Whether anything is asked of samples, and not only of frames. */
+bool filter_tests_samples(const struct filter *filter);
+
+/** All but @comms, which takes the model. */
+bool filter_passes_sample(const struct filter *filter, const struct sample *sample);
+
+/** A file may be given by its name or its path. */
+bool filter_passes_frame(const struct filter *filter, const struct frame *frame);

@@ -18,18 +18,24 @@ enum chain_need {
 };
 
 #define CHAIN_MAX 1024
+#define CHAIN_SPARE 5
 
 /* Leaf first, without context markers. It has at least the sampled address. */
 struct chain {
 	unsigned int depth;
-	location_t locations[CHAIN_MAX];
+	location_t locations[CHAIN_MAX + CHAIN_SPARE]; /* the spare ones are the holder's to use */
+	uint64_t addresses[CHAIN_MAX];		       /* as sampled */
 };
+
+/** The address of the next entry from *@index on that is in no mapping, or 0. Moves past it. */
+uint64_t chain_next_unmapped(const struct chain *chain, unsigned int *index);
 
 #define UNKNOWN_NAME "[unknown]"
 #define CUT_OFF_NAME "[caller cut off]"
 
 /* A named location. It lives as long as its recording; its two names are interned for good. */
 struct frame {
+	location_t location;
 	const char *symbol;   /* or UNKNOWN_NAME */
 	const char *dso_name; /* or UNKNOWN_NAME */
 	struct dso *dso;      /* NULL in the kernel and outside all mappings */
@@ -46,8 +52,13 @@ struct frame {
 struct trace {
 	const struct frame *const *frames; /* leaf first */
 	unsigned int depth;
+	const struct frame *leaf; /* frames[0], unless that one is inlined */
 	/* Found with or without --lock-parent. */
 	struct lock_part lock;
+	const struct frame *lock_function; /* the innermost, or NULL */
+	const struct frame *lock_entry;	   /* the outermost, which the parent called, or NULL */
+	/* For other time that is lock time with more classes selected: the class that does it. */
+	unsigned int missed_class;
 	/*
 	 * What the sample is charged to, and where the frames of that function begin: the leaf, or
 	 * under --lock-parent the lock parent. If that was cut off, a frame called CUT_OFF_NAME

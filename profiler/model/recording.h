@@ -7,6 +7,7 @@
 #include "profiler/model/filter.h"
 #include "profiler/model/frame.h"
 #include "profiler/perfdata/source.h"
+#include "unwind/stack_walk.h"
 
 /* The options that mean the same in every command that reads a recording. Pointers are borrowed. */
 struct recording_options {
@@ -19,6 +20,7 @@ struct recording_options {
 	unsigned int depth; /* 0 keeps every frame */
 	bool inlines;	    /* add inlined functions to traces */
 	bool ordered;	    /* deliver samples in time order */
+	bool live;	    /* recording_next() also returns NULL as each round ends */
 	unsigned int jobs;  /* the most threads to use; 0 for one for each CPU */
 	/* Called now and then from the reading thread. @total is 0 for a pipe. */
 	void (*progress)(uint64_t done, uint64_t total);
@@ -28,8 +30,11 @@ struct recording_options {
 struct recording_stats {
 	uint64_t samples; /* SAMPLE records, filtered or not */
 	uint64_t lost;
+	uint32_t lost_cpu; /* of the latest loss, or NO_CPU */
 	uint64_t throttles;
-	uint64_t first_time, last_time; /* of samples */
+	uint64_t malformed;		   /* records too short for their fields */
+	uint64_t first_time, last_time;	   /* of samples */
+	uint64_t unwind_ends[UNWIND_ENDS]; /* of the copied stacks that were unwound */
 	bool complete;
 };
 
@@ -52,6 +57,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)
  */
 const struct sample *recording_next(struct recording *recording);
 
+/** Tells the end of a live recording from the end of a round. */
+bool recording_ended(const struct recording *recording);
+
 /** Call after the last sample. Checks the kernel's symbols, and completes stats and notes. */
 bool recording_finish(struct recording *recording, GError **error);
 
@@ -59,6 +67,13 @@ bool recording_finish(struct recording *recording, GError **error);
 const char *recording_comm(struct recording *recording);
 const char *recording_cgroup(struct recording *recording);
 void recording_chain(struct recording *recording, enum chain_need need, struct chain *ret);
+
+/** The chain of a stack that is in no sample: kernel return addresses, innermost first. */
+void recording_kernel_chain(struct recording *recording, const uint64_t *returns,
+			    unsigned int count, struct chain *ret);
+
+/** The process that has the thread @tid now, or NO_TASK. */
+int32_t recording_pid_of(struct recording *recording, int32_t tid);
 
 /**
  * Names a chain, finds its lock part and applies --depth. The array of frames is valid until the
@@ -72,8 +87,18 @@ bool recording_trace(struct recording *recording, const location_t *locations, u
 unsigned int recording_lines(struct recording *recording, const struct frame *frame,
 			     const struct source_line **ret);
 
+/**
+ * The one line that stands for a frame, or NULL: the innermost, or with @past_locks the innermost
+ * that is not in an inlined lock wrapper, which is the line that calls spin_lock().
+ */
+const struct source_line *recording_line(struct recording *recording, const struct frame *frame,
+					 bool past_locks);
+
 /** Changes what later traces mean by lock parent, for a view that is switched while it runs. */
 void recording_set_locks(struct recording *recording, bool lock_parent, unsigned int classes);
+
+/** What the walk treats as lock code: the options, as this kernel and these stacks allow. */
+unsigned int recording_lock_classes(struct recording *recording);
 
 /**
  * The interned name under which an event is reported. The cycles events of a hybrid CPU share
@@ -85,6 +110,7 @@ const char *recording_name(const struct recording *recording);
 const struct recording_options *recording_options(const struct recording *recording);
 const struct header *recording_header(const struct recording *recording);
 const struct recording_stats *recording_stats(const struct recording *recording);
+const struct source_stats *recording_source_stats(const struct recording *recording);
 /** With its symbols loaded. */
 struct kernel *recording_kernel(struct recording *recording);
 /** Warnings for standard error, as sentences. Callers may add their own with note_add(). */

@@ -61,6 +61,21 @@ unsigned int text_width(const char *safe)
 	return width;
 }
 
+void text_print_wrapped(FILE *out, const char *text, unsigned int width)
+{
+	g_autofree char *safe = text_safe(text);
+	g_auto(GStrv) words = g_strsplit(safe, " ", -1);
+	unsigned int column = 0;
+
+	for (char **word = words; *word; word++) {
+		if (word != words && column + 1 + text_width(*word) > width)
+			column = fprintf(out, "\n ") - 1;
+		fprintf(out, "%s%s", word == words ? "" : " ", *word);
+		column += (word != words) + text_width(*word);
+	}
+	fputc('\n', out);
+}
+
 void csv_append(GString *out, const char *text)
 {
 	g_autofree char *safe = text_safe(text);

@@ -15,6 +15,9 @@ char *text_safe(const char *text);
 /** The columns that safe text takes in a terminal. */
 unsigned int text_width(const char *safe);
 
+/** Prints @text safely, broken at spaces to fit @width, with its later lines indented. */
+void text_print_wrapped(FILE *out, const char *text, unsigned int width);
+
 /** Appends one CSV field, quoted as needed, that no spreadsheet takes for a formula. */
 void csv_append(GString *out, const char *text);
 

@@ -1,0 +1,121 @@
+#include "profiler/analysis/advice.h"
+
+#include <inttypes.h>
+
+#define WORTH_SAYING 1.0 /* percent of the samples */
+
+const char *lock_class_name(unsigned int bit)
+{
+	static const char *const names[MISSED_CLASSES] = { "text", "spin", "sleep", "wrapper",
+							   "user" };
+
+	return names[bit];
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * part / whole : 0;
+}
+
+static void advise_on_cut_off(struct report *report, const struct report_event *event)
+{
+	g_autofree char *remedy = NULL;
+
+	if (!event->cut_off.samples)
+		return;
+	if (!(event->fields & PERF_SAMPLE_CALLCHAIN))
+		remedy = g_strdup(
+			"there are no call chains; record with 'lprof record -g --depth 2'");
+	else if (event->literal_depth && event->literal_depth < 8)
+		remedy = g_strdup_printf("the kernel cut chains at %u frames; 'lprof record -g "
+					 "--depth 2' keeps the callers",
+					 event->literal_depth);
+	else
+		remedy = g_strdup(
+			"their chains end early; a larger --depth or --lock-reserve keeps more");
+	note_add(report->advice, "%" PRIu64 " lock samples (%.1f%%) have no caller: %s.",
+		 event->cut_off.samples,
+		 percent(event->cut_off.samples, event->locks.total.samples), remedy);
+}
+
+static void advise_on_classes(struct report *report, const struct report_event *event)
+{
+	for (unsigned int bit = 0; bit < MISSED_CLASSES; bit++) {
+		double share = percent(event->missed[bit].samples, event->total.samples);
+		bool needs_stacks =
+			1U << bit == LOCK_USER && !(event->fields & PERF_SAMPLE_STACK_USER);
+
+		if (share <= WORTH_SAYING)
+			continue;
+		note_add(report->advice,
+			 "%.1f%% of the samples are in %s locks: %s--locks %s%s shows them.", share,
+			 lock_class_name(bit),
+			 needs_stacks ? "after 'record --call-graph dwarf', " : "",
+			 1U << bit == LOCK_SPIN ? "" : "spin,", lock_class_name(bit));
+	}
+}
+
+static void advise_on_locks(struct report *report, const struct report_event *event)
+{
+	double share = percent(event->in_locks.samples, event->total.samples);
+
+	if (!report->lock_parent) {
+		if (share > WORTH_SAYING)
+			note_add(report->advice,
+				 "%.1f%% of the samples are in lock code: --lock-parent charges "
+				 "them to its callers.",
+				 share);
+		return;
+	}
+	advise_on_cut_off(report, event);
+	if (event->doubtful.samples)
+		note_add(report->advice,
+			 "%" PRIu64
+			 " lock samples name a parent whose code calls something else there, so "
+			 "the chain skipped the real caller. Their rows are marked (?).",
+			 event->doubtful.samples);
+	if (event->locks.irqs_off_period)
+		note_add(report->advice,
+			 "%.0f%% of the release time ran with interrupts off, where a timer cannot "
+			 "sample: it is waiting and holding together.",
+			 percent(event->locks.irqs_off_period,
+				 event->locks.kind_period[LOCK_RELEASE]));
+	advise_on_classes(report, event);
+}
+
+static void advise_on_fields(struct report *report, const struct report_event *event)
+{
+	const struct report_options *options = &report->options;
+
+	for (unsigned int i = 0; i < options->sort.count; i++) {
+		const struct sort_key *key = options->sort.keys[i];
+
+		if (key->field & ~event->fields)
+			note_add(report->advice, "The samples do not say their %s: record with %s.",
+				 key->name, key->remedy);
+	}
+	if ((options->graph || options->children) &&
+	    !(event->fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
+		note_add(report->advice, "The samples have no call chains: record with -g.");
+}
+
+void advice_write(struct report *report)
+{
+	uint64_t shown = 0;
+
+	for (unsigned int i = 0; i < report->events->len; i++) {
+		const struct report_event *event = report->events->pdata[i];
+
+		if (!event->total.samples)
+			continue;
+		shown += event->total.samples;
+		advise_on_locks(report, event);
+		advise_on_fields(report, event);
+	}
+	if (!report->samples)
+		note_add(report->advice,
+			 "There are no samples: record for longer, or at a higher -F.");
+	else if (!shown)
+		note_add(report->advice, "None of the %" PRIu64 " samples passes the filters.",
+			 report->samples);
+}

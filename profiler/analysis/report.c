@@ -1,0 +1,376 @@
+#include "profiler/analysis/report.h"
+
+#include "profiler/analysis/advice.h"
+#include "profiler/model/call_check.h"
+#include "profiler/model/events.h"
+#include "profiler/model/kernel.h"
+#include "profiler/model/source_text.h"
+
+/* What only building a report needs. */
+struct report_index {
+	struct call_forest *forest;
+	struct source_text *sources; /* NULL unless rows are by srcline */
+	GHashTable *rows;	     /* struct report_event -> a set of its rows */
+	struct report_row *probe;    /* holds the values being looked up */
+	uint64_t entries;
+};
+
+struct profile_options report_needs(const struct report_options *options, bool lock_parent)
+{
+	struct profile_options needs = { 0 };
+
+	for (unsigned int i = 0; i < options->sort.count; i++)
+		needs.keys |= options->sort.keys[i]->needs;
+	if (options->graph || options->children)
+		needs.chains = CHAIN_FULL;
+	else if (lock_parent || sort_order_find(&options->sort, "lock") >= 0)
+		needs.chains = CHAIN_LOCK_PARENT;
+	return needs;
+}
+
+static size_t row_size(unsigned int key_count)
+{
+	return sizeof(struct report_row) + key_count * sizeof(union sort_value);
+}
+
+static guint row_hash(gconstpointer key)
+{
+	const struct report_row *row = key;
+	uint64_t hash = 0;
+
+	for (unsigned int i = 0; i < row->key_count; i++)
+		hash = (hash + row->values[i].number) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash >> 32;
+}
+
+static gboolean row_equal(gconstpointer a, gconstpointer b)
+{
+	const struct report_row *x = a, *y = b;
+
+	return !memcmp(x->values, y->values, x->key_count * sizeof(*x->values));
+}
+
+static void row_free(gpointer data)
+{
+	struct report_row *row = data;
+
+	g_clear_pointer(&row->leaves, g_array_unref);
+	g_free(row);
+}
+
+static void event_free(gpointer data)
+{
+	struct report_event *event = data;
+
+	g_ptr_array_unref(event->rows);
+	g_free(event);
+}
+
+struct report *report_create(const struct report_options *options)
+{
+	struct report *report = g_new0(struct report, 1);
+	struct report_index *index = g_new0(struct report_index, 1);
+
+	index->forest = call_forest_create();
+	if (sort_order_find(&options->sort, "srcline") >= 0)
+		index->sources = source_text_create(options->source_dir);
+	index->rows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+	index->probe = g_malloc0(row_size(options->sort.count));
+	index->probe->key_count = options->sort.count;
+
+	report->options = *options;
+	report->complete = true;
+	report->events = g_ptr_array_new_with_free_func(event_free);
+	report->origins = g_ptr_array_new_with_free_func(g_free);
+	report->advice = g_ptr_array_new_with_free_func(g_free);
+	report->index = index;
+	return report;
+}
+
+void report_destroy(struct report *report)
+{
+	call_forest_destroy(report->index->forest);
+	g_clear_pointer(&report->index->sources, source_text_destroy);
+	g_hash_table_unref(report->index->rows);
+	g_free(report->index->probe);
+	g_free(report->index);
+	g_ptr_array_unref(report->events);
+	g_ptr_array_unref(report->origins);
+	g_ptr_array_unref(report->advice);
+	g_free(report);
+}
+
+static struct report_event *event_get(struct report *report, const char *name)
+{
+	struct report_event *event;
+
+	for (unsigned int i = 0; i < report->events->len; i++) {
+		event = report->events->pdata[i];
+		if (event->name == name)
+			return event;
+	}
+	event = g_new0(struct report_event, 1);
+	event->name = name;
+	event->rows = g_ptr_array_new_with_free_func(row_free);
+	g_ptr_array_add(report->events, event);
+	g_hash_table_insert(report->index->rows, event, g_hash_table_new(row_hash, row_equal));
+	return event;
+}
+
+static struct report_row *row_get(struct report *report, struct report_event *event,
+				  const struct sort_subject *subject)
+{
+	const struct sort_order *sort = &report->options.sort;
+	GHashTable *rows = g_hash_table_lookup(report->index->rows, event);
+	struct report_row *probe = report->index->probe, *row;
+
+	for (unsigned int i = 0; i < sort->count; i++)
+		probe->values[i] = sort->keys[i]->value(subject);
+	row = g_hash_table_lookup(rows, probe);
+	if (row)
+		return row;
+
+	row = g_memdup2(probe, row_size(sort->count));
+	if (report->index->sources && sort_subject_line(subject))
+		row->source = source_text_line(report->index->sources, sort_subject_line(subject));
+	if (report->options.graph)
+		row->tree = call_forest_root(report->index->forest);
+	g_hash_table_add(rows, row);
+	g_ptr_array_add(event->rows, row);
+	return row;
+}
+
+static void count_add(struct count *count, const struct profile_entry *entry)
+{
+	count->samples += entry->samples;
+	count->period += entry->period;
+}
+
+static void lock_time_add(struct lock_time *time, const struct profile_entry *entry)
+{
+	count_add(&time->total, entry);
+	time->kind_period[entry->trace.lock.kind] += entry->period;
+	if (entry->trace.lock.irqs_off && event_is_timer(entry->event))
+		time->irqs_off_period += entry->period;
+}
+
+static struct lock_leaf *leaf_get(struct report_row *row, const char *symbol)
+{
+	if (!row->leaves)
+		row->leaves = g_array_new(false, false, sizeof(struct lock_leaf));
+	for (unsigned int i = 0;; i++) {
+		if (i == row->leaves->len)
+			g_array_append_vals(row->leaves, &(struct lock_leaf){ symbol }, 1);
+		if (g_array_index(row->leaves, struct lock_leaf, i).symbol == symbol)
+			return &g_array_index(row->leaves, struct lock_leaf, i);
+	}
+}
+
+static void add_lock_time(struct report_event *event, struct report_row *row,
+			  const struct profile_entry *entry, struct call_check *check)
+{
+	const struct trace *trace = &entry->trace;
+
+	lock_time_add(&event->locks, entry);
+	lock_time_add(&row->locks, entry);
+	count_add(&leaf_get(row, trace->leaf->symbol)->count, entry);
+	if (trace->lock.cut_off) {
+		count_add(&event->cut_off, entry);
+	} else if (call_check(check, trace->charged, trace->lock_entry) == CALL_WRONG) {
+		count_add(&event->doubtful, entry);
+		count_add(&row->doubtful, entry);
+	}
+}
+
+/* The row is for the function at frames[@at], and for those from @from on that are inlined in it.
+ */
+static void add_path(struct report *report, struct report_row *row,
+		     const struct profile_entry *entry, unsigned int from, unsigned int at)
+{
+	const struct trace *trace = &entry->trace;
+	bool inwards = report->options.graph == GRAPH_CALLEES;
+	unsigned int end = trace->depth;
+
+	if (!row->tree)
+		return;
+	if (inwards && report->options.children) {
+		from = trace->first;
+		end = at + 1;
+	}
+	call_forest_add(report->index->forest, row->tree, trace->frames + from, end - from, inwards,
+			entry->samples, entry->period);
+}
+
+/* A recursive function counts once, at the end of the chain that leaves its tree the most. */
+static void add_children(struct report *report, struct report_event *event,
+			 struct sort_subject *subject)
+{
+	const struct trace *trace = &subject->entry->trace;
+	bool inwards = report->options.graph == GRAPH_CALLEES;
+	uint64_t serial = ++report->index->entries;
+
+	for (unsigned int i = trace->first; i < trace->depth; i++) {
+		unsigned int at = inwards ? trace->depth - 1 - (i - trace->first) : i;
+
+		subject->frame = trace->frames[at];
+		if (subject->frame->inlined)
+			continue;
+
+		struct report_row *row = row_get(report, event, subject);
+
+		if (row->last_entry == serial)
+			continue;
+		row->last_entry = serial;
+		count_add(&row->children, subject->entry);
+		add_path(report, row, subject->entry, at, at);
+	}
+}
+
+static void add_entry(struct report *report, struct recording *recording,
+		      const struct profile_entry *entry, struct call_check *check)
+{
+	const struct trace *trace = &entry->trace;
+	struct sort_subject subject = { recording, entry, trace->charged };
+	struct report_event *event = event_get(report, entry->event_name);
+	struct report_row *row = row_get(report, event, &subject);
+
+	count_add(&event->total, entry);
+	count_add(&row->self, entry);
+	if (entry->idle)
+		count_add(&event->idle, entry);
+	if (!strcmp(trace->charged->symbol, UNKNOWN_NAME))
+		count_add(&event->unresolved, entry);
+	if (trace->missed_class)
+		count_add(&event->missed[__builtin_ctz(trace->missed_class)], entry);
+	if (trace->lock.length)
+		count_add(&event->in_locks, entry);
+	if (trace->lock.length && report->lock_parent)
+		add_lock_time(event, row, entry, check);
+
+	/* The paths to a lock's caller are those of its lock time. */
+	if (report->options.only_locks && !trace->lock.length)
+		return;
+	if (report->options.children)
+		add_children(report, event, &subject);
+	else
+		add_path(report, row, entry, trace->first, trace->first);
+}
+
+static void add_events(struct report *report, struct recording *recording)
+{
+	const struct header *header = recording_header(recording);
+
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		const struct event *recorded = header->events->pdata[i];
+
+		if (event_is_dummy(recorded))
+			continue;
+
+		struct report_event *event =
+			event_get(report, recording_event_name(recording, recorded));
+
+		event->timer = event_is_timer(recorded);
+		event->fields |= recorded->attr.sample_type;
+		if (!header->identity || !header->identity->lock_reserve)
+			event->literal_depth = recorded->attr.sample_max_stack;
+	}
+}
+
+static void add_totals(struct report *report, struct recording *recording)
+{
+	const struct recording_stats *stats = recording_stats(recording);
+
+	report->recordings++;
+	report->samples += stats->samples;
+	report->lost += stats->lost;
+	report->throttles += stats->throttles;
+	report->complete &= stats->complete;
+	report->unknown_records += recording_source_stats(recording)->unknown_records;
+	report->unknown_features += recording_source_stats(recording)->unknown_features;
+	for (int end = 0; end < UNWIND_ENDS; end++)
+		report->unwind_ends[end] += stats->unwind_ends[end];
+}
+
+void report_add(struct report *report, const struct profile *profile)
+{
+	struct recording *recording = profile_recording(profile);
+	g_autoptr(CallCheck) check = call_check_create(recording);
+	struct profile_entry entry;
+	bool in_kernel = false;
+
+	report->lock_parent = recording_options(recording)->lock_parent;
+	add_events(report, recording);
+	add_totals(report, recording);
+	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+		add_entry(report, recording, &entry, check);
+		in_kernel |= entry.trace.leaf->kernel;
+	}
+
+	report->lock_classes |= recording_lock_classes(recording);
+	if (in_kernel)
+		note_add(report->origins, "%s", kernel_origin(recording_kernel(recording)));
+}
+
+static int compare_counts(const struct count *x, const struct count *y)
+{
+	if (x->period != y->period)
+		return x->period > y->period ? -1 : 1;
+	return (x->samples < y->samples) - (x->samples > y->samples);
+}
+
+static gint compare_leaves(gconstpointer a, gconstpointer b)
+{
+	const struct lock_leaf *x = a, *y = b;
+
+	return compare_counts(&x->count, &y->count) ?: strcmp(x->symbol, y->symbol);
+}
+
+const struct count *report_rank(const struct report_options *options, const struct report_row *row)
+{
+	if (options->children)
+		return &row->children;
+	return options->only_locks ? &row->locks.total : &row->self;
+}
+
+static gint compare_rows(gconstpointer a, gconstpointer b, gpointer data)
+{
+	const struct report_row *x = *(struct report_row *const *)a,
+				*y = *(struct report_row *const *)b;
+	const struct report_options *options = data;
+	int order = compare_counts(report_rank(options, x), report_rank(options, y))
+			    ?: compare_counts(&x->self, &y->self);
+
+	for (unsigned int i = 0; !order && i < options->sort.count; i++) {
+		union sort_value left = x->values[i], right = y->values[i];
+
+		order = options->sort.keys[i]->numeric
+				? (left.number > right.number) - (left.number < right.number)
+				: strcmp(left.text, right.text);
+	}
+	return order;
+}
+
+void report_finish(struct report *report)
+{
+	for (unsigned int i = 0; i < report->events->len; i++) {
+		struct report_event *event = report->events->pdata[i];
+
+		g_ptr_array_sort_with_data(event->rows, compare_rows, &report->options);
+		for (unsigned int j = 0; j < event->rows->len; j++) {
+			struct report_row *row = event->rows->pdata[j];
+
+			if (row->leaves)
+				g_array_sort(row->leaves, compare_leaves);
+		}
+	}
+	call_forest_sort(report->index->forest);
+	advice_write(report);
+}
+
+bool report_is_by_function(const struct report *report)
+{
+	const struct sort_order *sort = &report->options.sort;
+
+	return sort_order_find(sort, "symbol") >= 0 &&
+	       sort->count == 1U + (sort_order_find(sort, "dso") >= 0);
+}

@@ -1,0 +1,235 @@
+#include "profiler/output/report.h"
+#include "profiler/cmd/input.h"
+#include "profiler/cmd/terminal.h"
+
+#define TABLE_GRAPH_LIMIT 0.5
+
+enum format {
+	FORMAT_TABLE,
+	FORMAT_JSON,
+	FORMAT_CSV
+};
+
+struct report_args {
+	struct input *input;
+	struct report_options options;
+	struct report_view view;
+	enum format format;
+	bool graph, header;
+	bool graph_limit_chosen;
+};
+
+enum {
+	OPT_FORMAT = 0x100,
+	OPT_ONLY_LOCKS,
+	OPT_CHILDREN,
+	OPT_NO_CHILDREN,
+	OPT_PERCENT_LIMIT,
+	OPT_HEADER,
+	OPT_SOURCE_DIR,
+	OPT_STDIO,
+};
+
+static const struct argp_option options[] = {
+	{ "sort", 's', "KEY,...", 0,
+	  "What makes a row: comm, pid, tid, cpu, node, cgroup, dso, symbol, lock, callsite or "
+	  "srcline (default dso,symbol)" },
+	{ "only-locks", OPT_ONLY_LOCKS, NULL, 0, "Rank by lock time alone; implies --lock-parent" },
+	{ "call-graph", 'g', "ORDER", OPTION_ARG_OPTIONAL,
+	  "Show a tree under each row, starting at the callee (the row) or at the outermost "
+	  "caller; or none. A number is the least percentage to show, as in -g caller,2" },
+	{ "children", OPT_CHILDREN, NULL, 0,
+	  "Also add up the time of the functions that each row calls" },
+	{ "no-children", OPT_NO_CHILDREN, NULL, 0, "Do not (the default)" },
+	{ "percent-limit", OPT_PERCENT_LIMIT, "PERCENT", 0, "Leave out smaller rows" },
+	{ "show-nr-samples", 'n', NULL, 0, "Add a column of sample counts" },
+	{ "header", OPT_HEADER, NULL, 0, "Describe the recorded machine first" },
+	{ "format", OPT_FORMAT, "FORMAT", 0, "table (the default), json or csv" },
+	{ "source-dir", OPT_SOURCE_DIR, "DIR", 0,
+	  "Where to find the text of --sort srcline's lines" },
+	{ "stdio", OPT_STDIO, NULL, OPTION_HIDDEN },
+	{ 0 },
+};
+
+/* As in perf, the value is optional and may still be a word of its own. */
+static void parse_graph(struct argp_state *state, const char *arg)
+{
+	enum {
+		CALLEE,
+		CALLER,
+		NONE
+	};
+	static const char *const words[] = { "callee", "caller", "none", "graph", NULL };
+	struct report_args *args = state->input;
+
+	if (!arg && state->next < state->argc && *state->argv[state->next] != '-')
+		arg = state->argv[state->next++];
+
+	g_auto(GStrv) parts = g_strsplit(arg ?: "", ",", -1);
+
+	args->graph = true;
+	for (char **part = parts; *part; part++) {
+		if (g_ascii_isdigit(**part)) {
+			args->view.graph_limit = option_number(state, "-g", *part, 0, 100);
+			args->graph_limit_chosen = true;
+			continue;
+		}
+
+		unsigned int word = option_choice(state, "-g", *part, words);
+
+		if (word == NONE)
+			args->graph = false;
+		else if (word < NONE)
+			args->options.graph = word == CALLEE ? GRAPH_CALLERS : GRAPH_CALLEES;
+	}
+}
+
+static void settle(struct argp_state *state, struct report_args *args)
+{
+	struct report_options *report = &args->options;
+	struct recording_options *reading = &args->input->options;
+
+	if (!args->graph)
+		report->graph = GRAPH_NONE;
+	else if (!report->graph)
+		report->graph = report->children ? GRAPH_CALLEES : GRAPH_CALLERS;
+	if (report->graph && args->format == FORMAT_CSV)
+		argp_error(state,
+			   "CSV cannot hold call graphs; use --format json, or leave out -g");
+
+	if (!args->graph_limit_chosen)
+		args->view.graph_limit = args->view.percent_limit
+						 ?: args->format == FORMAT_TABLE ? TABLE_GRAPH_LIMIT
+										 : 0;
+	reading->lock_parent |= report->only_locks;
+	reading->inlines = report->graph && (reading->inlines || !args->input->inlines_chosen);
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	static const char *const formats[] = { "table", "json", "csv", NULL };
+	struct report_args *args = state->input;
+	GError *error = NULL;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = args->input;
+		sort_order_parse(SORT_DEFAULT, &args->options.sort, NULL);
+		break;
+	case 's':
+		sort_order_parse(arg, &args->options.sort, &error);
+		option_check(state, "--sort", error);
+		break;
+	case 'g':
+		parse_graph(state, arg);
+		break;
+	case 'n':
+		args->view.sample_counts = true;
+		break;
+	case OPT_ONLY_LOCKS:
+		args->options.only_locks = true;
+		break;
+	case OPT_CHILDREN:
+	case OPT_NO_CHILDREN:
+		args->options.children = key == OPT_CHILDREN;
+		break;
+	case OPT_PERCENT_LIMIT:
+		args->view.percent_limit = option_number(state, "--percent-limit", arg, 0, 100);
+		break;
+	case OPT_HEADER:
+		args->header = true;
+		break;
+	case OPT_FORMAT:
+		args->format = option_choice(state, "--format", arg, formats);
+		break;
+	case OPT_SOURCE_DIR:
+		args->options.source_dir = arg;
+		break;
+	case OPT_STDIO:
+		break;
+	case ARGP_KEY_ARG:
+		input_add(args->input, arg);
+		break;
+	case ARGP_KEY_END:
+		settle(state, args);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp argp = {
+	options,
+	parse_option,
+	"[FILE...]",
+	"Show where the samples fell, and whose locks they waited for. Several recordings, or a "
+	"folder of runs, are merged by name."
+	"\vExamples:\n"
+	"  lprof report --lock-parent\n"
+	"  lprof report --only-locks --locks all -g\n"
+	"  lprof report --only-locks --sort srcline --vmlinux vmlinux\n"
+	"  lprof report -i old.data --kallsyms old.kallsyms --format json",
+	(const struct argp_child[]){ { &input_argp }, { 0 } },
+};
+
+static bool add_recording(struct report *report, const struct report_args *args, const char *path,
+			  GPtrArray *notes, GError **error)
+{
+	const struct recording_options *reading = &args->input->options;
+	struct profile_options needs = report_needs(&args->options, reading->lock_parent);
+	g_autoptr(Recording) recording = recording_open(path, reading, error);
+	g_autoptr(Profile) profile = recording ? profile_read(recording, &needs, error) : NULL;
+
+	if (!profile)
+		return false;
+	report_add(report, profile);
+
+	const GPtrArray *own = recording_notes(recording);
+
+	for (unsigned int i = 0; i < own->len; i++)
+		note_add(notes, "%s", (char *)own->pdata[i]);
+	if (args->header)
+		header_print(path, recording_header(recording),
+			     args->format == FORMAT_TABLE ? stdout : stderr);
+	return true;
+}
+
+static int report_main(int argc, char **argv, GError **error)
+{
+	g_auto(Input) input = { 0 };
+	struct report_args args = { .input = &input };
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &args);
+
+	g_autoptr(GPtrArray) paths = input_paths(&input, error);
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(Report) report = report_create(&args.options);
+
+	if (!paths)
+		return 0;
+	for (unsigned int i = 0; i < paths->len; i++) {
+		if (!add_recording(report, &args, paths->pdata[i], notes, error))
+			return 0;
+	}
+	report_finish(report);
+	say_notes(notes);
+
+	if (args.format == FORMAT_TABLE) {
+		terminal_page();
+		args.view.style = terminal_style();
+		report_print(report, &args.view, stdout);
+		return 0;
+	}
+	for (unsigned int i = 0; i < report->advice->len; i++)
+		say("%s", (char *)report->advice->pdata[i]);
+	if (args.format == FORMAT_JSON)
+		json_print(stdout, report_json(report, &args.view));
+	else
+		report_print_csv(report, &args.view, stdout);
+	return 0;
+}
+
+const struct command report_command = {
+	"report", "Show where the samples fell, and whose locks they waited for", report_main
+};

@@ -1,0 +1,113 @@
+#include "profiler/model/caveats.h"
+
+#include <inttypes.h>
+
+#include "profiler/model/events.h"
+#include "unwind/link_register.h"
+
+#define PERF_RING_PAGES 128
+
+static bool any_event(const struct header *header, bool (*test)(const struct event *event))
+{
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		if (!event_is_dummy(header->events->pdata[i]) && test(header->events->pdata[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool lacks_stack(const struct event *event)
+{
+	return !event_copies_stack(event);
+}
+
+static bool has_chains(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
+static bool lacks_link_register(const struct event *event)
+{
+	return has_chains(event) && event->attr.type != PERF_TYPE_TRACEPOINT &&
+	       !event->attr.exclude_kernel && !(event->attr.sample_regs_intr >> ARM64_PERF_LR & 1);
+}
+
+bool header_has_user_stacks(const struct header *header)
+{
+	return !any_event(header, lacks_stack);
+}
+
+/* 0 if the chains are as long as the kernel made them. */
+static unsigned int recorded_depth(const struct header *header)
+{
+	if (header->identity && header->identity->depth)
+		return header->identity->depth;
+	if (!any_event(header, has_chains))
+		return 1;
+	return ((const struct event *)header->events->pdata[0])->attr.sample_max_stack;
+}
+
+static void note_chains(struct recording *recording, GPtrArray *notes)
+{
+	const struct recording_options *options = recording_options(recording);
+	const struct header *header = recording_header(recording);
+	unsigned int depth = recorded_depth(header);
+
+	if (depth && options->depth > depth)
+		note_add(notes,
+			 "%s has chains of depth %u, so --depth %u shows no more; record with "
+			 "--depth %u",
+			 recording_name(recording), depth, options->depth, options->depth);
+	if (options->lock_classes & LOCK_USER && !options->lock_classes_all &&
+	    !header_has_user_stacks(header))
+		note_add(notes,
+			 "user locks keep their own time: the C library has no frame pointers, so "
+			 "finding their callers needs 'record --call-graph dwarf'");
+	if (options->lock_parent && header_is_arm64(header) &&
+	    any_event(header, lacks_link_register))
+		note_add(notes,
+			 "this arm64 recording lacks the link register, so lock parents may be "
+			 "grandparents; record with lprof, or with perf's --intr-regs=lr");
+}
+
+static void note_losses(struct recording *recording, GPtrArray *notes)
+{
+	const struct recording_stats *stats = recording_stats(recording);
+	const struct header *header = recording_header(recording);
+	uint64_t pages = header->identity ? header->identity->ring_pages : PERF_RING_PAGES;
+
+	if (stats->lost)
+		note_add(notes,
+			 "%s lost %.2f%% of its samples to full buffers; record with -m %" PRIu64
+			 " or a lower -F",
+			 recording_name(recording),
+			 100.0 * stats->lost / ((double)stats->lost + stats->samples),
+			 MAX(pages, PERF_RING_PAGES / 8) * 4);
+	if (header->closing && header->closing->files_gone)
+		note_add(notes,
+			 "%" PRIu64 " mapped files were gone before their names could be stored",
+			 header->closing->files_gone);
+}
+
+void caveats_note(struct recording *recording, const struct source_stats *source)
+{
+	const struct recording_stats *stats = recording_stats(recording);
+	const char *name = recording_name(recording);
+	GPtrArray *notes = recording_notes(recording);
+
+	if (!stats->complete)
+		note_add(notes, "%s is incomplete, and its %" PRIu64 " whole samples are used: %s",
+			 name, stats->samples,
+			 source->incomplete ?: "its recorder was killed, or is still running");
+	if (source->unknown_records || source->unknown_features)
+		note_add(notes,
+			 "%s: skipped %" PRIu64 " records and %" PRIu64
+			 " features of unknown types",
+			 name, source->unknown_records, source->unknown_features);
+	if (stats->malformed || source->stray_samples)
+		note_add(notes,
+			 "%s: skipped %" PRIu64 " records that are damaged or belong to no event",
+			 name, stats->malformed + source->stray_samples);
+	note_losses(recording, notes);
+	note_chains(recording, notes);
+}

@@ -1,0 +1,28 @@
+/* What kind each event is, and the name under which it is reported. */
+#pragma once
+
+#include "profiler/perfdata/header.h"
+
+/**
+ * Appends to @names an interned name for each event of @header that has none yet. A hybrid CPU's
+ * copies of one event share a name, and other events of one name are told apart by "#2".
+ */
+void event_names_extend(GPtrArray *names, const struct header *header);
+
+/** Whether it only carries side records, and never a sample. */
+bool event_is_dummy(const struct event *event);
+
+/** cpu-clock or task-clock, whose periods are nanoseconds. */
+bool event_is_timer(const struct event *event);
+
+/** Whether its samples carry what unwinding a user stack takes. */
+static inline bool event_copies_stack(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+	       event->attr.sample_type & PERF_SAMPLE_REGS_USER;
+}
+
+static inline bool header_is_arm64(const struct header *header)
+{
+	return !g_strcmp0(header->arch, "aarch64") || !g_strcmp0(header->arch, "arm64");
+}

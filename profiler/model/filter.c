@@ -1,0 +1,27 @@
+#include "profiler/model/filter.h"
+
+static bool allows(GHashTable *set, gconstpointer member)
+{
+	return !set || g_hash_table_contains(set, member);
+}
+
+bool filter_tests_samples(const struct filter *filter)
+{
+	return filter->pids || filter->tids || filter->cpus || filter->comms || filter->by_time;
+}
+
+bool filter_passes_sample(const struct filter *filter, const struct sample *sample)
+{
+	if (filter->by_time && (sample->time < filter->from_ns || sample->time > filter->to_ns))
+		return false;
+	return allows(filter->pids, GINT_TO_POINTER(sample->pid)) &&
+	       allows(filter->tids, GINT_TO_POINTER(sample->tid)) &&
+	       allows(filter->cpus, GINT_TO_POINTER(sample->cpu));
+}
+
+bool filter_passes_frame(const struct filter *filter, const struct frame *frame)
+{
+	return allows(filter->symbols, frame->symbol) &&
+	       (allows(filter->dsos, frame->dso_name) ||
+		(frame->dso && allows(filter->dsos, g_intern_string(dso_path(frame->dso)))));
+}

@@ -1,0 +1,35 @@
+/* The recorded machine, kept up to date by the records that are not samples. */
+#pragma once
+
+#include "profiler/model/kernel.h"
+#include "profiler/model/location.h"
+#include "profiler/model/tasks.h"
+
+/* It owns its members. */
+struct machine {
+	struct kernel *kernel;
+	struct dsos *dsos;
+	struct regions *regions;
+	struct tasks *tasks;
+	GHashTable *cgroups;	     /* id -> interned path */
+	struct region kernel_region; /* the one used last */
+};
+
+/** The last three arguments must outlive @machine. */
+void machine_init(struct machine *machine, const struct header *header,
+		  const struct symbol_options *options, GPtrArray *notes);
+void machine_deinit(struct machine *machine);
+
+void machine_apply(struct machine *machine, const struct sideband *record);
+
+/** Interned; UNKNOWN_NAME if no record gave it. */
+const char *machine_cgroup(const struct machine *machine, uint64_t id);
+
+void machine_enter_kernel_region(struct machine *machine, uint64_t address);
+
+static inline location_t machine_locate_kernel(struct machine *machine, uint64_t address)
+{
+	if (G_UNLIKELY(address - machine->kernel_region.base >= REGION_ALIGN))
+		machine_enter_kernel_region(machine, address);
+	return machine->kernel_region.location + address % REGION_ALIGN;
+}

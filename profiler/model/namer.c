@@ -1,0 +1,291 @@
+#include "profiler/model/namer.h"
+
+#include "unwind/link_register.h"
+
+/* How many calls a precise sample's chain may have run ahead of its address. */
+#define SKID_FRAMES 3
+
+struct named {
+	struct frame frame;
+	bool inlines_known;
+	unsigned int inline_count;
+	struct frame *inlines; /* innermost first */
+};
+
+struct namer {
+	struct machine *machine;
+	const GRegex *lock_func;
+	GHashTable *named; /* by location, which is its first member */
+	struct named cut_off;
+	GPtrArray *frames, *expanded;
+};
+
+static guint location_hash(gconstpointer key)
+{
+	return *(const location_t *)key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+static void named_free(gpointer data)
+{
+	struct named *named = data;
+
+	g_free(named->inlines);
+	g_free(named);
+}
+
+struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
+{
+	struct namer *namer = g_new0(struct namer, 1);
+
+	namer->machine = machine;
+	namer->lock_func = lock_func;
+	namer->named = g_hash_table_new_full(location_hash, g_int64_equal, named_free, NULL);
+	namer->cut_off.frame.symbol = g_intern_static_string(CUT_OFF_NAME);
+	namer->cut_off.inlines_known = true;
+	namer->frames = g_ptr_array_new();
+	namer->expanded = g_ptr_array_new();
+	return namer;
+}
+
+void namer_destroy(struct namer *namer)
+{
+	g_hash_table_unref(namer->named);
+	g_ptr_array_unref(namer->frames);
+	g_ptr_array_unref(namer->expanded);
+	g_free(namer);
+}
+
+static void take_symbol(struct frame *frame, const struct symbol *symbol)
+{
+	frame->symbol = g_intern_string(symbol->name);
+	frame->start = symbol->start;
+	frame->end = symbol->end;
+}
+
+static void name_kernel(struct namer *namer, struct frame *frame)
+{
+	struct kernel_function function =
+		kernel_function(namer->machine->kernel, frame->address - frame->is_return);
+
+	frame->dso_name = g_intern_string(function.dso);
+	if (!function.symbol.name)
+		return;
+	take_symbol(frame, &function.symbol);
+	frame->role = lock_role_kernel(frame->symbol, function.in_lock_text, namer->lock_func);
+	frame->idle = function_is_idle(frame->symbol);
+}
+
+/* A timed wait reads the clock, so the vdso counts too. */
+static bool is_c_library(const char *name)
+{
+	return g_str_has_prefix(name, "libc.so") || g_str_has_prefix(name, "libc-2.") ||
+	       g_str_has_prefix(name, "libpthread") || g_str_has_prefix(name, "ld-musl-") ||
+	       !strcmp(name, "[vdso]");
+}
+
+static void name_user(struct namer *namer, struct frame *frame)
+{
+	struct symbol symbol;
+
+	frame->dso_name = g_intern_string(dso_name(frame->dso));
+	if (dso_symbol(frame->dso, frame->address - frame->is_return, &symbol)) {
+		take_symbol(frame, &symbol);
+		frame->role = lock_role_user(frame->symbol, namer->lock_func);
+	}
+	if (is_c_library(frame->dso_name))
+		frame->role.classes |= LOCK_LIBC;
+}
+
+static struct frame *frame_get(struct namer *namer, location_t location)
+{
+	location &= ~LOCATION_CANDIDATE;
+
+	struct named *named = g_hash_table_lookup(namer->named, &location);
+
+	if (named)
+		return &named->frame;
+
+	named = g_new0(struct named, 1);
+
+	struct frame *frame = &named->frame;
+
+	frame->location = location;
+	frame->symbol = frame->dso_name = g_intern_static_string(UNKNOWN_NAME);
+	frame->kernel = location & LOCATION_KERNEL;
+	frame->is_return = location & LOCATION_RETURN;
+	g_hash_table_add(namer->named, named);
+	if (!location_is_known(location))
+		return frame;
+
+	const struct region *region = regions_get(namer->machine->regions, location);
+
+	frame->dso = region->dso;
+	frame->address = region->base + (location & LOCATION_OFFSET);
+	if (frame->kernel)
+		name_kernel(namer, frame);
+	else
+		name_user(namer, frame);
+	return frame;
+}
+
+unsigned int namer_lines(struct namer *namer, const struct frame *frame,
+			 const struct source_line **ret)
+{
+	uint64_t address = frame->address - frame->is_return;
+
+	if (!location_is_known(frame->location))
+		return 0;
+	if (frame->kernel)
+		return kernel_lines(namer->machine->kernel, address, ret);
+	return dso_lines(frame->dso, address, ret);
+}
+
+static struct symbol frame_symbol(const struct frame *frame)
+{
+	return (struct symbol){ frame->start, frame->end, frame->end ? frame->symbol : NULL };
+}
+
+static bool link_is_caller(const struct frame *leaf, const struct frame *link)
+{
+	struct symbol callee = frame_symbol(leaf), holder = frame_symbol(link);
+
+	return link_register_is_caller(&callee, &holder, link->address);
+}
+
+/*
+ * A precise event reports one address and unwinds from a later one. If the task has made calls
+ * meanwhile, or stayed put, the leaf's function is in the chain again. Returns how many frames go.
+ */
+static unsigned int skid_length(struct namer *namer, const struct frame *leaf,
+				const location_t *locations, unsigned int count)
+{
+	for (unsigned int i = 0; i < MIN(count, SKID_FRAMES); i++) {
+		const struct frame *frame = frame_get(namer, locations[i]);
+
+		if (frame->dso == leaf->dso && frame->symbol == leaf->symbol)
+			return i + 1;
+	}
+	return 0;
+}
+
+/* Returns how many of the frames, from the leaf on, are the kernel's. */
+static unsigned int name_frames(struct namer *namer, const location_t *locations,
+				unsigned int count)
+{
+	const struct frame *below = NULL;
+	unsigned int kernel_depth = 0;
+
+	namer->frames->len = 0;
+	for (unsigned int i = 0; i < count; i++) {
+		location_t location = locations[i];
+
+		/* Above interrupt entry stands the interrupted instruction, not a return address.
+		 */
+		if (below && below->role.classes & LOCK_INTERRUPT)
+			location &= ~LOCATION_RETURN;
+
+		struct frame *frame = frame_get(namer, location);
+
+		if (below && location & LOCATION_CANDIDATE) {
+			unsigned int dropped =
+				locations[i] & LOCATION_RETURN
+					? !link_is_caller(below, frame)
+					: skid_length(namer, below, locations + i, count - i);
+
+			if (dropped) {
+				i += dropped - 1;
+				continue;
+			}
+		}
+		kernel_depth += frame->kernel && kernel_depth == namer->frames->len;
+		g_ptr_array_add(namer->frames, frame);
+		below = frame;
+	}
+	return kernel_depth;
+}
+
+static struct lock_role role_at(const void *frames, unsigned int index)
+{
+	return ((const struct frame *const *)frames)[index]->role;
+}
+
+static unsigned int find_missed_class(const struct lock_chain *chain, unsigned int selected)
+{
+	static const unsigned int classes[] = { LOCK_SPIN, LOCK_SLEEP, LOCK_WRAPPER, LOCK_USER };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
+		if (!(selected & classes[i]) && lock_part_find(chain, selected | classes[i]).length)
+			return classes[i];
+	}
+	return 0;
+}
+
+static void find_inlines(struct namer *namer, struct named *named)
+{
+	const struct source_line *lines;
+	unsigned int count = namer_lines(namer, &named->frame, &lines);
+
+	named->inlines_known = true;
+	named->inline_count = count ? count - 1 : 0;
+	named->inlines = g_new(struct frame, named->inline_count);
+	for (unsigned int i = 0; i < named->inline_count; i++) {
+		named->inlines[i] = named->frame;
+		named->inlines[i].symbol = g_intern_string(lines[i].function ?: UNKNOWN_NAME);
+		named->inlines[i].inlined = true;
+	}
+}
+
+static void expand_inlines(struct namer *namer, struct trace *trace)
+{
+	unsigned int first = trace->first;
+
+	namer->expanded->len = 0;
+	for (unsigned int i = 0; i < trace->depth; i++) {
+		struct named *named = namer->frames->pdata[i];
+
+		if (!named->inlines_known)
+			find_inlines(namer, named);
+		if (i == first)
+			trace->first = namer->expanded->len;
+		for (unsigned int level = 0; level < named->inline_count; level++)
+			g_ptr_array_add(namer->expanded, &named->inlines[level]);
+		g_ptr_array_add(namer->expanded, &named->frame);
+	}
+	trace->frames = (const struct frame *const *)namer->expanded->pdata;
+	trace->depth = namer->expanded->len;
+}
+
+void namer_trace(struct namer *namer, const location_t *locations, unsigned int count,
+		 const struct trace_options *options, struct trace *ret)
+{
+	GPtrArray *frames = namer->frames;
+	unsigned int kernel_depth = name_frames(namer, locations, count);
+	struct lock_chain chain = { frames->len, kernel_depth, role_at, frames->pdata };
+	struct lock_part lock = lock_part_find(&chain, options->classes);
+
+	*ret = (struct trace){ .leaf = frames->pdata[0], .lock = lock };
+	if (lock.length) {
+		ret->lock_function = frames->pdata[lock.inner];
+		ret->lock_entry = frames->pdata[lock.length - 1];
+	} else {
+		ret->missed_class = find_missed_class(&chain, options->classes);
+	}
+
+	if (options->depth)
+		frames->len = depth_keep(&lock, frames->len, options->depth);
+	ret->lock.cut_off |= lock.length == frames->len;
+	if (options->lock_parent && ret->lock.cut_off) {
+		/* Whatever follows the gap is not the lock's caller, nor a path to it. */
+		namer->cut_off.frame.dso_name = ret->lock_entry->dso_name;
+		namer->cut_off.frame.kernel = ret->lock_entry->kernel;
+		frames->len = lock.length;
+		g_ptr_array_add(frames, &namer->cut_off);
+	}
+
+	ret->frames = (const struct frame *const *)frames->pdata;
+	ret->depth = frames->len;
+	ret->first = options->lock_parent ? lock.length : 0;
+	ret->charged = ret->frames[ret->first];
+	if (options->inlines)
+		expand_inlines(namer, ret);
+}

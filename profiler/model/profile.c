@@ -1,0 +1,254 @@
+#include "profiler/model/profile.h"
+
+#include "profiler/model/kernel.h"
+
+#define FIRST_SLOTS 1024
+
+/* Only the words that the options ask for are hashed and stored. */
+struct context {
+	const char *comm, *cgroup;
+	int32_t pid, tid;
+	uint32_t cpu, unused;
+	uint64_t slice;
+};
+
+#define CONTEXT_WORDS (sizeof(struct context) / sizeof(uint64_t))
+
+struct bucket {
+	uint64_t samples, period;
+	uint64_t shape; /* as make_shape() */
+	uint64_t key[]; /* the chain's locations, then the context */
+};
+
+#define BUCKET_WORDS (sizeof(struct bucket) / sizeof(uint64_t))
+
+/* GHashTable would take most of a report's time, so this has its own open-addressed table. */
+struct profile {
+	struct recording *recording;
+	struct profile_options options;
+	unsigned int context_words;
+
+	uint64_t *words; /* the buckets, end to end */
+	size_t used, allocated;
+	/* 0 if free; else the upper bits of the hash over a bucket's position plus one. */
+	uint64_t *slots;
+	size_t slot_mask, buckets;
+
+	struct chain chain;
+};
+
+#define POSITION_MASK ((UINT64_C(1) << 40) - 1)
+
+static uint64_t make_shape(const struct sample *sample, unsigned int depth)
+{
+	return (uint64_t)sample->event->index << 32 | !sample->tid << 16 | depth;
+}
+
+static unsigned int shape_depth(uint64_t shape)
+{
+	return shape & 0xffff;
+}
+
+void profile_clear(struct profile *profile)
+{
+	g_clear_pointer(&profile->words, g_free);
+	g_free(profile->slots);
+	profile->slots = g_new0(uint64_t, FIRST_SLOTS);
+	profile->slot_mask = FIRST_SLOTS - 1;
+	profile->used = profile->allocated = profile->buckets = 0;
+}
+
+struct profile *profile_create(struct recording *recording, const struct profile_options *options)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+
+	profile->recording = recording;
+	profile->options = *options;
+	profile->context_words = options->keys || options->slice_ns ? CONTEXT_WORDS : 0;
+	profile_clear(profile);
+	return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	g_free(profile->words);
+	g_free(profile->slots);
+	g_free(profile);
+}
+
+static inline uint64_t hash_key(uint64_t shape, const uint64_t *key, unsigned int words)
+{
+	uint64_t hash = shape;
+
+	for (unsigned int i = 0; i < words; i++)
+		hash = ((hash << 29 | hash >> 35) ^ key[i]) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
+}
+
+static struct bucket *bucket_at(const struct profile *profile, size_t position)
+{
+	return (struct bucket *)(profile->words + position);
+}
+
+static unsigned int key_words(const struct profile *profile, uint64_t shape)
+{
+	return shape_depth(shape) + profile->context_words;
+}
+
+static void index_bucket(struct profile *profile, size_t position)
+{
+	const struct bucket *bucket = bucket_at(profile, position);
+	uint64_t hash = hash_key(bucket->shape, bucket->key, key_words(profile, bucket->shape));
+	size_t slot = hash & profile->slot_mask;
+
+	while (profile->slots[slot])
+		slot = (slot + 1) & profile->slot_mask;
+	profile->slots[slot] = (hash & ~POSITION_MASK) | (position + 1);
+}
+
+static void grow_slots(struct profile *profile)
+{
+	profile->slot_mask = profile->slot_mask * 2 + 1;
+	g_free(profile->slots);
+	profile->slots = g_new0(uint64_t, profile->slot_mask + 1);
+	for (size_t at = 0; at < profile->used;
+	     at += BUCKET_WORDS + key_words(profile, bucket_at(profile, at)->shape))
+		index_bucket(profile, at);
+}
+
+static G_GNUC_NO_INLINE struct bucket *bucket_create(struct profile *profile, uint64_t shape,
+						     const uint64_t *key)
+{
+	unsigned int words = key_words(profile, shape);
+	size_t position = profile->used;
+
+	/* A table that is mostly empty costs little and saves mispredicted probes. */
+	if (++profile->buckets * 4 > profile->slot_mask)
+		grow_slots(profile);
+	profile->used += BUCKET_WORDS + words;
+	if (profile->used > profile->allocated) {
+		profile->allocated = profile->used * 2;
+		profile->words = g_renew(uint64_t, profile->words, profile->allocated);
+	}
+
+	struct bucket *bucket = bucket_at(profile, position);
+
+	*bucket = (struct bucket){ .shape = shape };
+	memcpy(bucket->key, key, words * sizeof(*key));
+	index_bucket(profile, position);
+	return bucket;
+}
+
+static inline struct bucket *bucket_get(struct profile *profile, uint64_t shape,
+					const uint64_t *key)
+{
+	unsigned int words = key_words(profile, shape);
+	uint64_t hash = hash_key(shape, key, words);
+
+	for (size_t i = hash;; i++) {
+		uint64_t slot = profile->slots[i & profile->slot_mask];
+
+		if (!slot)
+			return bucket_create(profile, shape, key);
+		if ((slot ^ hash) & ~POSITION_MASK)
+			continue;
+
+		struct bucket *bucket = bucket_at(profile, (slot & POSITION_MASK) - 1);
+
+		if (bucket->shape == shape && bucket->key[0] == key[0] &&
+		    (words == 1 || !memcmp(bucket->key, key, words * sizeof(*key))))
+			return bucket;
+	}
+}
+
+static void append_context(struct profile *profile, const struct sample *sample)
+{
+	const struct profile_options *options = &profile->options;
+	struct context context = {
+		.comm = options->keys & KEY_COMM ? recording_comm(profile->recording) : NULL,
+		.cgroup = options->keys & KEY_CGROUP ? recording_cgroup(profile->recording) : NULL,
+		.pid = options->keys & KEY_PID ? sample->pid : 0,
+		.tid = options->keys & KEY_TID ? sample->tid : 0,
+		.cpu = options->keys & KEY_CPU ? sample->cpu : 0,
+		.slice = options->slice_ns ? sample->time / options->slice_ns : 0,
+	};
+
+	_Static_assert(CONTEXT_WORDS <= CHAIN_SPARE, "a chain has room for its context");
+	memcpy(profile->chain.locations + profile->chain.depth, &context, sizeof(context));
+}
+
+void profile_add(struct profile *profile, const struct sample *sample)
+{
+	struct chain *chain = &profile->chain;
+
+	recording_chain(profile->recording, profile->options.chains, chain);
+	if (profile->context_words)
+		append_context(profile, sample);
+
+	struct bucket *bucket =
+		bucket_get(profile, make_shape(sample, chain->depth), chain->locations);
+
+	bucket->samples++;
+	bucket->period += sample->period;
+}
+
+struct profile *profile_read(struct recording *recording, const struct profile_options *options,
+			     GError **error)
+{
+	g_autoptr(Profile) profile = profile_create(recording, options);
+
+	for (const struct sample *sample; (sample = recording_next(recording));)
+		profile_add(profile, sample);
+	return recording_finish(recording, error) ? g_steal_pointer(&profile) : NULL;
+}
+
+struct recording *profile_recording(const struct profile *profile)
+{
+	return profile->recording;
+}
+
+/*
+ * The idle task also serves interrupts, and tid 0 is also any task of another pid namespace, so
+ * the leaf decides where it can.
+ */
+static bool is_idle(struct recording *recording, const struct frame *leaf)
+{
+	return leaf->idle || (leaf->kernel && !kernel_has_symbols(recording_kernel(recording)));
+}
+
+bool profile_next(const struct profile *profile, size_t *position, struct profile_entry *ret)
+{
+	struct recording *recording = profile->recording;
+
+	while (*position < profile->used) {
+		const struct bucket *bucket = bucket_at(profile, *position);
+		unsigned int depth = shape_depth(bucket->shape);
+		struct context context = { 0 };
+		struct trace trace;
+
+		*position += BUCKET_WORDS + key_words(profile, bucket->shape);
+		if (!recording_trace(recording, bucket->key, depth, &trace))
+			continue;
+
+		const struct event *event =
+			recording_header(recording)->events->pdata[bucket->shape >> 32];
+
+		memcpy(&context, bucket->key + depth, profile->context_words * sizeof(uint64_t));
+		*ret = (struct profile_entry){
+			.event = event,
+			.event_name = recording_event_name(recording, event),
+			.comm = context.comm,
+			.cgroup = context.cgroup,
+			.pid = context.pid,
+			.tid = context.tid,
+			.cpu = context.cpu,
+			.slice = context.slice,
+			.samples = bucket->samples,
+			.period = bucket->period,
+			.idle = bucket->shape >> 16 & 1 && is_idle(recording, trace.leaf),
+			.trace = trace,
+		};
+		return true;
+	}
+	return false;
+}

@@ -1,0 +1,495 @@
+#include "profiler/model/recording.h"
+
+#include "profiler/model/caveats.h"
+#include "profiler/model/chain.h"
+#include "profiler/model/counters.h"
+#include "profiler/model/deferred.h"
+#include "profiler/model/events.h"
+#include "profiler/model/evidence.h"
+#include "profiler/model/namer.h"
+
+#define PROGRESS_BYTES (8 << 20)
+/* Newer perf marks the samples that its own filter dropped. */
+#define MISC_LOST_SAMPLES_FILTERED (1 << 15)
+/* The frames that a user lock may have below its caller. */
+#define USER_LOCK_FRAMES 16
+
+struct recording {
+	char *name;
+	struct recording_options options;
+	struct source *source;
+	GPtrArray *notes;
+	GPtrArray *event_names;
+	GError *error;
+
+	/* Samples that were read and not yet given. */
+	const struct record *next, *end;
+	struct sample parsed, counted;
+	const struct sample *current;
+	const struct sample *reading; /* whose counters are being given */
+	struct counters counters;
+	struct deferred *deferred; /* NULL until a sample waits */
+	bool started, ended, paused, filtering;
+
+	struct machine machine;
+	struct chain_builder builder;
+	struct namer *namer;
+	struct trace_options tracing;
+	struct evidence evidence;
+	bool wants_evidence, kernel_loaded;
+
+	struct recording_stats stats;
+	uint64_t lost_in_rings, lost_by_events;
+	uint64_t progress_due;
+};
+
+static struct source_options source_options_for(const struct recording_options *options)
+{
+	return (struct source_options){
+		.ordered = options->ordered,
+		.live = options->live,
+		.read_ahead = (options->jobs ?: g_get_num_processors()) > 1,
+	};
+}
+
+static struct recording *recording_create(struct source *source, const char *name,
+					  const struct recording_options *options)
+{
+	if (!source)
+		return NULL;
+
+	struct recording *recording = g_new0(struct recording, 1);
+
+	recording->name = g_strdup(name);
+	recording->options = *options;
+	recording->source = source;
+	recording->notes = g_ptr_array_new_with_free_func(g_free);
+	recording->event_names = g_ptr_array_new();
+	recording->filtering = filter_tests_samples(&options->filter);
+	recording->stats.lost_cpu = NO_CPU;
+
+	machine_init(&recording->machine, source_header(source), &recording->options.symbols,
+		     recording->notes);
+	recording->namer = namer_create(&recording->machine, options->lock_func);
+	recording->builder = (struct chain_builder){
+		.machine = &recording->machine,
+		.header = source_header(source),
+		.unwind_ends = recording->stats.unwind_ends,
+	};
+	return recording;
+}
+
+struct recording *recording_open(const char *path, const struct recording_options *options,
+				 GError **error)
+{
+	struct source_options reading = source_options_for(options);
+
+	return recording_create(source_open(path, &reading, error),
+				strcmp(path, "-") ? path : "standard input", options);
+}
+
+struct recording *recording_open_fd(int fd, const char *name,
+				    const struct recording_options *options, GError **error)
+{
+	struct source_options reading = source_options_for(options);
+
+	return recording_create(source_open_fd(fd, name, &reading, error), name, options);
+}
+
+void recording_destroy(struct recording *recording)
+{
+	evidence_deinit(&recording->evidence);
+	namer_destroy(recording->namer);
+	chain_builder_deinit(&recording->builder);
+	machine_deinit(&recording->machine);
+	g_clear_pointer(&recording->deferred, deferred_destroy);
+	counters_deinit(&recording->counters);
+	source_destroy(recording->source);
+	g_clear_error(&recording->error);
+	g_ptr_array_unref(recording->event_names);
+	g_ptr_array_unref(recording->notes);
+	g_free(recording->name);
+	g_free(recording);
+}
+
+/* Derives from the options what the walk is told. */
+static void configure_tracing(struct recording *recording)
+{
+	const struct recording_options *options = &recording->options;
+	unsigned int classes = options->lock_classes ?: LOCK_TEXT | LOCK_SPIN;
+
+	if (classes & LOCK_SPIN && recording->kernel_loaded &&
+	    kernel_is_preempt_rt(recording->machine.kernel))
+		classes |= LOCK_SLEEP;
+	if (!header_has_user_stacks(recording_header(recording)))
+		classes &= ~LOCK_USER;
+	if (options->lock_func)
+		classes |= LOCK_EXTRA;
+
+	recording->tracing = (struct trace_options){
+		.lock_parent = options->lock_parent,
+		.classes = classes,
+		.depth = options->depth,
+		.inlines = options->inlines,
+	};
+}
+
+static void load_kernel(struct recording *recording)
+{
+	if (recording->kernel_loaded)
+		return;
+	recording->kernel_loaded = true;
+	recording->wants_evidence = false;
+	evidence_load_kernel(&recording->evidence, recording->machine.kernel,
+			     recording->error ? NULL : &recording->error);
+	configure_tracing(recording);
+}
+
+static bool names_kernel_file(const struct recording *recording)
+{
+	return recording->options.symbols.kallsyms || recording->options.symbols.vmlinux;
+}
+
+/* By the first sample, the records that describe the kernel have come. */
+static void start(struct recording *recording, const struct event *event)
+{
+	recording->started = true;
+	configure_tracing(recording);
+	if (event->attr.exclude_kernel && !names_kernel_file(recording))
+		return;
+
+	kernel_prefetch(recording->machine.kernel);
+	recording->wants_evidence = kernel_needs_evidence(recording->machine.kernel);
+	if (!recording->options.ordered)
+		return;
+
+	/* Samples in order are named as they come, and a wrong name cannot be taken back. */
+	if (recording->wants_evidence && source_can_reopen(recording->source))
+		evidence_read(&recording->evidence, recording->name);
+	if (names_kernel_file(recording))
+		load_kernel(recording);
+}
+
+/* perf ends by asking each event what it lost, which counts the rings' losses once more. */
+static void count_lost(struct recording *recording, const struct sideband *record)
+{
+	const GPtrArray *events = recording_header(recording)->events;
+	bool recounts = events->len && ((const struct event *)events->pdata[0])->attr.read_format &
+					       PERF_FORMAT_LOST;
+
+	if (record->type == PERF_RECORD_LOST || !recounts)
+		recording->lost_in_rings += record->lost.count;
+	else
+		recording->lost_by_events += record->lost.count;
+	recording->stats.lost = MAX(recording->lost_in_rings, recording->lost_by_events);
+	recording->stats.lost_cpu = record->cpu;
+}
+
+static void apply_sideband(struct recording *recording, const struct record *raw)
+{
+	struct sideband record;
+
+	if (!sideband_parse(raw, &record)) {
+		recording->stats.malformed++;
+		return;
+	}
+
+	switch (record.type) {
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		if (!(record.misc & MISC_LOST_SAMPLES_FILTERED))
+			count_lost(recording, &record);
+		break;
+	case RECORD_FINISHED_ROUND:
+		recording->paused = recording->options.live;
+		break;
+	case PERF_RECORD_THROTTLE:
+		recording->stats.throttles++;
+		break;
+	case RECORD_CALLCHAIN_DEFERRED:
+		if (recording->deferred)
+			deferred_release(recording->deferred, record.deferred.tid, &record);
+		break;
+	case PERF_RECORD_EXIT:
+		if (recording->deferred)
+			deferred_release(recording->deferred, record.task.tid, NULL);
+		break;
+	}
+	machine_apply(&recording->machine, &record);
+}
+
+static void show_progress(struct recording *recording)
+{
+	const struct source_stats *stats = source_stats(recording->source);
+
+	if (!recording->options.progress || stats->bytes_read < recording->progress_due)
+		return;
+	recording->progress_due = stats->bytes_read + PROGRESS_BYTES;
+	recording->options.progress(stats->bytes_read, stats->bytes_total);
+}
+
+/* Takes in one run of samples, or one other record. */
+static void read_more(struct recording *recording)
+{
+	struct recording_stats *stats = &recording->stats;
+	const struct record *records;
+	ssize_t count =
+		recording->error ? -1 : source_read(recording->source, &records, &recording->error);
+
+	if (count <= 0) {
+		recording->ended = true;
+		if (recording->deferred)
+			deferred_release_all(recording->deferred);
+		return;
+	}
+	if (!record_is_sample(records)) {
+		apply_sideband(recording, records);
+		return;
+	}
+
+	if (!recording->started)
+		start(recording, records->event);
+	if (recording->error)
+		return;
+	recording->next = records;
+	recording->end = records + count;
+	stats->first_time = stats->samples ? MIN(stats->first_time, records->time) : records->time;
+	stats->last_time = MAX(stats->last_time, records[count - 1].time);
+	stats->samples += count;
+	show_progress(recording);
+}
+
+/* NULL if the sample is damaged, or has to wait for its user frames. */
+static inline const struct sample *parse_next(struct recording *recording)
+{
+	const struct record *record = recording->next++;
+	struct sample *sample = &recording->parsed;
+
+	if (G_UNLIKELY(!sample_parse(record, sample))) {
+		recording->stats.malformed++;
+		return NULL;
+	}
+	if (G_UNLIKELY(recording->wants_evidence))
+		recording->wants_evidence = evidence_add(&recording->evidence, sample);
+	if (G_LIKELY(!sample_is_deferred(sample)))
+		return sample;
+
+	if (!recording->deferred)
+		recording->deferred = deferred_create();
+	deferred_hold(recording->deferred, record, sample->tid);
+	return NULL;
+}
+
+static inline const struct sample *next_recorded(struct recording *recording)
+{
+	const struct sample *sample = NULL;
+
+	while (!sample) {
+		if (G_UNLIKELY(recording->deferred) &&
+		    (sample = deferred_next(recording->deferred)))
+			break;
+		if (G_LIKELY(recording->next != recording->end))
+			sample = parse_next(recording);
+		else if (recording->ended || recording->paused)
+			break;
+		else
+			read_more(recording);
+	}
+	recording->paused = false;
+	return sample;
+}
+
+static inline const struct sample *next_unfiltered(struct recording *recording)
+{
+	for (;;) {
+		if (G_UNLIKELY(recording->reading) &&
+		    counters_next(&recording->counters, recording->source, recording->reading,
+				  &recording->counted))
+			return &recording->counted;
+
+		const struct sample *sample = next_recorded(recording);
+
+		recording->reading = sample && sample_reads_counters(sample) ? sample : NULL;
+		if (G_LIKELY(!recording->reading))
+			return sample;
+	}
+}
+
+static bool passes_filter(struct recording *recording)
+{
+	const struct filter *filter = &recording->options.filter;
+
+	return filter_passes_sample(filter, recording->current) &&
+	       (!filter->comms || g_hash_table_contains(filter->comms, recording_comm(recording)));
+}
+
+const struct sample *recording_next(struct recording *recording)
+{
+	do {
+		recording->current = next_unfiltered(recording);
+	} while (G_UNLIKELY(recording->filtering) && recording->current &&
+		 !passes_filter(recording));
+	return recording->current;
+}
+
+bool recording_ended(const struct recording *recording)
+{
+	return recording->ended;
+}
+
+bool recording_finish(struct recording *recording, GError **error)
+{
+	const struct source_stats *source = source_stats(recording->source);
+	const struct header *header = recording_header(recording);
+	struct recording_stats *stats = &recording->stats;
+
+	if (names_kernel_file(recording))
+		load_kernel(recording);
+	if (recording->error) {
+		g_propagate_error(error, g_error_copy(recording->error));
+		return false;
+	}
+
+	stats->samples += source->stray_samples;
+	stats->complete = !source->incomplete && (!header->identity || header->closing);
+	if (header->closing)
+		stats->lost = MAX(stats->lost, header->closing->lost);
+	if (!stats->complete && !stats->samples)
+		return fail(error, "%s ends before its first sample (%s); record again",
+			    recording->name,
+			    source->incomplete ?: "its recorder was killed, or is still running");
+	caveats_note(recording, source);
+	return true;
+}
+
+const char *recording_comm(struct recording *recording)
+{
+	const struct sample *sample = recording->current;
+
+	return thread_comm(tasks_get(recording->machine.tasks, sample->pid, sample->tid));
+}
+
+const char *recording_cgroup(struct recording *recording)
+{
+	return machine_cgroup(&recording->machine, recording->current->cgroup);
+}
+
+int32_t recording_pid_of(struct recording *recording, int32_t tid)
+{
+	const struct thread *thread = tasks_find(recording->machine.tasks, tid);
+
+	return thread ? thread->process->pid : NO_TASK;
+}
+
+void recording_chain(struct recording *recording, enum chain_need need, struct chain *ret)
+{
+	const struct trace_options *tracing = &recording->tracing;
+
+	chain_leaf(&recording->machine, recording->current, ret);
+	if (need == CHAIN_LEAF)
+		return;
+
+	if (need == CHAIN_FULL && !tracing->depth)
+		recording->builder.user_limit = CHAIN_MAX;
+	else
+		recording->builder.user_limit = USER_LOCK_FRAMES + MAX(tracing->depth, 1);
+	chain_callers(&recording->builder, recording->current,
+		      need == CHAIN_FULL || tracing->classes & (LOCK_USER | LOCK_EXTRA), ret);
+}
+
+void recording_kernel_chain(struct recording *recording, const uint64_t *returns,
+			    unsigned int count, struct chain *ret)
+{
+	ret->locations[0] = ret->addresses[0] = LOCATION_UNKNOWN;
+	ret->depth = CLAMP(count, 1, CHAIN_MAX);
+	for (unsigned int i = 0; i < MIN(count, CHAIN_MAX); i++) {
+		ret->addresses[i] = returns[i];
+		ret->locations[i] =
+			machine_locate_kernel(&recording->machine, returns[i]) | LOCATION_RETURN;
+	}
+}
+
+bool recording_trace(struct recording *recording, const location_t *locations, unsigned int depth,
+		     struct trace *ret)
+{
+	/* Kernel frames come first, so a recording of user code never loads kernel symbols. */
+	if (locations[0] & LOCATION_KERNEL)
+		load_kernel(recording);
+	namer_trace(recording->namer, locations, depth, &recording->tracing, ret);
+	return filter_passes_frame(&recording->options.filter, ret->charged);
+}
+
+unsigned int recording_lines(struct recording *recording, const struct frame *frame,
+			     const struct source_line **ret)
+{
+	return namer_lines(recording->namer, frame, ret);
+}
+
+const struct source_line *recording_line(struct recording *recording, const struct frame *frame,
+					 bool past_locks)
+{
+	const struct source_line *line;
+	unsigned int count = recording_lines(recording, frame, &line);
+
+	if (!count)
+		return NULL;
+	while (past_locks && --count && lock_inline_wrapper(line->function ?: "", line->file))
+		line++;
+	return line->file ? line : NULL;
+}
+
+void recording_set_locks(struct recording *recording, bool lock_parent, unsigned int classes)
+{
+	recording->options.lock_parent = lock_parent;
+	recording->options.lock_classes = classes;
+	configure_tracing(recording);
+}
+
+unsigned int recording_lock_classes(struct recording *recording)
+{
+	configure_tracing(recording);
+	return recording->tracing.classes;
+}
+
+const char *recording_event_name(struct recording *recording, const struct event *event)
+{
+	if (event->index >= recording->event_names->len)
+		event_names_extend(recording->event_names, recording_header(recording));
+	return recording->event_names->pdata[event->index];
+}
+
+const char *recording_name(const struct recording *recording)
+{
+	return recording->name;
+}
+
+const struct recording_options *recording_options(const struct recording *recording)
+{
+	return &recording->options;
+}
+
+const struct header *recording_header(const struct recording *recording)
+{
+	return source_header(recording->source);
+}
+
+const struct recording_stats *recording_stats(const struct recording *recording)
+{
+	return &recording->stats;
+}
+
+const struct source_stats *recording_source_stats(const struct recording *recording)
+{
+	return source_stats(recording->source);
+}
+
+struct kernel *recording_kernel(struct recording *recording)
+{
+	load_kernel(recording);
+	return recording->machine.kernel;
+}
+
+GPtrArray *recording_notes(struct recording *recording)
+{
+	return recording->notes;
+}

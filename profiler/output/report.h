@@ -1,0 +1,43 @@
+/* A finished report as a table, JSON or CSV. */
+#pragma once
+
+#include "profiler/analysis/report.h"
+#include "profiler/output/table.h"
+
+#define PAGE_WIDTH 100
+
+/* All zero shows everything. */
+struct report_view {
+	struct table_style style;
+	double percent_limit; /* rows below it are left out */
+	double graph_limit;   /* and branches below this, in percent of the event too */
+	bool sample_counts;
+	bool one_line;		/* nothing under a row: no lock functions, source text or tree */
+	unsigned int first_row; /* of each event */
+	unsigned int max_rows;
+};
+
+/** The header, then each event that has samples. */
+void report_print(const struct report *report, const struct report_view *view, FILE *out);
+
+/* Its parts, for a screen that lays them out itself. */
+void report_print_summary(const struct report *report, const struct report_event *event,
+			  const struct report_view *view, FILE *out);
+void report_print_advice(const struct report *report, const struct report_view *view, FILE *out);
+void report_print_rows(const struct report *report, const struct report_event *event,
+		       const struct report_view *view, FILE *out);
+
+/** Appends a row's tree as safe lines, with shares of @whole_period. */
+void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
+		      double percent_limit, unsigned int indent);
+
+/** Whether @view shows the row. Those that it shows come first. */
+bool report_shows_row(const struct report *report, const struct report_event *event,
+		      const struct report_view *view, const struct report_row *row);
+
+/** The caller releases the result. @view may be NULL. */
+struct json_object *report_json(const struct report *report, const struct report_view *view);
+void report_print_csv(const struct report *report, const struct report_view *view, FILE *out);
+
+/** What the recording says about its machine, as lines that begin with '#'. */
+void header_print(const char *name, const struct header *header, FILE *out);

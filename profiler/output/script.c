@@ -1,0 +1,320 @@
+#include "profiler/output/script.h"
+
+#include <inttypes.h>
+
+#include "profiler/model/events.h"
+#include "profiler/output/text.h"
+#include "profiler/perfdata/tracing.h"
+
+#define FLUSH_BYTES (128 << 10)
+#define ADDRESS_WIDTH 16
+#define PLACE_FIELDS (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
+
+/* By bit number. */
+static const char *const field_names[] = { "comm",   "pid",   "tid",	 "cpu",	  "time",
+					   "period", "event", "trace",	 "ip",	  "sym",
+					   "symoff", "dso",   "srcline", "cgroup" };
+
+/* printf() would take most of the time, so what repeats is formatted once and numbers by hand. */
+struct printer {
+	struct recording *recording;
+	const struct script_options *options;
+	GString *out, *scratch;
+	GHashTable *places; /* struct frame -> GString: what follows its address */
+	GHashTable *comms;  /* interned name -> GString, safe */
+	GPtrArray *events;  /* by index: GString, its padded name */
+	struct chain chain;
+};
+
+bool script_parse_fields(const char *list, struct script_options *options, GError **error)
+{
+	g_auto(GStrv) names = g_strsplit(*list ? list : " ", ",", -1);
+
+	for (char **each = names; *each; each++) {
+		const char *name = g_strstrip(*each), sign = *name;
+		size_t bit = 0;
+
+		if (sign == '+' || sign == '-')
+			name++;
+		else
+			options->remove = ~options->add;
+		while (bit < G_N_ELEMENTS(field_names) &&
+		       g_ascii_strcasecmp(name, field_names[bit]))
+			bit++;
+		if (bit == G_N_ELEMENTS(field_names))
+			return fail_usage(error, "'%s' is not a field; --help lists them", name);
+
+		options->add = (options->add & ~(1U << bit)) | (sign != '-') << bit;
+		options->remove = (options->remove & ~(1U << bit)) | (sign == '-') << bit;
+	}
+	return true;
+}
+
+static bool prints_chain(const struct printer *printer, const struct event *event)
+{
+	return !printer->options->hide_chains &&
+	       (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN || event_copies_stack(event));
+}
+
+static unsigned int fields_for(const struct printer *printer, const struct event *event)
+{
+	unsigned int fields =
+		FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT | FIELD_TRACE;
+
+	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+		fields |= FIELD_PERIOD | PLACE_FIELDS;
+	else if (prints_chain(printer, event))
+		fields |= PLACE_FIELDS;
+	fields = (fields & ~printer->options->remove) | printer->options->add;
+
+	if (!(event->attr.sample_type & PERF_SAMPLE_CPU))
+		fields &= ~FIELD_CPU;
+	if (!(event->attr.sample_type & PERF_SAMPLE_TIME))
+		fields &= ~FIELD_TIME;
+	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+		fields &= ~FIELD_TRACE;
+	return fields;
+}
+
+static void put(GString *out, const GString *text)
+{
+	g_string_append_len(out, text->str, text->len);
+}
+
+static void put_padding(GString *out, size_t used, size_t width)
+{
+	if (used < width)
+		g_string_append_len(out, "                ", width - used);
+}
+
+/* At most 20 wide. @after is one more character. */
+static inline void put_number(GString *out, uint64_t value, unsigned int base, unsigned int width,
+			      char fill, char after)
+{
+	char text[24], *end = text + sizeof(text) - 1, *digit = end;
+
+	memset(text, fill, sizeof(text));
+	*end = after;
+	do {
+		*--digit = "0123456789abcdef"[value % base];
+	} while (value /= base);
+	digit = MIN(digit, end - width);
+	g_string_append_len(out, digit, end - digit + !!after);
+}
+
+static void string_free(gpointer string)
+{
+	g_string_free(string, true);
+}
+
+static void put_comm(struct printer *printer, bool padded)
+{
+	const char *comm = recording_comm(printer->recording);
+	GString *safe = g_hash_table_lookup(printer->comms, comm);
+
+	if (!safe) {
+		safe = g_string_new(NULL);
+		text_append(safe, comm);
+		g_hash_table_insert(printer->comms, (char *)comm, safe);
+	}
+	put_padding(printer->out, safe->len, padded ? 16 : 0);
+	put(printer->out, safe);
+	g_string_append_c(printer->out, ' ');
+}
+
+static void put_task(GString *out, const struct sample *sample, unsigned int fields)
+{
+	int32_t id = fields & FIELD_TID ? sample->tid : sample->pid;
+
+	if (fields & FIELD_PID && fields & FIELD_TID)
+		g_string_append_printf(out, "%5d/%-5d ", sample->pid, sample->tid);
+	else if (id < 0)
+		g_string_append_printf(out, "%5d ", id);
+	else
+		put_number(out, id, 10, 5, ' ', ' ');
+}
+
+static void put_time(GString *out, uint64_t ns, bool nanoseconds)
+{
+	put_number(out, ns / 1000000000, 10, 5, ' ', '.');
+	ns %= 1000000000;
+	put_number(out, nanoseconds ? ns : ns / 1000, 10, nanoseconds ? 9 : 6, '0', ':');
+	g_string_append_c(out, ' ');
+}
+
+static void name_events(struct printer *printer)
+{
+	const GPtrArray *events = recording_header(printer->recording)->events;
+	size_t width = 0;
+
+	for (unsigned int i = 0; i < events->len; i++) {
+		const struct event *event = events->pdata[i];
+
+		if (!event_is_dummy(event))
+			width = MAX(width, strlen(event->name));
+	}
+	for (unsigned int i = printer->events->len; i < events->len; i++) {
+		g_autofree char *safe = text_safe(((const struct event *)events->pdata[i])->name);
+		GString *name = g_string_new(NULL);
+
+		g_string_printf(name, "%*s: ", (int)MIN(width, 64), safe);
+		g_ptr_array_add(printer->events, name);
+	}
+}
+
+static void put_heading(struct printer *printer, const struct sample *sample, unsigned int fields)
+{
+	GString *out = printer->out;
+
+	if (fields & FIELD_COMM)
+		put_comm(printer, !prints_chain(printer, sample->event));
+	if (fields & (FIELD_PID | FIELD_TID))
+		put_task(out, sample, fields);
+	if (fields & FIELD_CPU) {
+		g_string_append_c(out, '[');
+		put_number(out, sample->cpu, 10, 3, '0', ']');
+		g_string_append_c(out, ' ');
+	}
+	if (fields & FIELD_TIME)
+		put_time(out, sample->time, printer->options->nanoseconds);
+	if (fields & FIELD_PERIOD)
+		put_number(out, sample->period, 10, 10, ' ', ' ');
+	if (fields & FIELD_EVENT) {
+		if (sample->event->index >= printer->events->len)
+			name_events(printer);
+		put(out, printer->events->pdata[sample->event->index]);
+	}
+	if (fields & FIELD_CGROUP) {
+		text_append(out, recording_cgroup(printer->recording));
+		g_string_append_c(out, ' ');
+	}
+	if (fields & FIELD_TRACE) {
+		tracing_describe(g_string_truncate(printer->scratch, 0), sample);
+		text_append(out, printer->scratch->str);
+	}
+}
+
+static void append_source_line(struct printer *printer, GString *out, const struct frame *frame)
+{
+	const struct source_line *line = recording_line(
+		printer->recording, frame, recording_options(printer->recording)->lock_parent);
+
+	g_string_append(out, "\n  ");
+	text_append(out, line ? line->file : "??");
+	g_string_append_printf(out, ":%u", line ? line->line : 0);
+}
+
+static GString *format_place(struct printer *printer, const struct frame *frame)
+{
+	unsigned int fields = (PLACE_FIELDS & ~printer->options->remove) | printer->options->add;
+	GString *out = g_string_new(NULL);
+
+	if (fields & FIELD_SYM) {
+		text_append(g_string_append_c(out, ' '), frame->symbol);
+		if (fields & FIELD_SYMOFF && frame->end)
+			g_string_append_printf(out, "+0x%" PRIx64, frame->address - frame->start);
+	}
+	if (frame->inlined) {
+		g_string_append(out, " (inlined)");
+	} else if (fields & FIELD_DSO) {
+		text_append(g_string_append(out, " ("),
+			    frame->dso ? dso_path(frame->dso) : frame->dso_name);
+		g_string_append_c(out, ')');
+	}
+	if (fields & FIELD_SRCLINE && !frame->inlined)
+		append_source_line(printer, out, frame);
+	return out;
+}
+
+static void put_place(struct printer *printer, const struct frame *frame, uint64_t address,
+		      unsigned int fields)
+{
+	/* This one frame stands for a gap in any file. */
+	if (G_UNLIKELY(!frame->location && !strcmp(frame->symbol, CUT_OFF_NAME)))
+		g_hash_table_remove(printer->places, frame);
+
+	GString *place = g_hash_table_lookup(printer->places, frame);
+
+	if (!place) {
+		place = format_place(printer, frame);
+		g_hash_table_insert(printer->places, (struct frame *)frame, place);
+	}
+	if (fields & FIELD_IP)
+		put_number(printer->out, address, 16, ADDRESS_WIDTH, ' ', 0);
+	put(printer->out, place);
+	g_string_append_c(printer->out, '\n');
+}
+
+/* In a chain perf gives the offset in a file, and the address only where there is no file. */
+static void put_chain(struct printer *printer, const struct trace *trace, unsigned int fields)
+{
+	const struct chain *chain = &printer->chain;
+	unsigned int unmapped = 0;
+
+	g_string_append_c(printer->out, '\n');
+	for (unsigned int i = trace->first; i < trace->depth; i++) {
+		const struct frame *frame = trace->frames[i];
+		uint64_t address = frame->address;
+
+		if (!address && !strcmp(frame->dso_name, UNKNOWN_NAME))
+			address = chain_next_unmapped(chain, &unmapped);
+		g_string_append_c(printer->out, '\t');
+		put_place(printer, frame, address, fields);
+	}
+	g_string_append_c(printer->out, '\n');
+}
+
+static bool put_sample(struct printer *printer, const struct sample *sample)
+{
+	const struct recording_options *options = recording_options(printer->recording);
+	unsigned int fields = fields_for(printer, sample->event);
+	bool placed = fields & (PLACE_FIELDS | FIELD_SRCLINE);
+	bool chained = placed && prints_chain(printer, sample->event);
+	struct chain *chain = &printer->chain;
+	struct trace trace;
+
+	if (placed || options->filter.dsos || options->filter.symbols) {
+		recording_chain(printer->recording,
+				chained		       ? CHAIN_FULL
+				: options->lock_parent ? CHAIN_LOCK_PARENT
+						       : CHAIN_LEAF,
+				chain);
+		if (!recording_trace(printer->recording, chain->locations, chain->depth, &trace))
+			return false;
+	}
+
+	put_heading(printer, sample, fields);
+	if (chained) {
+		put_chain(printer, &trace, fields);
+	} else if (placed) {
+		g_string_append_c(printer->out, ' ');
+		put_place(printer, trace.charged,
+			  trace.charged == trace.leaf ? sample->ip : trace.charged->address,
+			  fields);
+	} else {
+		g_string_append_c(printer->out, '\n');
+	}
+	return true;
+}
+
+uint64_t script_print(struct recording *recording, const struct script_options *options, FILE *out)
+{
+	g_autoptr(GString) text = g_string_sized_new(2 * FLUSH_BYTES);
+	g_autoptr(GString) scratch = g_string_new(NULL);
+	g_autoptr(GHashTable) places = g_hash_table_new_full(NULL, NULL, NULL, string_free);
+	g_autoptr(GHashTable) comms = g_hash_table_new_full(NULL, NULL, NULL, string_free);
+	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(string_free);
+	struct printer printer = { recording, options, text, scratch, places, comms, events };
+	uint64_t printed = 0;
+
+	for (const struct sample *sample; (sample = recording_next(recording));) {
+		printed += put_sample(&printer, sample);
+		if (text->len < FLUSH_BYTES)
+			continue;
+		if (!fwrite(text->str, text->len, 1, out))
+			return printed;
+		g_string_truncate(text, 0);
+	}
+	fwrite(text->str, 1, text->len, out);
+	return printed;
+}

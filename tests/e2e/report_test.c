@@ -1,0 +1,203 @@
+#include "tests/support/fake_recording.h"
+#include "tests/support/shell.h"
+
+#define SLOW "native_queued_spin_lock_slowpath _raw_spin_lock "
+
+static void save_locks(const char *path)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_comm(fake, 100, 100, "alpha");
+	fake_comm(fake, 200, 200, "beta");
+	fake_sample(fake, .stack = SLOW "alloc_fd do_dup entry", .repeat = 30);
+	fake_sample(fake, .stack = "_raw_spin_lock alloc_fd do_open entry", .repeat = 10, .cpu = 1);
+	fake_sample(fake, .stack = "alloc_fd do_dup entry", .repeat = 5);
+	fake_sample(fake, .stack = "_raw_spin_unlock_irq eventfd_write entry", .repeat = 4,
+		    .pid = 200);
+	fake_sample(fake, .stack = "osq_lock mutex_lock pipe_read entry", .repeat = 3, .pid = 200);
+	fake_sample(fake, .stack = SLOW, .repeat = 2);
+	fake_sample(fake, .stack = "memcpy do_read entry", .repeat = 46, .pid = 200);
+	fake_save(fake, path);
+}
+
+static void setup(void)
+{
+	save_locks("perf.data");
+}
+
+TestSuite(report, .init = setup);
+
+static struct json_object *rows(const char *options)
+{
+	return json_at(sh_json("lprof report --format json %s", options), "/events/0/rows");
+}
+
+static int64_t samples(const char *options, const char *field, const char *value)
+{
+	struct json_object *row = json_row(rows(options), field, value);
+
+	return row ? json_int(row, "/samples") : 0;
+}
+
+Test(report, lock_time_moves_to_the_caller_and_is_split_by_kind)
+{
+	struct json_object *report = sh_json("lprof report --lock-parent --format json");
+	struct json_object *row = json_row(json_at(report, "/events/0/rows"), "symbol", "alloc_fd");
+
+	cr_assert_eq(json_int(report, "/samples"), 100);
+	cr_assert_eq(json_int(report, "/events/0/samples"), 100);
+	cr_assert_eq(json_int(report, "/events/0/lock_samples"), 46);
+	cr_assert_eq(json_int(report, "/events/0/cut_off"), 2);
+	cr_assert_eq(json_int(row, "/samples"), 45);
+	cr_assert_eq(json_int(row, "/lock_samples"), 40);
+	cr_assert_eq(json_int(row, "/locks/native_queued_spin_lock_slowpath"), 30);
+	cr_assert_eq(json_int(row, "/lock_period/spinning"), 30 * FAKE_PERIOD);
+	cr_assert_eq(json_int(row, "/lock_period/acquire"), 10 * FAKE_PERIOD);
+	cr_assert_eq(samples("--lock-parent", "symbol", "[caller cut off]"), 2);
+}
+
+Test(report, first_screen_names_the_lock_and_its_limits_in_100_columns)
+{
+	const char *table = sh_ok("lprof report --lock-parent");
+
+	assert_contains(table, "Of the lock time: alloc_fd 87%, eventfd_write 9%");
+	assert_contains(table, "45.00%   5.00%  40.00%  30.00%   10.00%        -  alloc_fd\n");
+	assert_contains(table, "via native_queued_spin_lock_slowpath 75%, _raw_spin_lock 25%\n");
+	assert_contains(table, "2 lock samples (4.3%) have no caller");
+	assert_contains(table, "interrupts off");
+	assert_contains(table, "--locks spin,sleep");
+	cr_assert_leq(atoi(sh_ok("lprof report --lock-parent | wc -L")), 100);
+}
+
+Test(report, classes_and_patterns_say_what_lock_code_is)
+{
+	cr_assert_eq(samples("--lock-parent", "symbol", "osq_lock"), 3);
+	cr_assert_eq(samples("--lock-parent --locks spin,sleep", "symbol", "pipe_read"), 3);
+	cr_assert_eq(samples("--lock-parent --lock-func '^alloc_'", "symbol", "do_dup"), 35);
+}
+
+Test(report, only_locks_ranks_by_lock_time)
+{
+	cr_assert_str_eq(json_string(rows("--lock-parent"), "/0/symbol"), "memcpy");
+	cr_assert_str_eq(json_string(rows("--only-locks"), "/0/symbol"), "alloc_fd");
+	assert_lacks(sh_ok("lprof report --only-locks"), "memcpy");
+}
+
+Test(report, each_sort_key_is_a_field)
+{
+	cr_assert_eq(samples("--sort comm", "comm", "beta"), 53);
+	cr_assert_eq(samples("--sort pid,tid", "tid", "100"), 47);
+	cr_assert_eq(samples("--sort cpu", "cpu", "1"), 10);
+	cr_assert_eq(samples("--sort lock", "lock", "_raw_spin_lock"), 10);
+	cr_assert(g_str_has_prefix(json_string(rows("--only-locks -s callsite"), "/0/callsite"),
+				   "alloc_fd+0x"));
+}
+
+Test(report, filters_combine)
+{
+	cr_assert_eq(samples("-s dso --comms alpha --cpu 0", "dso", "[kernel.kallsyms]"), 37);
+	cr_assert_eq(samples("-s dso --pid 200,300", "dso", "[kernel.kallsyms]"), 53);
+	cr_assert_eq(samples("-s pid --lock-parent --symbols alloc_fd,nothing", "pid", "100"), 45);
+	cr_assert_eq(json_object_array_length(rows("--percent-limit 10")), 3);
+	assert_contains(sh_ok("lprof report --dsos libc.so.6"), "None of the 100 samples");
+}
+
+Test(report, time_range_includes_both_ends)
+{
+	const char *range =
+		sh_ok("lprof script --ns -F time | tr -d ' :' | sed -n '3p;12p' | paste -sd,");
+	g_autofree char *options = g_strconcat("-s pid --time ", range, NULL);
+
+	cr_assert_eq(samples(options, "pid", "100"), 10);
+}
+
+Test(report, tree_shows_the_paths_to_a_lock_caller)
+{
+	assert_contains(sh_ok("lprof report --only-locks -g"), "        `- 40.00% alloc_fd\n"
+							       "           |- 30.00% do_dup\n"
+							       "           |         entry\n"
+							       "           `- 10.00% do_open\n");
+	cr_assert_str_eq(json_string(rows("--only-locks -g caller"), "/0/branches/0/symbol"),
+			 "entry");
+	assert_lacks(sh_ok("lprof report --only-locks -g --depth 3"), "entry\n           `");
+	assert_lacks(sh_ok("lprof report -g none --stdio --no-children"), "entry");
+}
+
+Test(report, recursion_counts_once)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_sample(fake, .stack = "leaf walk step walk step walk top", .repeat = 3);
+	fake_sample(fake, .stack = "other top");
+	fake_save(fake, "perf.data");
+
+	struct json_object *all = rows("--children -g");
+
+	cr_assert_eq(json_int(json_row(all, "symbol", "walk"), "/children_samples"), 3);
+	cr_assert_eq(json_int(json_row(all, "symbol", "walk"), "/branches/0/samples"), 3);
+	cr_assert_str_eq(json_string(all, "/0/symbol"), "top");
+	cr_assert_eq(json_int(all, "/0/children_samples"), 4);
+	cr_assert_eq(json_int(all, "/0/samples"), 0);
+}
+
+Test(report, runs_of_different_kernels_merge_by_name)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	sh_ok("mkdir runs && mv perf.data runs/1.data && echo notes > runs/README");
+	fake_sample(fake, .stack = "shifts all addresses");
+	fake_sample(fake, .stack = SLOW "alloc_fd", .repeat = 7);
+	fake_save(fake, "runs/2.data");
+	cr_assert_eq(samples("--lock-parent -i runs", "symbol", "alloc_fd"), 52);
+	cr_assert_eq(samples("--lock-parent -i runs/2.data -i runs/1.data", "symbol", "alloc_fd"),
+		     52);
+}
+
+Test(report, output_is_the_same_from_a_pipe_and_for_any_thread_count)
+{
+	const char *expected = sh_ok("lprof report --lock-parent -g --jobs 1");
+
+	cr_assert_str_eq(sh_ok("lprof report --lock-parent -g --jobs 8"), expected);
+	cr_assert_str_eq(sh_ok("cat perf.data | lprof report --lock-parent -g -i -"), expected);
+}
+
+Test(report, losses_are_told_once_with_a_remedy)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	for (int i = 0; i < 5; i++) {
+		fake_sample(fake, .stack = "f", .repeat = 15);
+		fake_lost(fake, 5);
+	}
+	fake_save(fake, "perf.data");
+	cr_assert_str_eq(sh_ok("lprof report 2>&1 | grep -c 'lost 25.00%%.* -m [0-9]'"), "1\n");
+	cr_assert_eq(json_int(sh_json("lprof report --format json"), "/lost"), 25);
+}
+
+Test(report, hostile_names_stay_text)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_comm(fake, 100, 100, "=\033[2J\",\n\xff");
+	fake_sample(fake, .stack = "f");
+	fake_save(fake, "perf.data");
+	assert_contains(sh_ok("lprof report -s comm"), "=\\x1b[2J\",\\x0a\\xff\n");
+	assert_contains(sh_ok("lprof script"), "=\\x1b[2J\",\\x0a\\xff ");
+	assert_contains(sh_ok("lprof report -s comm --format csv"),
+			",\"'=\\x1b[2J\"\",\\x0a\\xff\",1,");
+	cr_assert_str_eq(json_string(rows("-s comm"), "/0/comm"), "=\033[2J\",\n\xef\xbf\xbd");
+}
+
+Test(report, bad_input_names_cause_and_remedy)
+{
+	cr_assert_eq(sh("lprof report --sort colour").status, 2);
+	cr_assert_eq(sh("lprof report --time 5,2").status, 2);
+	cr_assert_eq(sh("lprof report --lock-func '('").status, 2);
+	cr_assert_eq(sh("lprof report > /dev/full").status, 1);
+	assert_contains(sh("mkdir none; lprof report -i none").err, "holds no recordings");
+
+	struct outcome missing = sh("rm perf.data; lprof report");
+
+	cr_assert_eq(missing.status, 1);
+	assert_contains(missing.err, "lprof record");
+}
