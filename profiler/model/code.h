@@ -21,9 +21,6 @@ bool code_of_frame(struct recording *recording, const struct frame *frame, struc
 /** False if no function holds @address. */
 bool code_function(const struct code *code, uint64_t address, struct symbol *ret);
 
-/** As dso_lines(). */
-unsigned int code_lines(const struct code *code, uint64_t address, const struct source_line **ret);
-
 /**
  * An array of struct instruction. A target that the module loader has yet to fill in is 0. The
  * error says what to install.

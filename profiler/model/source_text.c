@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "symbols/file.h"
-#include "symbols/locks.h"
 
 struct source_text {
 	char *root;
@@ -91,14 +90,4 @@ const char *source_text_line(struct source_text *text, const struct source_line 
 	if (line->line > file->lines->len)
 		return NULL;
 	return g_strdelimit(g_strstrip(file->lines->pdata[line->line - 1]), "\t", ' ');
-}
-
-const struct source_line *source_line_outside_locks(const struct source_line *lines,
-						    unsigned int count)
-{
-	unsigned int level = 0;
-
-	while (level + 1 < count && lock_inline_wrapper(lines[level].function, lines[level].file))
-		level++;
-	return &lines[level];
 }

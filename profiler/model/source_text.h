@@ -20,7 +20,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceText, source_text_destroy)
  * It is untrusted, and lives as long as @text.
  */
 const char *source_text_line(struct source_text *text, const struct source_line *line);
-
-/** Of the @count > 0 levels at an address, the innermost that is not an inlined lock wrapper. */
-const struct source_line *source_line_outside_locks(const struct source_line *lines,
-						    unsigned int count);
