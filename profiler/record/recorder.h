@@ -10,10 +10,11 @@
 
 #include "profiler/capture/target.h"
 #include "profiler/capture/workload.h"
+#include "profiler/perfdata/header.h"
 #include "profiler/record/options.h"
 
 struct recorder_setup {
-	/* A file, which recorder_start() puts in place. If NULL, the pipe form goes to @fd. */
+	/* A file, put in place once the command runs. If NULL, the pipe form goes to @fd. */
 	const char *path;
 	/* Taken over, also on failure, and closed when the recording ends. Keep reading it. */
 	int fd;
@@ -25,8 +26,8 @@ struct recorder_setup {
 	enum workload_output command_output;
 	char *const *argv; /* lprof's own, for the header; may be NULL */
 
-	/* If set, gives closing.work. Called on another thread when sampling has ended. */
-	double (*count_work)(void *context);
+	/* If set, runs on the recorder's thread once sampling has ended, to add to the header. */
+	void (*finishing)(struct header *header, void *context);
 	void *context;
 };
 
@@ -52,11 +53,8 @@ struct recorder *recorder_create(const struct record_options *options, struct ta
 void recorder_destroy(struct recorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_destroy)
 
-/**
- * Starts sampling, then the command. Fails if that cannot be executed. It never waits for the
- * reader of a pipe: with one, it returns at once, and recorder_wait() gives such an error.
- */
-bool recorder_start(struct recorder *recorder, GError **error);
+/** Starts sampling, then the command, and returns at once: recorder_wait() gives any error. */
+void recorder_start(struct recorder *recorder);
 
 /** Asks for the end, and sends a running command SIGTERM. Safe in a signal handler. */
 void recorder_stop(struct recorder *recorder);
@@ -72,6 +70,9 @@ bool recorder_wait(struct recorder *recorder, GError **error);
  * if there is none or the recorder ended it. A further signal gives up waiting.
  */
 int recorder_wait_command(struct recorder *recorder);
+
+/** Whether the command was started and has not exited. Ask after recorder_wait(). */
+bool recorder_command_runs(const struct recorder *recorder);
 
 /** NULL without a command. Borrowed. */
 struct workload *recorder_workload(struct recorder *recorder);

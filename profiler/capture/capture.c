@@ -1,0 +1,456 @@
+/*
+ * Each ring belongs to an event of its own that never fires. The real events write nowhere until
+ * they are connected to it, so they can be opened early and already running: enabling an event
+ * later would race with the forks that inherit it.
+ */
+#include "profiler/capture/capture.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "profiler/capture/self.h"
+
+/* In a fork storm every scan finds new tasks, but after a few they all have inherited events. */
+#define MAX_SCANS 6
+#define TRACKING UINT_MAX
+
+struct descriptor {
+	int fd;
+	unsigned int event; /* an index in specs, or TRACKING */
+	const struct ring *ring;
+};
+
+/* What one set of descriptors watches, and how it starts. */
+struct subject {
+	pid_t pid; /* a thread, ANY_TASK or a cgroup's descriptor */
+	unsigned long flags;
+	enum follow follow;
+	bool at_exec;
+};
+
+struct capture_private {
+	const GPtrArray *specs;
+	struct target *target;
+	struct capture_options options;
+	GArray *cpus; /* those online, one for each ring */
+	GArray *descriptors;
+	GHashTable *event_of_id;
+	bool per_task;
+	bool first_event_tracks;
+	struct rlimit old_limit;
+	rlim_t limit;
+
+	/* What the kernel can do. */
+	bool build_ids, counts_lost;
+};
+
+static void descriptor_close(void *descriptor)
+{
+	close(((struct descriptor *)descriptor)->fd);
+}
+
+static const struct event_spec *spec_at(const struct capture *capture, unsigned int index)
+{
+	return capture->private->specs->pdata[index];
+}
+
+static bool open_rings_of(struct capture *capture, unsigned int pages, GError **error)
+{
+	const GArray *cpus = capture->private->cpus;
+	struct perf_event_attr attr = perf_event_dummy();
+
+	attr.disabled = 1;
+	capture->ring_pages = pages;
+	g_ptr_array_set_size(capture->rings, 0);
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		struct ring *ring =
+			ring_open(attr, getpid(), g_array_index(cpus, int, i), pages, error);
+
+		if (!ring)
+			return false;
+		g_ptr_array_add(capture->rings, ring);
+	}
+	return true;
+}
+
+static bool open_rings(struct capture *capture, GError **error)
+{
+	const struct capture_options *options = &capture->private->options;
+	unsigned int pages = options->ring_pages;
+
+	for (; options->shrink_rings && pages > 8; pages /= 2) {
+		if (open_rings_of(capture, pages, NULL))
+			return true;
+	}
+	return open_rings_of(capture, pages, error);
+}
+
+void capture_describe_tracking(const struct capture *capture, struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->ksymbol = 1;
+	attr->build_id = capture->private->build_ids;
+	attr->cgroup = capture->private->options.cgroups;
+}
+
+static struct perf_event_attr attr_for(const struct capture *capture, unsigned int event,
+				       const struct subject *subject)
+{
+	const struct capture_private *private = capture->private;
+	struct perf_event_attr attr = perf_event_dummy();
+
+	if (event == TRACKING) {
+		attr.sample_id_all = 1;
+		attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	} else {
+		attr = spec_at(capture, event)->attr;
+		attr.disabled = private->options.delayed || !private->per_task;
+		attr.enable_on_exec = subject->at_exec && !attr.disabled;
+		attr.disabled |= subject->at_exec;
+	}
+	if (event == TRACKING || (event == 0 && private->first_event_tracks))
+		capture_describe_tracking(capture, &attr);
+	attr.sample_type |= capture->identified ? PERF_SAMPLE_IDENTIFIER : 0;
+	attr.read_format = private->counts_lost ? PERF_FORMAT_LOST : 0;
+	attr.inherit = subject->follow != FOLLOW_NOTHING;
+	attr.inherit_thread = subject->follow == FOLLOW_THREADS;
+	return attr;
+}
+
+static bool runs_on(const struct capture *capture, unsigned int event, int cpu)
+{
+	if (event == TRACKING)
+		return true;
+
+	const GArray *own = spec_at(capture, event)->cpus;
+
+	return cpus_contain(capture->private->target->cpus, cpu) &&
+	       (!own || cpus_contain(own, cpu));
+}
+
+/* A task that has exited is no error. */
+static bool open_event(struct capture *capture, unsigned int event, const struct subject *subject,
+		       GError **error)
+{
+	struct perf_event_attr attr = attr_for(capture, event, subject);
+	const char *name = spec_at(capture, event == TRACKING ? 0 : event)->name;
+
+	for (unsigned int i = 0; i < capture->rings->len; i++) {
+		const struct ring *ring = capture->rings->pdata[i];
+		struct descriptor descriptor = { -1, event, ring };
+		uint64_t id;
+
+		if (!runs_on(capture, event, ring->cpu))
+			continue;
+		descriptor.fd = perf_event_open(&attr, subject->pid, ring->cpu, subject->flags);
+		if (descriptor.fd < 0)
+			return errno == ESRCH || perf_event_fail(error, name, &attr, subject->pid,
+								 ring->cpu, subject->flags);
+		g_array_append_val(capture->private->descriptors, descriptor);
+		if (event != TRACKING && !ioctl(descriptor.fd, PERF_EVENT_IOC_ID, &id))
+			g_hash_table_insert(capture->private->event_of_id, GSIZE_TO_POINTER(id),
+					    GUINT_TO_POINTER(event));
+	}
+	return true;
+}
+
+static bool open_events(struct capture *capture, const struct subject *subject, GError **error)
+{
+	for (unsigned int i = 0; i < capture->private->specs->len; i++) {
+		if (!open_event(capture, i, subject, error))
+			return false;
+	}
+	return true;
+}
+
+static bool open_cgroup(struct capture *capture, const struct cgroup *cgroup, GError **error)
+{
+	if (!cgroup->can_sample)
+		return fail(error,
+			    "%s is on a cgroup v1 hierarchy without the perf_event controller; "
+			    "name a cgroup of that controller, or of v2",
+			    cgroup->path);
+	return open_events(capture, &(struct subject){ cgroup->fd, PERF_FLAG_PID_CGROUP }, error);
+}
+
+/* Tracking covers every task and CPU, for a task may move in with mappings made elsewhere. */
+static bool open_on_cpus(struct capture *capture, GError **error)
+{
+	const struct target *target = capture->private->target;
+	const struct subject everything = { ANY_TASK };
+	bool by_cgroup = target_kind(target) == TARGET_CGROUPS;
+
+	capture->identified = capture->private->specs->len > 1;
+	for (unsigned int i = 0; by_cgroup && i < target->cgroups->len; i++) {
+		if (!open_cgroup(capture, target->cgroups->pdata[i], error))
+			return false;
+	}
+	return (by_cgroup || open_events(capture, &everything, error)) &&
+	       open_event(capture, TRACKING, &everything, error);
+}
+
+static GArray *list_tasks(const struct capture_private *private)
+{
+	if (target_kind(private->target) == TARGET_TASKS)
+		return target_tasks(private->target);
+
+	struct task task = { private->options.command, private->options.command,
+			     private->target->no_inherit ? FOLLOW_THREADS : FOLLOW_ALL };
+
+	return g_array_append_val(g_array_new(false, false, sizeof(task)), task);
+}
+
+static bool open_with_tree(struct capture *capture, GError **error)
+{
+	struct capture_private *private = capture->private;
+
+	private->per_task = private->first_event_tracks = capture->has_copies = false;
+	g_array_set_size(private->descriptors, 0);
+	capture->tree = task_tree_create(private->cpus, error);
+	if (!capture->tree)
+		return false;
+
+	g_autoptr(GArray) tasks = list_tasks(private);
+
+	task_tree_seed(capture->tree, tasks);
+	return open_on_cpus(capture, error);
+}
+
+/* Whether @more tasks are too many to have events of their own, and there is another way. */
+static bool needs_tree(const struct capture *capture, unsigned int more)
+{
+	const struct capture_private *private = capture->private;
+	uint64_t needed = private->descriptors->len +
+			  (uint64_t)more * private->cpus->len * (private->specs->len + 1);
+	/* A quarter of the limit is for mapped files, and a little for all the rest. */
+	bool fits = needed + private->cpus->len + 32 <= private->limit - private->limit / 4;
+	struct perf_event_attr threads_only = perf_event_dummy();
+
+	threads_only.inherit = threads_only.inherit_thread = 1; /* since Linux 5.13 */
+	if (fits && needed <= private->options.max_task_events &&
+	    (!private->target->no_inherit || perf_event_accepted(threads_only, 0, -1)))
+		return false;
+	return perf_event_accepted(perf_event_dummy(), ANY_TASK,
+				   g_array_index(private->cpus, int, 0));
+}
+
+static bool open_task(struct capture *capture, const struct task *task, GError **error)
+{
+	struct subject subject = { task->tid, 0, task->follow,
+				   task->tid == capture->private->options.command };
+
+	return open_events(capture, &subject, error) &&
+	       (capture->private->first_event_tracks ||
+		open_event(capture, TRACKING, &subject, error));
+}
+
+/* Removes from @tasks those in @seen, and adds the others to it. */
+static void keep_unseen(GArray *tasks, GHashTable *seen)
+{
+	for (unsigned int i = tasks->len; i--;) {
+		if (!g_hash_table_add(seen,
+				      GINT_TO_POINTER(g_array_index(tasks, struct task, i).tid)))
+			g_array_remove_index_fast(tasks, i);
+	}
+}
+
+/*
+ * A task that starts before its creator has events is found by the next scan. Nothing tells it
+ * from one that started just after, which thus gets them twice.
+ */
+static bool open_on_tasks(struct capture *capture, GError **error)
+{
+	struct capture_private *private = capture->private;
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	bool attaching = target_kind(private->target) == TARGET_TASKS;
+
+	private->per_task = true;
+	/* One event fewer to inherit and to switch, if it runs from the start and everywhere. */
+	private->first_event_tracks = !attaching && !private->options.delayed &&
+				      !private->target->cpu_list && !spec_at(capture, 0)->cpus;
+	capture->identified = attaching || private->specs->len > 1;
+
+	for (unsigned int scan = 0; scan < MAX_SCANS; scan++) {
+		g_autoptr(GArray) tasks = list_tasks(private);
+
+		keep_unseen(tasks, seen);
+		if (!tasks->len)
+			break;
+		if (needs_tree(capture, tasks->len))
+			return open_with_tree(capture, error);
+		capture->has_copies = scan > 0;
+		for (unsigned int i = 0; i < tasks->len; i++) {
+			if (!open_task(capture, &g_array_index(tasks, struct task, i), error))
+				return false;
+		}
+	}
+	return private->descriptors->len ||
+	       fail(error, "the target has exited, so there is nothing to record");
+}
+
+static void probe_kernel(struct capture_private *private)
+{
+	struct perf_event_attr build_ids = perf_event_dummy(), counts_lost = build_ids;
+
+	build_ids.mmap2 = build_ids.build_id = 1; /* since Linux 5.12 */
+	private->build_ids = perf_event_accepted(build_ids, 0, -1);
+	counts_lost.read_format = PERF_FORMAT_LOST; /* since Linux 6.0 */
+	private->counts_lost = perf_event_accepted(counts_lost, 0, -1);
+}
+
+struct capture *capture_create(const GPtrArray *specs, struct target *target,
+			       const struct capture_options *options, GError **error)
+{
+	g_autoptr(Capture) capture = g_new0(struct capture, 1);
+	struct capture_private *private = g_new(struct capture_private, 1);
+	enum target_kind kind = target_kind(target);
+
+	*private = (struct capture_private){
+		.specs = specs,
+		.target = target,
+		.options = *options,
+		.cpus = cpus_online(error),
+		.descriptors = g_array_new(false, false, sizeof(struct descriptor)),
+		.event_of_id = g_hash_table_new(NULL, NULL),
+	};
+	g_array_set_clear_func(private->descriptors, descriptor_close);
+	capture->private = private;
+	capture->rings = g_ptr_array_new_with_free_func((GDestroyNotify)ring_close);
+	capture->tracks_all_tasks = kind == TARGET_SYSTEM || kind == TARGET_CGROUPS;
+
+	getrlimit(RLIMIT_NOFILE, &private->old_limit);
+	private->limit = private->old_limit.rlim_max;
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ private->limit, private->limit }))
+	private->limit = private->old_limit.rlim_cur;
+
+	probe_kernel(private);
+	if (!private->cpus || !open_rings(capture, error) ||
+	    !(capture->tracks_all_tasks ? open_on_cpus : open_on_tasks)(capture, error))
+		return NULL;
+	return g_steal_pointer(&capture);
+}
+
+void capture_destroy(struct capture *capture)
+{
+	struct capture_private *private = capture->private;
+
+	g_array_unref(private->descriptors);
+	g_hash_table_unref(private->event_of_id);
+	g_clear_pointer(&private->cpus, g_array_unref);
+	g_clear_pointer(&capture->tree, task_tree_destroy);
+	g_ptr_array_unref(capture->rings);
+	setrlimit(RLIMIT_NOFILE, &private->old_limit); /* or the next command would inherit ours */
+	g_free(private);
+	g_free(capture);
+}
+
+static bool append_self_filter(GString *filter, const struct tracefs *tracefs, GError **error)
+{
+	g_autoptr(GArray) tids = self_global_tids(tracefs, error);
+
+	for (unsigned int i = 0; tids && i < tids->len; i++)
+		g_string_append_printf(filter, "%scommon_pid != %d", i ? " && " : "",
+				       g_array_index(tids, pid_t, i));
+	return tids;
+}
+
+static bool set_filter(int fd, const struct event_spec *spec, const char *self, GError **error)
+{
+	if (!spec->tracepoint || (!spec->filter && !*self))
+		return true;
+
+	g_autofree char *filter = spec->filter && *self
+					  ? g_strdup_printf("(%s) && %s", spec->filter, self)
+					  : g_strdup(spec->filter ?: self);
+
+	if (!ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter))
+		return true;
+	if (!spec->filter)
+		return fail_errno(error,
+				  "cannot keep lprof out of %s (--include-self does not try)",
+				  spec->name);
+	return fail(error,
+		    "the kernel rejects the filter '%s' for %s; compare its fields with "
+		    "==, !=, <, >, & or ~, and join conditions with && or ||",
+		    spec->filter, spec->name);
+}
+
+bool capture_filter(struct capture *capture, const struct tracefs *tracefs, GError **error)
+{
+	const GArray *descriptors = capture->private->descriptors;
+	g_autoptr(GString) self = g_string_new(NULL);
+
+	if (tracefs && !capture->private->per_task && !append_self_filter(self, tracefs, error))
+		return false;
+	for (unsigned int i = 0; i < descriptors->len; i++) {
+		const struct descriptor *at = &g_array_index(descriptors, struct descriptor, i);
+
+		if (at->event != TRACKING &&
+		    !set_filter(at->fd, spec_at(capture, at->event), self->str, error))
+			return false;
+	}
+	return true;
+}
+
+static bool connect_rings(struct capture *capture, bool tracking, GError **error)
+{
+	const struct capture_private *private = capture->private;
+	bool enable = !tracking && (private->options.delayed || !private->per_task);
+
+	for (unsigned int i = 0; i < private->descriptors->len; i++) {
+		const struct descriptor *at =
+			&g_array_index(private->descriptors, struct descriptor, i);
+
+		if ((at->event == TRACKING) != tracking)
+			continue;
+		/* Newer kernels refuse an event whose task has exited. */
+		if ((ioctl(at->fd, PERF_EVENT_IOC_SET_OUTPUT, at->ring->fd) ||
+		     (enable && ioctl(at->fd, PERF_EVENT_IOC_ENABLE, 0))) &&
+		    errno != ENODEV)
+			return fail_errno(error, "cannot start sampling on CPU %d", at->ring->cpu);
+	}
+	return true;
+}
+
+bool capture_track(struct capture *capture, GError **error)
+{
+	return connect_rings(capture, true, error);
+}
+
+bool capture_enable(struct capture *capture, GError **error)
+{
+	return connect_rings(capture, false, error);
+}
+
+void capture_disable(struct capture *capture)
+{
+	const GArray *descriptors = capture->private->descriptors;
+
+	for (unsigned int i = 0; i < descriptors->len; i++)
+		ioctl(g_array_index(descriptors, struct descriptor, i).fd, PERF_EVENT_IOC_DISABLE,
+		      0);
+}
+
+unsigned int capture_event_index(const struct capture *capture, uint64_t id)
+{
+	return GPOINTER_TO_UINT(
+		g_hash_table_lookup(capture->private->event_of_id, GSIZE_TO_POINTER(id)));
+}
+
+uint64_t capture_lost(const struct capture *capture)
+{
+	const GArray *descriptors = capture->private->descriptors;
+	uint64_t lost = 0;
+
+	for (unsigned int i = 0; capture->private->counts_lost && i < descriptors->len; i++) {
+		struct {
+			uint64_t count, lost;
+		} values;
+
+		if (read(g_array_index(descriptors, struct descriptor, i).fd, &values,
+			 sizeof(values)) == sizeof(values))
+			lost += values.lost;
+	}
+	return lost;
+}

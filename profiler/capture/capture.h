@@ -1,0 +1,59 @@
+/* Events opened on a target, with one ring for each online CPU. */
+#pragma once
+
+#include "profiler/capture/event_spec.h"
+#include "profiler/capture/ring.h"
+#include "profiler/capture/task_tree.h"
+
+struct capture_options {
+	unsigned int ring_pages;
+	bool shrink_rings; /* until they fit the limit on locked memory */
+	/* Past this many descriptors, whole CPUs are sampled and @tree picks the tasks. */
+	unsigned int max_task_events;
+	pid_t command; /* held before its exec, if it is the target */
+	bool delayed;  /* capture_enable() will come long after capture_track() */
+	bool cgroups;  /* report new cgroups */
+};
+
+typedef struct capture {
+	GPtrArray *rings;
+	unsigned int ring_pages;
+
+	/* Records carry PERF_SAMPLE_IDENTIFIER, on top of their event's sample_type. */
+	bool identified;
+	/* Some tasks may have an event twice: see copies.h. */
+	bool has_copies;
+	/* If not NULL, the records of tasks outside it are to be dropped. */
+	struct task_tree *tree;
+	/* The tasks that it may sample need not be the target's from the start. */
+	bool tracks_all_tasks;
+
+	struct capture_private *private;
+} Capture;
+
+/** @specs (struct event_spec) and @target must outlive the result. The rings stay empty so far. */
+struct capture *capture_create(const GPtrArray *specs, struct target *target,
+			       const struct capture_options *options, GError **error);
+void capture_destroy(struct capture *capture);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_destroy)
+
+/** Sets the attr bits that ask for mappings, names, forks and exits, as the capture does. */
+void capture_describe_tracking(const struct capture *capture, struct perf_event_attr *attr);
+
+/**
+ * Gives tracepoints their filters. With @tracefs, they also leave out all threads that lprof has
+ * now. Call it once, before capture_enable().
+ */
+bool capture_filter(struct capture *capture, const struct tracefs *tracefs, GError **error);
+
+/** Mappings, names, forks and exits flow from now on. */
+bool capture_track(struct capture *capture, GError **error);
+/** Samples flow from now on, or from the command's exec. */
+bool capture_enable(struct capture *capture, GError **error);
+void capture_disable(struct capture *capture);
+
+/** The index in @specs of an identified record's event; 0 for tracking. Any thread may ask. */
+unsigned int capture_event_index(const struct capture *capture, uint64_t id);
+
+/** How many records found a ring full, or 0 if the kernel does not count them. */
+uint64_t capture_lost(const struct capture *capture);

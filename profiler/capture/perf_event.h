@@ -1,0 +1,30 @@
+/* The perf_event_open system call, what this kernel and user may ask of it, and why not. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "symbols/error.h"
+
+/* Stands for every task, and with PERF_FLAG_PID_CGROUP gives way to a cgroup's descriptor. */
+#define ANY_TASK (-1)
+
+/** A descriptor that is closed on exec, or -1 with errno set. */
+int perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
+
+/** An event that counts nothing, and that anyone who may use perf events may open. */
+struct perf_event_attr perf_event_dummy(void);
+
+/** Whether @attr opens; errno says why not. Distributions backport, so versions tell nothing. */
+bool perf_event_accepted(struct perf_event_attr attr, pid_t pid, int cpu);
+
+/** The value of /proc/sys/kernel/@name, or @fallback. */
+int64_t kernel_setting(const char *name, int64_t fallback);
+
+/**
+ * Turns the errno of a failed perf_event_open() with these arguments into a cause and a remedy.
+ * @name is the event's. Returns false.
+ */
+bool perf_event_fail(GError **error, const char *name, const struct perf_event_attr *attr,
+		     pid_t pid, int cpu, unsigned long flags);

@@ -1,0 +1,35 @@
+/* The threads that move records from the rings to the writer, one for each group of CPUs. */
+#pragma once
+
+#include "profiler/capture/capture.h"
+#include "profiler/perfdata/writer.h"
+#include "profiler/record/trim.h"
+#include "profiler/record/user_symbols.h"
+
+/* Everything is borrowed, and must outlive the drain. */
+struct drain_setup {
+	struct capture *capture;
+	/* Has one event for each of the capture's, whose id is its index + 1. */
+	const struct header *header;
+	struct writer *writer;
+	struct user_symbols *user_symbols; /* may be NULL */
+	struct trim trim;
+	pid_t excluded_pid; /* or NO_TASK */
+	unsigned int cpus_per_thread;
+	int failure_fd; /* an eventfd, signalled if writing fails */
+};
+
+struct drain_counts {
+	uint64_t samples, lost, throttles;
+};
+
+struct drain;
+
+/** The threads exist from here on, so that filters can name them, but wait for drain_start(). */
+struct drain *drain_create(const struct drain_setup *setup, GError **error);
+void drain_destroy(struct drain *drain);
+
+void drain_start(struct drain *drain);
+
+/** Empties the rings a last time and ends the threads. Gives the first error in writing. */
+bool drain_finish(struct drain *drain, struct drain_counts *ret, GError **error);

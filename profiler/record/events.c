@@ -1,0 +1,296 @@
+#include "profiler/record/events.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "profiler/record/trim.h"
+
+#if defined(__x86_64__)
+#define USER_REGISTERS 0xff01ffull /* the general ones and IP */
+#define LINK_REGISTER 0
+#elif defined(__aarch64__)
+#define USER_REGISTERS ((1ull << 33) - 1)
+#define LINK_REGISTER (1ull << 30)
+#else
+#define USER_REGISTERS 0
+#define LINK_REGISTER 0
+#endif
+
+#define DEFAULT_STACK_BYTES 8192
+/* The lock code of the C library needs the first, and an ordinary frame seldom more than that. */
+#define STACK_BYTES_BASE 512
+#define STACK_BYTES_PER_FRAME 512
+
+/* What this user may do here, found by trying. */
+struct limits {
+	bool kernel;
+	bool interrupt_registers;
+	uint64_t frequency;
+	uint64_t max_stack;
+};
+
+static struct limits find_limits(void)
+{
+	struct perf_event_attr kernel = perf_event_dummy(), registers = kernel;
+
+	kernel.exclude_kernel = 0;
+	registers.sample_type = PERF_SAMPLE_REGS_INTR; /* which lockdown refuses */
+	registers.sample_regs_intr = LINK_REGISTER;
+	return (struct limits){
+		.kernel = perf_event_accepted(kernel, 0, -1),
+		.interrupt_registers = LINK_REGISTER && perf_event_accepted(registers, 0, -1),
+		.frequency = kernel_setting("perf_event_max_sample_rate", INT32_MAX),
+		.max_stack = kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH),
+	};
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static bool spec_accepted(const struct event_spec *spec)
+{
+	return perf_event_accepted(spec->attr, 0,
+				   spec->cpus ? g_array_index(spec->cpus, int, 0) : -1);
+}
+
+static void set_levels(struct event_spec *spec, const struct limits *limits, GPtrArray *notes)
+{
+	if (limits->kernel || spec->chose_levels)
+		return;
+
+	g_autofree char *name = spec->name;
+
+	spec->attr.exclude_kernel = spec->attr.exclude_hv = 1;
+	spec->name =
+		g_strconcat(name, strpbrk(name, "/:") && !spec->tracepoint ? "" : ":", "u", NULL);
+	note_add(notes,
+		 "recording user space only, so no kernel lock will show: "
+		 "kernel.perf_event_paranoid is %" PRId64 "; set it to 1 or less (and "
+		 "kernel.kptr_restrict to 0, for names), or run as root or with CAP_PERFMON",
+		 kernel_setting("perf_event_paranoid", 2));
+}
+
+static void set_rate(struct perf_event_attr *attr, const struct record_options *options,
+		     const struct limits *limits, GPtrArray *notes)
+{
+	bool tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
+
+	if (!attr->sample_period) {
+		attr->freq = options->frequency || (!options->period && !tracepoint);
+		attr->sample_period = attr->freq ? options->frequency ?: DEFAULT_FREQUENCY
+						 : options->period ?: 1;
+	}
+	if (attr->freq && attr->sample_freq > limits->frequency) {
+		if (attr->sample_freq != FREQUENCY_MAX)
+			note_add(notes,
+				 "sampling at %" PRIu64 " Hz, which is all that "
+				 "kernel.perf_event_max_sample_rate allows",
+				 limits->frequency);
+		attr->sample_freq = limits->frequency;
+	}
+	/* Asked for the period, an event that software counts would sample every hit. */
+	if (attr->freq || attr->sample_period == 1 || is_clock(attr) ||
+	    (!tracepoint && attr->type != PERF_TYPE_SOFTWARE))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_frame_pointers(struct perf_event_attr *attr, const struct record_options *options,
+			       const struct limits *limits, GPtrArray *notes)
+{
+	unsigned int frames = options->max_stack;
+
+	if (options->depth) {
+		frames = options->depth + options->lock_reserve;
+		if (options->lock_reserve && attr->type == PERF_TYPE_TRACEPOINT)
+			frames += TRACING_FRAMES;
+	}
+	if (MAX(options->depth, options->max_stack) > limits->max_stack)
+		note_add(notes,
+			 "chains end after %" PRIu64 " frames; raise kernel.perf_event_max_stack "
+			 "for more",
+			 limits->max_stack);
+	attr->sample_max_stack = MIN(frames, limits->max_stack);
+	if (LINK_REGISTER && !attr->exclude_user) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = LINK_REGISTER;
+	}
+}
+
+/* The kernel's frames stay whole: they tell whether a user lock waits in futex(). */
+static void set_stack_copy(struct perf_event_attr *attr, const struct record_options *options)
+{
+	unsigned int for_depth = STACK_BYTES_BASE + options->depth * STACK_BYTES_PER_FRAME;
+
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->exclude_callchain_user = 1;
+	attr->sample_regs_user = USER_REGISTERS;
+	attr->sample_stack_user = options->stack_bytes;
+	if (!options->stack_bytes)
+		attr->sample_stack_user =
+			options->depth ? MIN(for_depth, DEFAULT_STACK_BYTES) : DEFAULT_STACK_BYTES;
+}
+
+static void set_chain(struct perf_event_attr *attr, const struct record_options *options,
+		      const struct limits *limits, GPtrArray *notes)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Newer kernels take the one without the other for a wish to see kernel addresses. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (options->call_graph == CALL_GRAPH_DWARF)
+		set_stack_copy(attr, options);
+	else
+		set_frame_pointers(attr, options, limits, notes);
+
+	/* The kernel's unwinder skips the caller of a leaf that has no frame. */
+	if (!LINK_REGISTER || attr->exclude_kernel || attr->type == PERF_TYPE_TRACEPOINT)
+		return;
+	if (limits->interrupt_registers) {
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+		attr->sample_regs_intr = LINK_REGISTER;
+	} else {
+		note_add(notes, "the kernel withholds the link register (lockdown does), so some "
+				"lock parents may be grandparents");
+	}
+}
+
+static void complete(struct event_spec *spec, const struct record_options *options,
+		     const struct limits *limits, GPtrArray *notes)
+{
+	struct perf_event_attr *attr = &spec->attr;
+
+	attr->sample_id_all = 1;
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+			    (spec->tracepoint ? PERF_SAMPLE_RAW : 0) |
+			    (options->all_cgroups ? PERF_SAMPLE_CGROUP : 0);
+	set_levels(spec, limits, notes);
+	set_rate(attr, options, limits, notes);
+	if (options->call_graph && !spec->no_chain)
+		set_chain(attr, options, limits, notes);
+
+	/* Precise samples of a guest would overwrite its memory, so x86 refuses them. */
+	attr->exclude_guest = spec->most_precise || attr->precise_ip;
+	if (spec->most_precise && !spec->tracepoint) {
+		attr->precise_ip = 3;
+		while (attr->precise_ip && !spec_accepted(spec))
+			attr->precise_ip--;
+		attr->exclude_guest = attr->precise_ip > 0;
+	}
+}
+
+struct plan {
+	GPtrArray *specs;
+	const struct record_options *options;
+	struct limits limits;
+	struct tracefs **tracefs;
+	GPtrArray *notes;
+};
+
+/* Overlapping globs would record a tracepoint twice. */
+static bool is_repeat(const GPtrArray *specs, unsigned int index)
+{
+	const struct event_spec *spec = specs->pdata[index];
+
+	for (unsigned int i = 0; i < index; i++) {
+		const struct event_spec *earlier = specs->pdata[i];
+
+		if (!memcmp(&earlier->attr, &spec->attr, sizeof(spec->attr)) &&
+		    !g_strcmp0(earlier->filter, spec->filter))
+			return true;
+	}
+	return false;
+}
+
+static bool add_request(struct plan *plan, const char *name, const char *filter, GError **error)
+{
+	unsigned int next = plan->specs->len;
+
+	if (!event_specs_parse(plan->specs, name, PMU_DEVICES, plan->tracefs, error))
+		return false;
+	while (next < plan->specs->len) {
+		struct event_spec *spec = plan->specs->pdata[next];
+
+		if (filter && !spec->tracepoint)
+			return fail_usage(error, "--filter works on tracepoints, and %s is none",
+					  name);
+		spec->filter = g_strdup(filter);
+		complete(spec, plan->options, &plan->limits, plan->notes);
+		if (is_repeat(plan->specs, next))
+			g_ptr_array_remove_index(plan->specs, next);
+		else
+			next++;
+	}
+	return true;
+}
+
+static bool add_default(struct plan *plan, GError **error)
+{
+	bool accepted = add_request(plan, "cycles", NULL, NULL);
+
+	for (unsigned int i = 0; accepted && i < plan->specs->len; i++)
+		accepted = spec_accepted(plan->specs->pdata[i]);
+	if (accepted)
+		return true;
+
+	g_ptr_array_set_size(plan->specs, 0);
+	note_add(plan->notes, "no cycles counter here, so sampling with the cpu-clock timer, which "
+			      "cannot see code that runs with interrupts off");
+	return add_request(plan, "cpu-clock", NULL, error);
+}
+
+GPtrArray *events_plan(const struct record_options *options, struct tracefs **tracefs,
+		       GPtrArray *notes, GError **error)
+{
+	g_autoptr(GPtrArray) specs =
+		g_ptr_array_new_with_free_func((GDestroyNotify)event_spec_destroy);
+	struct plan plan = { specs, options, find_limits(), tracefs, notes };
+
+	if (options->call_graph == CALL_GRAPH_DWARF && !USER_REGISTERS) {
+		fail(error, "--call-graph dwarf works on x86-64 and arm64; use -g here");
+		return NULL;
+	}
+	if (!options->events->len && !add_default(&plan, error))
+		return NULL;
+	for (unsigned int i = 0; i < options->events->len; i++) {
+		const struct event_request *request =
+			&g_array_index(options->events, struct event_request, i);
+
+		if (!add_request(&plan, request->name, request->filter, error))
+			return NULL;
+	}
+	return g_steal_pointer(&specs);
+}
+
+static uint64_t bytes_per_second(const struct perf_event_attr *attr)
+{
+	uint64_t frames = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH / 2;
+	uint64_t size = 64 + attr->sample_stack_user +
+			(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 8 * frames : 0);
+	uint64_t busy_rate = 200000; /* a guess, for what is not counted in time */
+
+	if (attr->freq)
+		return size * attr->sample_freq;
+	return size *
+	       (is_clock(attr) ? MIN(1000000000 / attr->sample_period, busy_rate) : busy_rate);
+}
+
+unsigned int events_ring_pages(const GPtrArray *specs, unsigned int cpus)
+{
+	/* The least is what kernel.perf_event_mlock_kb gives anyone by default. */
+	uint64_t least = 512 << 10, most = CLAMP((1 << 30) / cpus, least, 8 << 20), bytes = 0;
+
+	for (unsigned int i = 0; i < specs->len; i++)
+		bytes += bytes_per_second(&((struct event_spec *)specs->pdata[i])->attr) / 2;
+	return 1u << g_bit_storage((CLAMP(bytes, least, most) - 1) / sysconf(_SC_PAGESIZE));
+}
+
+bool events_sample_kernel(const GPtrArray *specs)
+{
+	for (unsigned int i = 0; i < specs->len; i++) {
+		if (!((struct event_spec *)specs->pdata[i])->attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}

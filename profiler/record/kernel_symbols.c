@@ -1,0 +1,47 @@
+#include "profiler/record/kernel_symbols.h"
+
+#include <inttypes.h>
+
+#include "profiler/capture/perf_event.h"
+#include "symbols/running_kernel.h"
+#include "symbols/stored.h"
+
+static void *load(void *data)
+{
+	struct kernel_symbols *symbols = data;
+
+	symbols->kallsyms = kallsyms_read(RUNNING_KALLSYMS, NULL);
+	if (symbols->kallsyms) {
+		symbols->ranges = lock_ranges_create(symbols->kallsyms, symbols->lock_func);
+		symbols->encoded = stored_kernel_encode(symbols->kallsyms);
+	}
+	return NULL;
+}
+
+void kernel_symbols_load(struct kernel_symbols *symbols, const GRegex *lock_func)
+{
+	symbols->lock_func = lock_func;
+	symbols->thread = g_thread_new("lprof-kallsyms", load, symbols);
+}
+
+void kernel_symbols_wait(struct kernel_symbols *symbols, GPtrArray *notes)
+{
+	if (!symbols->thread)
+		return;
+	g_thread_join(g_steal_pointer(&symbols->thread));
+	if (!symbols->kallsyms)
+		note_add(notes,
+			 "kernel functions will have no names, and their chains stay untrimmed: "
+			 "%s shows no addresses (kernel.kptr_restrict is %" PRId64
+			 "); it takes 0 and kernel.perf_event_paranoid 1 or less, or 1 and root or "
+			 "CAP_SYSLOG",
+			 RUNNING_KALLSYMS, kernel_setting("kptr_restrict", 0));
+}
+
+void kernel_symbols_clear(struct kernel_symbols *symbols)
+{
+	g_clear_pointer(&symbols->thread, g_thread_join);
+	g_clear_pointer(&symbols->encoded, g_bytes_unref);
+	g_clear_pointer(&symbols->ranges, lock_ranges_destroy);
+	g_clear_pointer(&symbols->kallsyms, kallsyms_destroy);
+}

@@ -1,0 +1,283 @@
+#include "profiler/record/user_symbols.h"
+
+#include <stdatomic.h>
+#include <sys/resource.h>
+
+#include "profiler/model/location.h"
+#include "profiler/model/tasks.h"
+#include "profiler/record/mapped_file.h"
+
+#define BACKLOG_MAX (1 << 20) /* items */
+#define OPEN_FILES_MAX 1024
+#define FILE_OFFSET ((UINT64_C(1) << REGION_SHIFT) - 1)
+
+/* Of a stack copy. Frames beyond are reached only with the binaries, which have the names too. */
+#define STACK_WORDS_SEARCHED 256
+#define LOWEST_CODE 0x10000
+#ifdef __aarch64__
+#define UNSIGNED_POINTER(word) ((word) & ((UINT64_C(1) << 48) - 1))
+#else
+#define UNSIGNED_POINTER(word) (word)
+#endif
+
+/* A record about tasks or mappings, or else an address that a sample needs a name for. */
+struct item {
+	uint64_t time;
+	void *record;
+	uint64_t value; /* the address, or for an MMAP the number of its file */
+	int32_t pid, tid;
+};
+
+struct user_symbols {
+	GThread *thread;
+	/* Arrays of items. An empty one ends a round, and the queue itself ends the thread. */
+	GAsyncQueue *queue;
+	atomic_uint backlog;
+	atomic_bool dropped;
+
+	/* The thread's own. */
+	const struct event *event;
+	struct mapped_files *files;
+	struct tasks *tasks;
+	GArray *waiting;
+	uint64_t newest, certain;
+};
+
+static GArray *items_create(void)
+{
+	return g_array_new(false, false, sizeof(struct item));
+}
+
+static void add_item(struct sightings *sightings, struct item item)
+{
+	if (!sightings->items)
+		sightings->items = items_create();
+	g_array_append_val(sightings->items, item);
+}
+
+static void forget_addresses(struct sightings *sightings)
+{
+	sightings->salt += 0xd1b54a32d192ed03;
+}
+
+static void add_address(struct sightings *sightings, const struct sample *sample, uint64_t address)
+{
+	uint64_t key = (address ^ (uint64_t)sample->pid << 42) * 0x9e3779b97f4a7c15;
+	uint64_t *slot = &sightings->seen[(key >> 32) % G_N_ELEMENTS(sightings->seen)];
+
+	if (*slot != (key ^ sightings->salt)) {
+		*slot = key ^ sightings->salt;
+		add_item(sightings,
+			 (struct item){ sample->time, NULL, address, sample->pid, sample->tid });
+	}
+}
+
+/* Return addresses are among these, and a word that only looks like one costs a spare name. */
+static void add_words(struct sightings *sightings, const struct sample *sample,
+		      const unaligned_u64 *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = UNSIGNED_POINTER(words[i]);
+
+		if (address >= LOWEST_CODE && !(address >> 48))
+			add_address(sightings, sample, address);
+	}
+}
+
+void sightings_add_chain(struct sightings *sightings, const struct sample *sample)
+{
+	bool user = false;
+
+	if ((sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+		add_address(sightings, sample, sample->ip);
+	for (unsigned int i = 0; i < sample->nr_ips; i++) {
+		if (sample->ips[i] >= PERF_CONTEXT_MAX)
+			user = sample->ips[i] == PERF_CONTEXT_USER;
+		else if (user)
+			add_address(sightings, sample, sample->ips[i]);
+	}
+}
+
+void sightings_add_registers(struct sightings *sightings, const struct sample *sample)
+{
+	if (sample->user_regs.abi)
+		add_words(sightings, sample, sample->user_regs.values,
+			  __builtin_popcountll(sample->user_regs.mask));
+	add_words(sightings, sample, sample->stack,
+		  MIN(sample->stack_size / 8, STACK_WORDS_SEARCHED));
+}
+
+void sightings_add_record(struct sightings *sightings, const struct event *event,
+			  const struct perf_event_header *record)
+{
+	uint64_t time;
+
+	if (record->type != PERF_RECORD_MMAP2 && record->type != PERF_RECORD_COMM &&
+	    record->type != PERF_RECORD_FORK && record->type != PERF_RECORD_EXIT)
+		return;
+	memcpy(&time, (const char *)record + record->size - event->layout.trailer_time,
+	       sizeof(time));
+	add_item(sightings, (struct item){ time, g_memdup2(record, record->size) });
+	if (record->type == PERF_RECORD_MMAP2)
+		forget_addresses(sightings);
+}
+
+static bool parse_item(const struct user_symbols *symbols, const struct item *item,
+		       struct sideband *ret)
+{
+	return item->record &&
+	       sideband_parse(&(struct record){ item->time, item->record, symbols->event }, ret);
+}
+
+static void apply_record(struct user_symbols *symbols, const struct sideband *record,
+			 uint64_t number)
+{
+	if (record->type == PERF_RECORD_COMM) {
+		tasks_comm(symbols->tasks, record);
+	} else if (record->type == PERF_RECORD_FORK) {
+		tasks_fork(symbols->tasks, record);
+	} else if (record->type == PERF_RECORD_EXIT) {
+		tasks_exit(symbols->tasks, record);
+	} else if (number) {
+		struct mapping mapping = { record->mmap.start,
+					   record->mmap.start + record->mmap.length,
+					   number << REGION_SHIFT |
+						   (record->mmap.offset & FILE_OFFSET) };
+
+		tasks_map(symbols->tasks, record->mmap.pid, record->mmap.tid, &mapping);
+	}
+}
+
+static void apply_hit(struct user_symbols *symbols, const struct item *hit)
+{
+	struct thread *thread = tasks_get(symbols->tasks, hit->pid, hit->tid);
+	const struct mapping *mapping = maps_find(thread->process->maps, hit->value);
+
+	if (mapping)
+		mapped_files_hit(symbols->files, mapping->location >> REGION_SHIFT,
+				 (mapping->location & FILE_OFFSET) + hit->value - mapping->start,
+				 hit->value);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	const struct item *x = a, *y = b;
+
+	return (x->time > y->time) - (x->time < y->time);
+}
+
+static void apply_until(struct user_symbols *symbols, uint64_t time)
+{
+	struct item *items = (struct item *)symbols->waiting->data;
+	unsigned int done = 0;
+
+	g_array_sort(symbols->waiting, compare_times);
+	for (; done < symbols->waiting->len && items[done].time <= time; done++) {
+		struct sideband record;
+
+		if (parse_item(symbols, &items[done], &record))
+			apply_record(symbols, &record, items[done].value);
+		else if (!items[done].record)
+			apply_hit(symbols, &items[done]);
+		g_free(items[done].record);
+	}
+	g_array_remove_range(symbols->waiting, 0, done);
+}
+
+/* Files are opened at once, for their process may be gone by the time that their turn comes. */
+static void receive(struct user_symbols *symbols, GArray *items)
+{
+	for (unsigned int i = 0; i < items->len; i++) {
+		struct item *item = &g_array_index(items, struct item, i);
+		struct sideband record;
+
+		symbols->newest = MAX(symbols->newest, item->time);
+		if (parse_item(symbols, item, &record) && record.type == PERF_RECORD_MMAP &&
+		    record.mmap.pid != NO_TASK)
+			item->value = mapped_files_add(symbols->files, &record);
+	}
+	g_array_append_vals(symbols->waiting, items->data, items->len);
+	symbols->backlog -= items->len;
+}
+
+static void *follow(void *data)
+{
+	struct user_symbols *symbols = data;
+
+	for (void *next; (next = g_async_queue_pop(symbols->queue)) != symbols->queue;) {
+		g_autoptr(GArray) items = next;
+
+		if (items->len) {
+			receive(symbols, items);
+		} else {
+			apply_until(symbols, symbols->certain);
+			symbols->certain = symbols->newest;
+		}
+	}
+	apply_until(symbols, UINT64_MAX);
+	return NULL;
+}
+
+struct user_symbols *user_symbols_create(const struct event *event)
+{
+	struct user_symbols *symbols = g_new0(struct user_symbols, 1);
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	symbols->queue = g_async_queue_new();
+	symbols->event = event;
+	symbols->files = mapped_files_create(MIN(limit.rlim_cur / 4, OPEN_FILES_MAX));
+	symbols->tasks = tasks_create();
+	symbols->waiting = items_create();
+	symbols->thread = g_thread_new("lprof-symbols", follow, symbols);
+	return symbols;
+}
+
+static void stop(struct user_symbols *symbols)
+{
+	if (symbols->thread) {
+		g_async_queue_push(symbols->queue, symbols->queue);
+		g_thread_join(g_steal_pointer(&symbols->thread));
+	}
+}
+
+void user_symbols_destroy(struct user_symbols *symbols)
+{
+	stop(symbols);
+	g_array_unref(symbols->waiting);
+	tasks_destroy(symbols->tasks);
+	mapped_files_destroy(symbols->files);
+	g_async_queue_unref(symbols->queue);
+	g_free(symbols);
+}
+
+void user_symbols_take(struct user_symbols *symbols, struct sightings *sightings)
+{
+	g_autoptr(GArray) items = g_steal_pointer(&sightings->items);
+
+	forget_addresses(sightings);
+	if (!items)
+		return;
+	if (symbols->backlog < BACKLOG_MAX) {
+		symbols->backlog += items->len;
+		g_async_queue_push(symbols->queue, g_steal_pointer(&items));
+		return;
+	}
+	/* This can only leave a function out: readers place samples by the recording itself. */
+	symbols->dropped = true;
+	for (unsigned int i = 0; i < items->len; i++)
+		g_free(g_array_index(items, struct item, i).record);
+}
+
+void user_symbols_end_round(struct user_symbols *symbols)
+{
+	g_async_queue_push(symbols->queue, items_create());
+}
+
+bool user_symbols_finish(struct user_symbols *symbols, struct header *header)
+{
+	stop(symbols);
+	header->own[OWN_USER_SYMBOLS] =
+		mapped_files_encode(symbols->files, &header->closing->files_gone);
+	return !symbols->dropped;
+}

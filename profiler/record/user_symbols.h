@@ -1,0 +1,35 @@
+/*
+ * Finds the user functions that samples hit, on a thread of its own so that draining never waits
+ * for a file. It follows the recording's processes as a reader would.
+ */
+#pragma once
+
+#include "profiler/perfdata/records.h"
+
+struct user_symbols;
+
+/* What one draining thread has seen and not yet handed over. Starts zeroed. */
+struct sightings {
+	GArray *items;
+	uint64_t salt;
+	uint64_t seen[4096]; /* most addresses repeat, and need be told only once a round */
+};
+
+/** The user addresses of a sample and its chain. */
+void sightings_add_chain(struct sightings *sightings, const struct sample *sample);
+/** Those that unwinding may find in its user registers and its copy of the stack. */
+void sightings_add_registers(struct sightings *sightings, const struct sample *sample);
+/** Takes any other record, which has the trailer of @event. */
+void sightings_add_record(struct sightings *sightings, const struct event *event,
+			  const struct perf_event_header *record);
+
+/** Records have the trailer of @event, which must outlive the result. */
+struct user_symbols *user_symbols_create(const struct event *event);
+void user_symbols_destroy(struct user_symbols *symbols);
+
+/* Any thread may call these two, and neither waits. Rounds are those of the recording. */
+void user_symbols_take(struct user_symbols *symbols, struct sightings *sightings);
+void user_symbols_end_round(struct user_symbols *symbols);
+
+/** Sets own[OWN_USER_SYMBOLS] and closing->files_gone. False if it could not keep up throughout. */
+bool user_symbols_finish(struct user_symbols *symbols, struct header *header);
