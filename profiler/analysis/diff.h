@@ -6,6 +6,8 @@
 #include "profiler/analysis/statistics.h"
 #include "symbols/error.h"
 
+#define DIFF_TOTAL_NAME "[all lock time]"
+
 /* What a row's amount is divided by before it is tested. */
 enum normalize {
 	NORMALIZE_SHARE, /* the run's total */
@@ -18,8 +20,10 @@ extern const char *const normalize_names[];
 
 struct diff_options {
 	enum normalize normalize;
-	double boot_noise;   /* as a fraction */
-	GHashTable *aliases; /* base name -> new name, both interned; may be NULL */
+	const char *event;    /* NULL for the first that all runs have */
+	double boot_noise;    /* as a fraction */
+	GHashTable *aliases;  /* base name -> new name, both interned; may be NULL */
+	double percent_limit; /* see diff_shows() */
 	bool lock_parent;
 	bool stacks; /* fill diff.stacks */
 };
@@ -41,6 +45,9 @@ enum diff_fact {
 /* "kernel", "build", "compiler", ...: each is a title and a JSON field. */
 extern const char *const diff_fact_names[FACTS];
 
+/* "base", "new". */
+extern const char *const side_names[SIDES];
+
 struct diff_side {
 	const char *name; /* as the user gave it */
 	GPtrArray *paths; /* of the runs, in the order of every per-run array */
@@ -50,18 +57,20 @@ struct diff_side {
 	bool in_ns;		  /* amounts are nanoseconds, not cycles or other events */
 	double samples;		  /* mean of a run, as are the next three; or waits */
 	double total;		  /* the amount that shares are of */
-	double work;		  /* 0 unless every run has an operation count */
-	double throughput;	  /* operations a second, or 0 */
-	double cut_off;		  /* share of lock samples */
-	double lost;		  /* share of all samples */
+	double duration_ns;
+	double work;	   /* 0 unless every run has an operation count */
+	double throughput; /* operations a second, or 0 */
+	double cut_off;	   /* share of lock samples */
+	double lost;	   /* share of all samples */
 };
 
 struct diff_row {
-	const char *symbol, *dso; /* NULL in diff.total */
-	double share[SIDES];	  /* fractions; means over runs */
-	double amount[SIDES];	  /* mean of a run: 0 on one side for a new or gone row */
-	double *values[SIDES];	  /* each run's tested value, as diff.options.normalize says */
-	struct comparison test;	  /* verdict, means and intervals, in the unit of @values */
+	const char *symbol, *dso;   /* NULL in diff.total */
+	double share[SIDES];	    /* fractions; means over runs */
+	double amount[SIDES];	    /* mean of a run: 0 on one side for a new or gone row */
+	double *values[SIDES];	    /* each run's tested value, as diff.options.normalize says */
+	GHashTable *callers[SIDES]; /* weights of the next frame out, as in diff_keys.h */
+	struct comparison test;	    /* verdict, means and intervals, in the unit of @values */
 };
 
 /* Time that left one function and appeared in another. */
@@ -100,5 +109,14 @@ struct diff *diff_create(const char *const names[SIDES], GPtrArray *const runs[S
 void diff_destroy(struct diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_destroy)
 
+/** Whether rows are the callers of locks, rather than sampled functions. */
+static inline bool diff_is_by_caller(const struct diff *diff)
+{
+	return diff->options.lock_parent || diff->waits;
+}
+
 /** The rows, the total among them, that regressed by at least @points percent of a base run. */
 unsigned int diff_regressions(const struct diff *diff, double points);
+
+/** Whether @row changed for certain, or has options.percent_limit of a side. */
+bool diff_shows(const struct diff *diff, const struct diff_row *row);

@@ -130,8 +130,7 @@ static void measure_row(const struct design *design, struct row *row)
 		for (unsigned int i = 0; i < side->runs; i++) {
 			const struct observation *run = &result->runs[s][i];
 
-			sum.amount += run->amount;
-			sum.count += run->count;
+			observation_add(&sum, *run);
 			divisors += side->divisor[i];
 			result->mean[s].value += run->amount / side->divisor[i] / side->runs;
 		}
@@ -179,11 +178,6 @@ static struct variance fit_prior(const struct family *family, size_t count, doub
 	return (struct variance){
 		exp(mean - log_variance_bias(family->degrees) + log_variance_bias(degrees)), degrees
 	};
-}
-
-static int compare_numbers(double a, double b)
-{
-	return (a > b) - (a < b);
 }
 
 static int by_count(const void *left, const void *right)

@@ -36,6 +36,12 @@ struct observation {
 	double count;  /* of the samples or waits that add up to @amount */
 };
 
+static inline void observation_add(struct observation *sum, struct observation seen)
+{
+	sum->amount += seen.amount;
+	sum->count += seen.count;
+}
+
 struct design_side {
 	unsigned int runs, boots;
 	unsigned int *boot; /* of each run, below @boots */
@@ -67,6 +73,12 @@ struct comparison {
 	enum verdict verdict;
 };
 
+/** Whether repeated runs saw a change, and could not confirm it. */
+static inline bool comparison_is_open(const struct comparison *comparison)
+{
+	return comparison->verdict == VERDICT_UNCHANGED && comparison->runs_needed;
+}
+
 /** Whether a side has one run, so that no change can be confirmed. */
 bool design_is_single(const struct design *design);
 /** Whether the sides come from different boots, too few to measure the spread between boots. */
@@ -76,3 +88,9 @@ bool design_assumes_boot_noise(const struct design *design);
 void compare_rows(const struct design *design, struct comparison *const *comparisons, size_t count);
 
 const char *verdict_name(enum verdict verdict);
+
+/** For sorting: -1, 0 or 1. */
+static inline int compare_numbers(double a, double b)
+{
+	return (a > b) - (a < b);
+}

@@ -1,0 +1,102 @@
+#include "profiler/analysis/diff_keys.h"
+
+#include "symbols/name.h"
+
+const char *stable_name(const char *symbol)
+{
+	g_autofree char *stem = g_strndup(symbol, name_stem_length(symbol));
+
+	return g_intern_string(stem);
+}
+
+static guint hash_names(const char *const *names, unsigned int count)
+{
+	uint64_t hash = 0;
+
+	for (unsigned int i = 0; i < count; i++)
+		hash = (hash ^ hash >> 32 ^ (uintptr_t)names[i]) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash >> 32;
+}
+
+static guint row_name_hash(gconstpointer key)
+{
+	const struct row_name *name = key;
+
+	return hash_names((const char *[]){ name->symbol, name->dso }, 2);
+}
+
+static gboolean row_name_equal(gconstpointer left, gconstpointer right)
+{
+	const struct row_name *a = left, *b = right;
+
+	return a->symbol == b->symbol && a->dso == b->dso;
+}
+
+GHashTable *row_table_create(GDestroyNotify destroy)
+{
+	return g_hash_table_new_full(row_name_hash, row_name_equal, destroy, NULL);
+}
+
+GHashTable *weights_create(void)
+{
+	return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+void weights_add(GHashTable *weights, const char *name, double weight)
+{
+	double *sum = g_hash_table_lookup(weights, name);
+
+	if (!sum) {
+		sum = g_new0(double, 1);
+		g_hash_table_insert(weights, (char *)name, sum);
+	}
+	*sum += weight;
+}
+
+double weights_get(GHashTable *weights, const char *name)
+{
+	const double *sum = g_hash_table_lookup(weights, name);
+
+	return sum ? *sum : 0;
+}
+
+static guint stack_hash(gconstpointer key)
+{
+	const struct diff_stack *stack = key;
+
+	return hash_names(stack->names, stack->depth);
+}
+
+static gboolean stack_equal(gconstpointer left, gconstpointer right)
+{
+	const struct diff_stack *a = left, *b = right;
+
+	return a->depth == b->depth && a->lock_frames == b->lock_frames &&
+	       !memcmp(a->names, b->names, a->depth * sizeof(*a->names));
+}
+
+GHashTable *stacks_create(void)
+{
+	return g_hash_table_new_full(stack_hash, stack_equal, g_free, NULL);
+}
+
+struct diff_stack *stack_create(unsigned int depth, unsigned int lock_frames)
+{
+	struct diff_stack *stack = g_malloc0(sizeof(*stack) + depth * sizeof(*stack->names));
+
+	stack->depth = depth;
+	stack->lock_frames = lock_frames;
+	return stack;
+}
+
+struct diff_stack *stacks_intern(GHashTable *stacks, struct diff_stack *stack)
+{
+	struct diff_stack *known = g_hash_table_lookup(stacks, stack);
+
+	if (known) {
+		g_free(stack);
+		return known;
+	}
+	g_hash_table_add(stacks, stack);
+	return stack;
+}

@@ -1,0 +1,27 @@
+/* The names by which rows and stacks match across builds, and the tables that hold them. */
+#pragma once
+
+#include "profiler/analysis/diff.h"
+
+/** @symbol without what differs between two builds of one function, interned. */
+const char *stable_name(const char *symbol);
+
+/* Both are interned. It is the first member of whatever a table of rows holds. */
+struct row_name {
+	const char *symbol, *dso;
+};
+
+/** A set of structures that begin with a struct row_name, and can be found by one. */
+GHashTable *row_table_create(GDestroyNotify destroy);
+
+/** A table from interned names to the sums of their weights. */
+GHashTable *weights_create(void);
+void weights_add(GHashTable *weights, const char *name, double weight);
+double weights_get(GHashTable *weights, const char *name);
+
+/** A set that owns its struct diff_stack. */
+GHashTable *stacks_create(void);
+/** Its values are 0, and its names are for the caller to fill. */
+struct diff_stack *stack_create(unsigned int depth, unsigned int lock_frames);
+/** Takes over @stack, and returns the one in @stacks that has its names. */
+struct diff_stack *stacks_intern(GHashTable *stacks, struct diff_stack *stack);

@@ -1,0 +1,56 @@
+/* One recording, reduced to what a comparison needs. It outlives the recording. */
+#pragma once
+
+#include "profiler/analysis/diff_keys.h"
+#include "profiler/model/recording.h"
+
+/* The event name under which lock waits are compared. */
+#define LOCK_WAITS_NAME "lock-waits"
+
+struct run_row {
+	struct row_name name;
+	struct observation seen;
+	GHashTable *callers; /* weights of the next frame out, where chains reach it */
+};
+
+/* What a run holds of one event, or of lock waits. */
+struct series {
+	const char *event, *rate; /* for people; @rate may be NULL */
+	const char *identity;	  /* equal for the same event, however it was spelled */
+	bool waits, timer, user_only;
+	/* What shares are of: all that is not idle, or for waits the time of all CPUs. */
+	struct observation total;
+	struct observation locks;
+	double cut_off;	    /* lock samples or waits without a caller */
+	GHashTable *rows;   /* set of struct run_row */
+	GHashTable *stacks; /* as stacks_create(), with amounts in value[0] */
+};
+
+/* Its strings are interned. */
+typedef struct diff_run {
+	const char *path;
+	const char *boot_id;	  /* NULL if unknown */
+	const char *facts[FACTS]; /* but for the event and its rate */
+	double duration_ns;
+	double work; /* 0 if unknown */
+	double lost; /* share of all samples */
+	bool complete;
+	bool kernel_unnamed; /* it has kernel samples, and no symbols for them */
+	GPtrArray *series;   /* struct series, at least one, in the recording's order */
+	GPtrArray *notes;
+} DiffRun;
+
+/**
+ * Reads the recording at @path, for @options->event or else for every event. It gives lock waits
+ * if it has them and nothing but tracepoints besides. Any thread may call it.
+ */
+struct diff_run *diff_run_read(const char *path, const struct recording_options *reading,
+			       const struct diff_options *options, GError **error);
+void diff_run_destroy(struct diff_run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiffRun, diff_run_destroy)
+
+/* A run, and the series of it that is compared. */
+struct chosen {
+	const struct diff_run *run;
+	const struct series *series;
+};

@@ -1,0 +1,234 @@
+/* The diff as JSON and CSV. A row's flat fields are one table, so that the two agree. */
+#include <math.h>
+
+#include "profiler/output/diff.h"
+
+#define FLAT_FIELDS 14
+
+struct field {
+	const char *name;
+	double value; /* NAN if it has none */
+};
+
+struct fields {
+	struct field at[FLAT_FIELDS];
+};
+
+static const char *unit_name(const struct diff *diff)
+{
+	bool in_ns = diff->sides[BASE].in_ns;
+
+	if (diff->options.normalize == NORMALIZE_SHARE)
+		return "share";
+	if (diff->options.normalize == NORMALIZE_TIME)
+		return in_ns ? "ns" : "events";
+	return in_ns ? "ns/op" : "events/op";
+}
+
+static const char *presence_name(const struct diff_row *row)
+{
+	return !row->amount[BASE] == !row->amount[NEW] ? "both" : row->amount[NEW] ? "new" : "gone";
+}
+
+static struct fields flat_fields(const struct diff_row *row)
+{
+	const struct comparison *test = &row->test;
+	double base = test->mean[BASE].value, new = test->mean[NEW].value;
+
+	return (struct fields){ {
+		{ "base_share", row->share[BASE] },
+		{ "new_share", row->share[NEW] },
+		{ "base_period", row->amount[BASE] },
+		{ "new_period", row->amount[NEW] },
+		{ "base_value", base },
+		{ "new_value", new },
+		{ "change", test->difference.value },
+		{ "change_low", test->difference.low },
+		{ "change_high", test->difference.high },
+		{ "ratio", base ? new / base : NAN },
+		{ "p_value", test->p_value },
+		{ "detectable_ratio", test->detectable },
+		{ "runs_needed", test->runs_needed },
+	} };
+}
+
+static struct number_text format_exactly(double value)
+{
+	struct number_text ret = { "" };
+
+	if (isfinite(value))
+		g_ascii_formatd(ret.text, sizeof(ret.text), "%.15g", value);
+	return ret;
+}
+
+static struct json_object *json_real(double value)
+{
+	return isfinite(value) ? json_object_new_double_s(value, format_exactly(value).text) : NULL;
+}
+
+static void put_real(struct json_object *object, const char *name, double value)
+{
+	json_object_object_add(object, name, json_real(value));
+}
+
+static void put_text(struct json_object *object, const char *name, const char *text)
+{
+	json_object_object_add(object, name, json_text(text));
+}
+
+static void put_flag(struct json_object *object, const char *name, bool flag)
+{
+	json_object_object_add(object, name, json_object_new_boolean(flag));
+}
+
+static struct json_object *put_array(struct json_object *object, const char *name)
+{
+	struct json_object *array = json_object_new_array();
+
+	json_object_object_add(object, name, array);
+	return array;
+}
+
+static void put_texts(struct json_object *object, const char *name, const GPtrArray *texts)
+{
+	struct json_object *array = put_array(object, name);
+
+	for (unsigned int i = 0; i < texts->len; i++)
+		json_object_array_add(array, json_text(texts->pdata[i]));
+}
+
+static struct json_object *put_estimate(struct json_object *object, const char *name,
+					const struct estimate *estimate)
+{
+	struct json_object *member = json_object_new_object();
+
+	put_real(member, "value", estimate->value);
+	put_real(member, "low", estimate->low);
+	put_real(member, "high", estimate->high);
+	json_object_object_add(object, name, member);
+	return member;
+}
+
+static struct json_object *row_json(const struct diff *diff, const struct diff_row *row)
+{
+	struct json_object *object = json_object_new_object();
+	struct fields fields = flat_fields(row);
+
+	if (row->symbol) {
+		put_text(object, "symbol", row->symbol);
+		put_text(object, "dso", row->dso);
+	}
+	put_text(object, "verdict", verdict_name(row->test.verdict));
+	put_text(object, "presence", presence_name(row));
+	for (const struct field *field = fields.at; field->name; field++)
+		put_real(object, field->name, field->value);
+
+	for (int s = 0; s < SIDES; s++) {
+		struct json_object *runs =
+			put_array(put_estimate(object, side_names[s], &row->test.mean[s]), "runs");
+
+		for (unsigned int i = 0; i < diff->sides[s].runs; i++)
+			json_object_array_add(runs, json_real(row->values[s][i]));
+	}
+	put_estimate(object, "difference", &row->test.difference);
+	return object;
+}
+
+static struct json_object *side_json(const struct diff_side *side)
+{
+	struct json_object *object = json_object_new_object();
+
+	put_text(object, "name", side->name);
+	put_real(object, "runs", side->runs);
+	put_real(object, "boots", side->boots);
+	put_flag(object, "boots_known", side->boots_known);
+	for (int fact = 0; fact < FACTS; fact++)
+		put_text(object, diff_fact_names[fact],
+			 side->facts[fact]
+				 ?: fact == FACT_RELEASE ? "unknown"
+							 : NULL);
+	put_real(object, "samples", side->samples);
+	put_real(object, "period", side->total);
+	put_real(object, "duration_ns", side->duration_ns);
+	put_real(object, "work", side->work ?: NAN);
+	put_real(object, "throughput", side->throughput ?: NAN);
+	put_real(object, "cut_off", side->cut_off);
+	put_real(object, "lost", side->lost);
+	put_texts(object, "files", side->paths);
+	return object;
+}
+
+static struct json_object *rename_json(const struct diff_rename *rename)
+{
+	struct json_object *object = json_object_new_object();
+	g_autofree char *alias = g_strconcat(rename->from->symbol, "=", rename->to->symbol, NULL);
+
+	put_text(object, "from", rename->from->symbol);
+	put_text(object, "to", rename->to->symbol);
+	put_text(object, "likelihood", rename->likely ? "likely" : "possible");
+	put_text(object, "alias", alias);
+	return object;
+}
+
+struct json_object *diff_json(const struct diff *diff)
+{
+	struct json_object *object = json_object_new_object(), *array;
+
+	put_real(object, "schema", 1);
+	put_text(object, "event", diff->event);
+	put_text(object, "normalize", normalize_names[diff->options.normalize]);
+	put_text(object, "unit", unit_name(diff));
+	put_flag(object, "lock_parent", diff_is_by_caller(diff));
+	put_real(object, "boot_noise",
+		 design_assumes_boot_noise(&diff->design) ? diff->options.boot_noise : 0);
+	for (int s = 0; s < SIDES; s++)
+		json_object_object_add(object, side_names[s], side_json(&diff->sides[s]));
+	put_text(object, "unjudged", diff->unjudged);
+	put_texts(object, "warnings", diff->warnings);
+	put_texts(object, "notes", diff->notes);
+
+	array = put_array(object, "renames");
+	for (unsigned int i = 0; i < diff->renames->len; i++)
+		json_object_array_add(
+			array, rename_json(&g_array_index(diff->renames, struct diff_rename, i)));
+
+	json_object_object_add(object, "total", row_json(diff, diff->total));
+	array = put_array(object, "rows");
+	for (unsigned int i = 0; i < diff->rows->len; i++) {
+		if (diff_shows(diff, diff->rows->pdata[i]))
+			json_object_array_add(array, row_json(diff, diff->rows->pdata[i]));
+	}
+	return object;
+}
+
+static void add_csv_row(struct table *table, const struct diff_row *row)
+{
+	struct fields fields = flat_fields(row);
+
+	table_cell(table, row->symbol ?: DIFF_TOTAL_NAME);
+	table_cell(table, row->dso ?: "");
+	table_cell(table, verdict_name(row->test.verdict));
+	table_cell(table, presence_name(row));
+	for (const struct field *field = fields.at; field->name; field++)
+		table_cell(table, format_exactly(field->value).text);
+}
+
+void diff_print_csv(const struct diff *diff, FILE *out)
+{
+	g_autoptr(Table) table = table_create();
+	struct fields fields = flat_fields(diff->total);
+
+	table_column(table, "symbol", 0);
+	table_column(table, "dso", 0);
+	table_column(table, "verdict", 0);
+	table_column(table, "presence", 0);
+	for (const struct field *field = fields.at; field->name; field++)
+		table_column(table, field->name, COLUMN_NUMBER);
+
+	add_csv_row(table, diff->total);
+	for (unsigned int i = 0; i < diff->rows->len; i++) {
+		if (diff_shows(diff, diff->rows->pdata[i]))
+			add_csv_row(table, diff->rows->pdata[i]);
+	}
+	table_print_csv(table, out);
+}

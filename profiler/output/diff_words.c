@@ -1,0 +1,98 @@
+#include "profiler/output/diff_words.h"
+
+struct tally {
+	unsigned int verdicts[VERDICT_UNCHANGED + 1]; /* but for the open ones */
+	unsigned int open, hidden;
+};
+
+static struct tally count_rows(const struct diff *diff)
+{
+	struct tally tally = { 0 };
+
+	for (unsigned int i = 0; i < diff->rows->len; i++) {
+		const struct diff_row *row = diff->rows->pdata[i];
+
+		if (comparison_is_open(&row->test))
+			tally.open++;
+		else
+			tally.verdicts[row->test.verdict]++;
+		tally.hidden += !diff_shows(diff, row);
+	}
+	return tally;
+}
+
+char *diff_summary(const struct diff *diff)
+{
+	const char *rows = diff_is_by_caller(diff) ? "Lock callers" : "Functions";
+	struct tally tally = count_rows(diff);
+	GString *text = g_string_new(NULL);
+
+	if (!diff->rows->len)
+		g_string_printf(text, "%s: none on either side", rows);
+	else if (design_is_single(&diff->design))
+		g_string_printf(text, "%s: %u unconfirmed", rows,
+				tally.verdicts[VERDICT_UNCONFIRMED]);
+	else
+		g_string_printf(text, "%s: %u regressed, %u improved", rows,
+				tally.verdicts[VERDICT_REGRESSED],
+				tally.verdicts[VERDICT_IMPROVED]);
+	if (tally.open)
+		g_string_append_printf(text, ", %u open", tally.open);
+	if (diff->rows->len)
+		g_string_append_printf(text, ", %u unchanged", tally.verdicts[VERDICT_UNCHANGED]);
+	return g_string_free(g_string_append_c(text, '.'), false);
+}
+
+static void explain_rename(const struct diff_rename *rename, GPtrArray *sentences)
+{
+	const char *from = rename->from->symbol, *to = rename->to->symbol;
+	g_autofree char *alias = g_strconcat(from, "=", to, NULL);
+	g_autofree char *quoted = g_shell_quote(alias);
+	bool plain = !alias[strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:=")];
+
+	note_add(sentences,
+		 "%s rename: lock time left %s and appeared in %s; %s. To match them: --alias %s",
+		 rename->likely ? "A likely" : "A possible", from, to,
+		 rename->likely ? "their outer frames agree" : "the chains are too short to tell",
+		 plain ? alias : quoted);
+}
+
+static const char *tested(const struct diff *diff)
+{
+	if (diff->options.normalize == NORMALIZE_TIME)
+		return "the time in a run";
+	if (diff->options.normalize == NORMALIZE_WORK)
+		return "the time for each operation";
+	return diff->waits ? "the waiting, as a share of all CPUs' time"
+			   : "the share of non-idle time";
+}
+
+void diff_explain(const struct diff *diff, GPtrArray *sentences)
+{
+	const char *repeats = diff->design.same_boot ? "runs" : "boots";
+	struct tally tally = count_rows(diff);
+
+	for (unsigned int i = 0; i < diff->renames->len; i++)
+		explain_rename(&g_array_index(diff->renames, struct diff_rename, i), sentences);
+	for (unsigned int i = 0; i < diff->notes->len; i++)
+		note_add(sentences, "%s", (const char *)diff->notes->pdata[i]);
+
+	note_add(sentences, "Change and ratio are of %s (--normalize %s). Intervals are %g%%.",
+		 tested(diff), normalize_names[diff->options.normalize], 100 - 100 * ROW_LEVEL);
+	if (tally.verdicts[VERDICT_UNCONFIRMED] || diff->total->test.verdict == VERDICT_UNCONFIRMED)
+		note_add(sentences, "unconfirmed (N): about N %s a side would confirm it.",
+			 repeats);
+	if (tally.open || comparison_is_open(&diff->total->test))
+		note_add(sentences,
+			 "open (N): among this many rows it may be chance. About N %s a side would "
+			 "confirm it.",
+			 repeats);
+	if (tally.verdicts[VERDICT_UNCHANGED] || diff->total->test.verdict == VERDICT_UNCHANGED)
+		note_add(sentences, "unchanged <Rx: R times is the smallest change that these runs "
+				    "could have detected.");
+	if (tally.hidden)
+		note_add(sentences,
+			 "Rows not shown, under %g%% and with no confirmed change: %u. "
+			 "--percent-limit 0 shows them.",
+			 diff->options.percent_limit, tally.hidden);
+}

@@ -1,0 +1,418 @@
+#include "profiler/perfdata/header.h"
+#include "tests/support/fake_recording.h"
+#include "tests/support/shell.h"
+
+#define DIFF "lprof diff --lock-parent "
+#define SPIN "native_queued_spin_lock_slowpath _raw_spin_lock "
+
+struct load {
+	const char *stack;
+	unsigned int samples;
+};
+
+/* Each run has 1% more of every load than the one before, and a steady 1000 other samples. */
+struct runs {
+	const char *folder;
+	struct load loads[5];
+	unsigned int count; /* 5 */
+	const char *boot;   /* "a"; "each" gives every run its own, and "" none */
+	const char *event;  /* cpu-clock */
+	const char *version;
+	unsigned int cpus, idle, lost;
+	double work;
+};
+
+static void replace(char **text, const char *with)
+{
+	g_free(*text);
+	*text = g_strdup(with);
+}
+
+static void save_run(const struct runs *runs, unsigned int index)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+	g_autofree char *path = g_strdup_printf("%s/%u.data", runs->folder, index + 1);
+	struct header *header = fake->header;
+
+	fake_event(fake, runs->event ?: "cpu-clock");
+	if (g_strcmp0(runs->boot, "each"))
+		replace(&header->identity->boot_id, runs->boot ?: "a");
+	if (runs->version)
+		replace(&header->identity->kernel_version, runs->version);
+	header->cpus_online = header->cpus_available = runs->cpus ?: 4;
+	header->closing->work = runs->work;
+	header->closing->duration_ns = 1000000000;
+
+	for (const struct load *load = runs->loads; load->stack; load++)
+		fake_sample(fake, .stack = load->stack,
+			    .repeat = load->samples * (100 + index) / 100);
+	fake_sample(fake, .stack = "copy_page do_fault", .repeat = 1000);
+	if (runs->idle)
+		fake_sample(fake, .stack = "default_idle do_idle", .idle = true,
+			    .repeat = runs->idle);
+	if (runs->lost)
+		fake_lost(fake, runs->lost);
+	fake_save(fake, path);
+}
+
+static void save_runs(struct runs runs)
+{
+	sh_ok("rm -rf %s && mkdir %s", runs.folder, runs.folder);
+	for (unsigned int i = 0; i < (runs.count ?: 5); i++)
+		save_run(&runs, i);
+}
+
+#define make_runs(...) save_runs((struct runs){ __VA_ARGS__ })
+
+static struct json_object *row_of(struct json_object *diff, const char *symbol)
+{
+	struct json_object *row = json_row(json_at(diff, "/rows"), "symbol", symbol);
+
+	cr_assert(row, "no row for %s", symbol);
+	return row;
+}
+
+#define assert_verdict(diff, symbol, verdict) \
+	cr_assert_str_eq(json_string(row_of(diff, symbol), "/verdict"), verdict)
+
+/* alloc_fd triples, futex_wait falls by as much, and pipe_write stays. */
+static void make_regression(unsigned int count)
+{
+	make_runs("old",
+		  { { SPIN "alloc_fd do_dup", 200 },
+		    { SPIN "futex_wait do_futex", 600 },
+		    { SPIN "pipe_write vfs_write", 200 } },
+		  count, .idle = 5000);
+	make_runs("new",
+		  { { SPIN "alloc_fd do_dup", 600 },
+		    { SPIN "futex_wait do_futex", 200 },
+		    { SPIN "pipe_write vfs_write", 200 } },
+		  count);
+}
+
+Test(diff, json_keeps_the_contract_and_puts_regressions_first)
+{
+	make_regression(5);
+
+	struct json_object *diff = sh_json(DIFF "--format json old new");
+	struct json_object *first = json_at(diff, "/rows/0");
+
+	cr_assert(json_object_is_type(json_at(diff, "/base/runs"), json_type_int));
+	cr_assert_eq(json_int(diff, "/schema"), 1);
+	cr_assert_str_eq(json_string(diff, "/event"), "cpu-clock");
+	cr_assert_str_eq(json_string(diff, "/normalize"), "share");
+	cr_assert_eq(json_int(diff, "/base/runs"), 5);
+	cr_assert_eq(json_int(diff, "/new/boots"), 1);
+	cr_assert_str_eq(json_string(diff, "/new/kernel"), "6.1.0-test");
+
+	cr_assert_eq(json_object_array_length(json_at(diff, "/rows")), 3);
+	cr_assert_str_eq(json_string(first, "/symbol"), "alloc_fd");
+	cr_assert_str_eq(json_string(first, "/dso"), "[kernel.kallsyms]");
+	cr_assert_float_eq(json_double(first, "/base/runs/0"), 0.1, 1e-12, "idle does not count");
+	cr_assert_float_eq(json_double(first, "/base_share"), 0.101, 1e-4);
+	cr_assert_float_eq(json_double(first, "/new_share"), 0.303, 1e-4);
+	cr_assert_float_eq(json_double(first, "/base_period"), 204.0 * FAKE_PERIOD, 1);
+	cr_assert_float_eq(json_double(first, "/ratio"), 3, 1e-9);
+	cr_assert(json_double(first, "/change_low") > 0.15 &&
+		  json_double(first, "/change_high") < 0.25);
+	assert_verdict(diff, "alloc_fd", "regressed");
+	assert_verdict(diff, "futex_wait", "improved");
+	assert_verdict(diff, "pipe_write", "unchanged");
+	cr_assert_str_eq(json_string(diff, "/total/verdict"), "unchanged");
+}
+
+Test(diff, without_lock_parent_rows_are_the_sampled_functions)
+{
+	make_regression(5);
+
+	struct json_object *diff = sh_json("lprof diff --format json old new");
+
+	assert_verdict(diff, "native_queued_spin_lock_slowpath", "unchanged");
+	cr_assert_float_eq(json_double(row_of(diff, "copy_page"), "/new_share"), 0.495, 1e-3);
+	cr_assert_float_eq(json_double(diff, "/total/new_share"), 0.505, 1e-3);
+}
+
+Test(diff, the_exit_status_serves_git_bisect)
+{
+	make_regression(5);
+	cr_assert_eq(sh(DIFF "old new").status, 0);
+	cr_assert_eq(sh(DIFF "--fail-on-regression old new").status, 3);
+	cr_assert_eq(sh(DIFF "--fail-on-regression=20 old new").status, 3);
+	cr_assert_eq(sh(DIFF "--fail-on-regression=21 old new").status, 0);
+	cr_assert_eq(sh(DIFF "--fail-on-regression old old").status, 0);
+	cr_assert_eq(sh(DIFF "--fail-on-regression old new/1.data").status, 125);
+	cr_assert_eq(sh(DIFF "--fail-on-regression old missing").status, 125);
+	cr_assert_eq(sh(DIFF "old missing").status, 1);
+	cr_assert_eq(sh(DIFF "--fail-on-regression old").status, 2);
+
+	struct outcome broken = sh("echo junk > new/6.data; " DIFF "--fail-on-regression old new");
+
+	cr_assert_eq(broken.status, 125);
+	assert_contains(broken.err, "new/6.data");
+	cr_assert_str_empty(broken.out);
+}
+
+Test(diff, one_run_a_side_confirms_nothing)
+{
+	make_regression(1);
+
+	struct json_object *diff = sh_json(DIFF "--format json old new");
+
+	assert_verdict(diff, "alloc_fd", "unconfirmed");
+	assert_verdict(diff, "futex_wait", "unconfirmed");
+	assert_verdict(diff, "pipe_write", "unchanged");
+	cr_assert_geq(json_int(row_of(diff, "alloc_fd"), "/runs_needed"), 2);
+	cr_assert_gt(json_double(row_of(diff, "pipe_write"), "/detectable_ratio"), 1.3);
+	assert_contains(sh_ok(DIFF "old new"), "runs a side would confirm it");
+}
+
+Test(diff, a_small_change_needs_one_boot_or_several)
+{
+	const struct {
+		const char *base, *new, *option, *verdict, *note;
+	} cases[] = {
+		{ "a", "a", "", "regressed", NULL },
+		{ "each", "each", "", "regressed", NULL },
+		{ "a", "b", "", "unchanged", "spread of 10% between boots" },
+		{ "each", "b", "", "unchanged", "spread of 10% between boots" },
+		{ "", "", "", "unchanged", "no boot id" },
+		{ "a", "b", "--boot-noise 1%", "regressed", "spread of 1% between boots" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		make_runs("old", { { SPIN "alloc_fd", 500 } }, .boot = cases[i].base);
+		make_runs("new", { { SPIN "alloc_fd", 650 } }, .boot = cases[i].new);
+
+		struct json_object *diff =
+			sh_json(DIFF "%s --format json old new", cases[i].option);
+
+		assert_verdict(diff, "alloc_fd", cases[i].verdict);
+		assert_contains(json_string(diff, "/notes"), cases[i].note ?: "[ ]");
+		cr_assert_eq(json_int(diff, "/base/boots"), strcmp(cases[i].base, "each") ? 1 : 5);
+	}
+}
+
+Test(diff, a_cost_that_doubled_reads_as_doubled_by_time_and_by_work)
+{
+	make_runs("old", { { SPIN "alloc_fd", 2000 } }, .work = 1000);
+	make_runs("slower", { { SPIN "alloc_fd", 4000 } }, .work = 1000);
+	make_runs("less", { { SPIN "alloc_fd", 2000 } }, .work = 500);
+
+	struct json_object *share = sh_json(DIFF "--format json old slower");
+	struct json_object *time = sh_json(DIFF "--format json --normalize time old slower");
+	struct json_object *work = sh_json(DIFF "--format json --normalize work old less");
+
+	cr_assert_float_eq(json_double(share, "/rows/0/ratio"), 1.2, 0.01);
+	cr_assert_float_eq(json_double(time, "/rows/0/ratio"), 2, 1e-9);
+	cr_assert_float_eq(json_double(work, "/rows/0/ratio"), 2, 1e-9);
+	cr_assert_float_eq(json_double(work, "/rows/0/base_value"), 2.04 * FAKE_PERIOD, 1e-3);
+	cr_assert_eq(json_double(work, "/rows/0/base_share"),
+		     json_double(work, "/rows/0/new_share"));
+	cr_assert_eq(json_int(work, "/new/throughput"), 500);
+	assert_verdict(work, "alloc_fd", "regressed");
+	assert_contains(sh_ok(DIFF "--normalize work old less"), "500 operations/s, 0.50x");
+
+	/* 2040 more samples for the same work are 67% of a base run. */
+	cr_assert_eq(sh(DIFF "--normalize work --fail-on-regression=66 old less").status, 3);
+	cr_assert_eq(sh(DIFF "--normalize time --fail-on-regression=68 old slower").status, 0);
+
+	make_runs("uncounted", { { SPIN "alloc_fd", 20 } });
+	assert_contains(sh(DIFF "--normalize work old uncounted").err, "--work REGEX");
+}
+
+Test(diff, rows_match_without_compiler_suffixes)
+{
+	make_runs("old", { { SPIN "alloc_fd.isra.0", 150 }, { SPIN "alloc_fd.part.3.cold", 50 } });
+	make_runs("new", { { SPIN "alloc_fd.llvm.8812", 200 } });
+
+	struct json_object *diff = sh_json(DIFF "--format json old new");
+
+	cr_assert_eq(json_object_array_length(json_at(diff, "/rows")), 1);
+	assert_verdict(diff, "alloc_fd", "unchanged");
+}
+
+Test(diff, a_rename_is_likely_when_outer_frames_agree_and_an_alias_mends_it)
+{
+	make_runs("old",
+		  { { SPIN "close_fd sys_close", 300 }, { SPIN "futex_wait do_futex", 300 } });
+	make_runs("new", { { SPIN "pick_file sys_close", 300 }, { SPIN "alloc_fd do_dup", 300 } });
+
+	struct json_object *diff = sh_json(DIFF "--format json old new");
+
+	cr_assert_eq(json_object_array_length(json_at(diff, "/renames")), 1);
+	cr_assert_str_eq(json_string(diff, "/renames/0/likelihood"), "likely");
+	cr_assert_str_eq(json_string(row_of(diff, "close_fd"), "/presence"), "gone");
+	cr_assert_str_eq(json_string(row_of(diff, "pick_file"), "/presence"), "new");
+	assert_contains(sh_ok(DIFF "old new"), "--alias close_fd=pick_file\n");
+
+	diff = sh_json(DIFF "--format json --alias close_fd=pick_file --alias typo=x old new");
+	assert_verdict(diff, "pick_file", "unchanged");
+	cr_assert_eq(json_object_array_length(json_at(diff, "/renames")), 0);
+	assert_contains(json_string(diff, "/warnings"), "no row called typo");
+	cr_assert_eq(sh(DIFF "--alias close_fd old new").status, 2);
+	cr_assert_eq(sh(DIFF "--alias a=b --alias a=c old new").status, 2);
+}
+
+Test(diff, a_rename_is_possible_when_chains_are_too_short)
+{
+	make_runs("old", { { SPIN "close_fd", 300 }, { SPIN "small", 20 } });
+	make_runs("new", { { SPIN "file_close_fd", 200 }, { SPIN "other", 300 } });
+
+	struct json_object *diff = sh_json(DIFF "--format json old new");
+
+	cr_assert_eq(json_object_array_length(json_at(diff, "/renames")), 1);
+	cr_assert_str_eq(json_string(diff, "/renames/0/alias"), "close_fd=file_close_fd");
+	cr_assert_str_eq(json_string(diff, "/renames/0/likelihood"), "possible");
+}
+
+Test(diff, the_header_shows_both_kernels_and_warns_of_what_is_unfair)
+{
+	make_runs("old", { { SPIN "alloc_fd", 300 } },
+		  .version =
+			  "Linux version 6.1.0-18 (a@b) (gcc-12 (Debian 12.2.0-14) 12.2.0, GNU ld "
+			  "(GNU Binutils) 2.40) #1 SMP PREEMPT_DYNAMIC Debian 6.1.76-1 "
+			  "(2024-02-01)\n");
+	make_runs("new", { { SPIN, 300 } }, .event = "cycles", .cpus = 8, .lost = 100,
+		  .version = "Linux version 6.12.0 (a@b) (clang version 17.0.6, LLD 17.0.6) #7 SMP "
+			     "PREEMPT_RT Mon");
+
+	struct json_object *diff = sh_json(DIFF "--format json old new");
+	struct outcome table = sh(DIFF "--fail-on-regression old new");
+
+	cr_assert_str_eq(json_string(diff, "/base/compiler"), "gcc-12 (Debian 12.2.0-14) 12.2.0");
+	cr_assert_str_eq(json_string(diff, "/new/compiler"), "clang version 17.0.6");
+	cr_assert_str_eq(json_string(diff, "/base/preemption"), "PREEMPT_DYNAMIC");
+	cr_assert_eq(json_double(diff, "/new/cut_off"), 1);
+	assert_contains(table.out, "6.1.0-18");
+	assert_contains(table.out, "Warning: The sides differ in CPUs");
+	assert_contains(table.err, "a timer cannot");
+	assert_contains(table.err, "Only one side is PREEMPT_RT");
+	assert_contains(table.err, "100% of the new side's lock samples have no caller");
+	assert_contains(table.err, "lost 7%");
+	cr_assert_eq(table.status, 125);
+	assert_contains(sh(DIFF "--normalize time old new").err, "different units");
+	assert_contains(sh("cp new/1.data old/9.data; " DIFF "old new").err, "old/9.data did not");
+	cr_assert_leq(atoi(sh_ok("rm old/9.data; " DIFF "old new | wc -L")), 100);
+}
+
+static void save_two_events(const char *path, const char *first, const char *second)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+	const struct event *events[] = { fake_event(fake, first), fake_event(fake, second) };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+		fake_sample(fake, events[i],
+			    *events[i]->name == 'c' ? SPIN "timed" : SPIN "counted", .repeat = 10);
+	fake_save(fake, path);
+}
+
+Test(diff, of_several_events_one_that_both_sides_have_is_compared)
+{
+	save_two_events("a.data", "instructions", "cpu-clock");
+	save_two_events("b.data", "cpu-clock:pppH", "instructions");
+	make_runs("timer", { { SPIN "timed", 10 } }, 1);
+
+	struct json_object *diff = sh_json(DIFF "--format json a.data b.data");
+
+	cr_assert_str_eq(json_string(diff, "/event"), "instructions");
+	cr_assert_str_eq(json_string(row_of(diff, "counted"), "/presence"), "both");
+	assert_contains(json_string(diff, "/notes"), "--event picks another: cpu-clock");
+	assert_verdict(sh_json(DIFF "--format json -e cpu-clock a.data b.data"), "timed",
+		       "unchanged");
+	cr_assert_str_eq(json_string(sh_json(DIFF "--format json a.data timer"), "/event"),
+			 "cpu-clock");
+	assert_contains(sh(DIFF "-e cpu a.data b.data").err, "one of: instructions cpu-clock");
+}
+
+Test(diff, filters_choose_rows_and_leave_their_shares_alone)
+{
+	make_regression(2);
+
+	struct json_object *diff = sh_json(DIFF "--symbols alloc_fd --format json old new");
+
+	cr_assert_eq(json_object_array_length(json_at(diff, "/rows")), 1);
+	cr_assert_float_eq(json_double(diff, "/rows/0/base_share"), 0.1, 1e-3);
+	assert_contains(sh(DIFF "--comms nobody old new").err, "no samples to compare");
+	assert_lacks(sh_ok(DIFF "--percent-limit 50 --format csv old new"), "pipe_write");
+	assert_contains(sh_ok(DIFF "--percent-limit 50 old new"), "alloc_fd");
+}
+
+Test(diff, every_format_keeps_names_as_text_for_any_number_of_threads)
+{
+	const char *const formats[] = { "table", "markdown", "json", "csv" };
+
+	make_runs("old", { { SPIN "=a|<b>\033[1m,x f", 300 }, { SPIN "alloc_fd g", 100 } });
+	make_runs("new", { { SPIN "$(id)' f", 300 }, { SPIN "alloc_fd g", 130 } });
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		const char *one = sh_ok(DIFF "--jobs 1 --format %s old new", formats[i]);
+
+		cr_assert_str_eq(one, sh_ok(DIFF "--jobs 7 --format %s old new", formats[i]));
+		assert_contains(one, "alloc");
+		assert_lacks(one, "\033");
+	}
+	assert_contains(sh_ok(DIFF "--format csv old new"), "\n\"'=a|<b>");
+	assert_lacks(sh_ok(DIFF "--format markdown old new"), "|<b>");
+	assert_contains(sh_ok(DIFF "old new"), "=$(id)'\\'''\n");
+}
+
+#define KERNELS "\"$SHARED\"/kernels/"
+#define KALLSYMS(side, kernel) "--" side "-kallsyms <(xz -dc " KERNELS kernel "/kallsyms.xz) "
+
+Test(diff, perfs_recordings_of_two_real_kernels_show_the_rename)
+{
+	need_shared();
+
+	struct json_object *diff =
+		sh_json(DIFF "--locks text --format json " KALLSYMS("base", "6.1-amd64")
+				KALLSYMS("new", "6.12-amd64") KERNELS
+			"6.1-amd64/full.perf.data " KERNELS "6.12-amd64/full.perf.data");
+	struct json_object *rename = json_row(json_at(diff, "/renames"), "from", "close_fd");
+
+	cr_assert(rename);
+	cr_assert_str_eq(json_string(rename, "/to"), "file_close_fd");
+	cr_assert_str_eq(json_string(rename, "/likelihood"), "likely");
+	assert_verdict(diff, "file_close_fd", "unconfirmed");
+	assert_contains(json_string(diff, "/notes"), "no boot id");
+}
+
+Test(diff, a_piped_kallsyms_serves_every_run_and_none_is_an_error)
+{
+	need_shared();
+	sh_ok("mkdir runs; for i in 1 2; do ln -s " KERNELS
+	      "6.1-amd64/full.perf.data runs/$i.data; done");
+	assert_verdict(sh_json(DIFF "--format json --kallsyms <(cat " KERNELS
+				    "6.1-amd64/kallsyms.xz) runs runs"),
+		       "alloc_fd", "unchanged");
+
+	struct outcome bare = sh(DIFF "runs runs");
+
+	cr_assert_eq(bare.status, 1);
+	assert_contains(bare.err, "--base-kallsyms");
+}
+
+#define RECORD "lprof record -q -g --depth 2 -e cpu-clock --work '([0-9]+) operations' "
+
+/*
+ * The sides take turns, so that a machine that grows busier affects them alike. By design, one
+ * comparison of equal builds in 40 confirms some change by chance. So the verdict on equal
+ * workloads must also be of a size that chance does not reach, and that the real one exceeds.
+ */
+Test(live_diff, dup_regresses_against_futex_and_not_against_itself)
+{
+	need_kernel_sampling();
+	sh_ok("mkdir futex dup again; for i in 1 2 3 4 5; do"
+	      " " RECORD "-o futex/$i.data -- locks futex -d 0.15 &&"
+	      " " RECORD "-o dup/$i.data -- locks dup -d 0.15 &&"
+	      " " RECORD "-o again/$i.data -- locks dup -d 0.15 || exit; done");
+
+	struct json_object *diff = sh_json(DIFF "--format json futex dup");
+	const char *closer = json_row(json_at(diff, "/rows"), "symbol", "close_fd")
+				     ? "close_fd"
+				     : "file_close_fd";
+
+	assert_verdict(diff, "alloc_fd", "regressed");
+	assert_verdict(diff, closer, "regressed");
+	cr_assert_gt(json_double(diff, "/new/throughput"), 0);
+	cr_assert_eq(sh(DIFF "--fail-on-regression futex dup").status, 3);
+	cr_assert_eq(sh(DIFF "--fail-on-regression=10 dup again").status, 0);
+}
