@@ -43,13 +43,15 @@ struct latency_point {
 	uint64_t time_ns, duration_ns;
 };
 
+#define LATENCY_WORST_MAX 1000
 #define LATENCY_POINTS_MAX 4096
 
 /* Owns all it points to, and outlives its recordings. Keys and names are untrusted text. */
 typedef struct latency {
 	char *rule;
 	char *about; /* what the rule measures; may be NULL */
-	char *by;    /* what the rows' keys are: "caller", "syscall,ret" */
+	char *by; /* what the rows' keys are: "caller", "syscall,ret", or "" for the one row "all"
+		   */
 
 	struct latency_stats all; /* its count is the number of pairs */
 	uint64_t unmatched_starts, unmatched_ends;
@@ -69,8 +71,22 @@ typedef struct latency {
 	GPtrArray *remarks; /* sentences to show with the figures: what they leave out */
 } Latency;
 
+/** Without rows or instances. Takes over @histogram. */
+struct latency *latency_create(GArray *histogram);
 void latency_destroy(struct latency *latency);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Latency, latency_destroy)
+
+enum latency_order {
+	LATENCY_TOTAL,
+	LATENCY_COUNT,
+	LATENCY_P50,
+	LATENCY_P99,
+	LATENCY_MAX,
+	LATENCY_KEY
+};
+
+/** Puts the rows in order: keys rising, and figures falling. */
+void latency_sort(struct latency *latency, enum latency_order order);
 
 /** Whether there are both contention tracepoints, or waits that were summed in the kernel. */
 bool latency_has_lock_waits(const struct header *header);

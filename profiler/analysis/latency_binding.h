@@ -1,0 +1,45 @@
+/* A rule's steps, with their fields looked up in the events of one recording. */
+#pragma once
+
+#include "profiler/analysis/latency_condition.h"
+#include "profiler/analysis/latency_rule.h"
+
+/* A step, for one event. */
+struct action {
+	const struct step *step;
+	struct field_scope scope;
+	struct condition *condition; /* or NULL */
+	unsigned int key_length;
+	struct field *key[RULE_FIELDS_MAX]; /* NULL for a constant */
+	uint64_t constants[RULE_FIELDS_MAX];
+	/* NULL for the caller, and where the other end of the wait has the field. */
+	struct field *by[RULE_FIELDS_MAX];
+
+	/* Of a start; each may be NULL. */
+	struct condition *filter;
+	struct field *task_id, *task_name;
+};
+
+struct event_binding {
+	GPtrArray *actions;	  /* struct action, by role and then as in the rule */
+	struct field *common_pid; /* or NULL */
+};
+
+typedef struct binding {
+	GArray *events; /* struct event_binding, by the event's index */
+	/* The recording holds whole waits, so none of its events pairs with another's. */
+	bool stands_alone;
+} Binding;
+
+/** @rule and @recording, which is the @input'th, must outlive the result. */
+struct binding *binding_create(const struct rule *rule, struct recording *recording,
+			       unsigned int input, GError **error);
+void binding_destroy(struct binding *binding);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binding, binding_destroy)
+
+/** Fails unless the recordings together have the events and the fields that @rule needs. */
+bool bindings_check(const struct rule *rule, struct binding *const *bindings, unsigned int count,
+		    GError **error);
+
+/** Whether this name in a rule's "by" stands for the caller. */
+bool name_is_caller(const char *name);

@@ -1,0 +1,445 @@
+#include "profiler/analysis/latency_field.h"
+
+#include <inttypes.h>
+#include <seccomp.h>
+
+#include "profiler/model/events.h"
+#include "profiler/perfdata/tracing.h"
+
+#define CACHED_NAMES 1024
+
+static struct value number(uint64_t value)
+{
+	return (struct value){ value };
+}
+
+static struct value interned(const char *text)
+{
+	return (struct value){ strlen(text), text, true };
+}
+
+static struct value read_number(struct field *field, const struct sample *sample)
+{
+	return number(field_number(field->raw, sample));
+}
+
+static struct value read_text(struct field *field, const struct sample *sample)
+{
+	size_t size;
+	const char *text = field_bytes(field->raw, sample, &size);
+
+	return (struct value){ size, text };
+}
+
+static struct value read_tid(struct field *field G_GNUC_UNUSED, const struct sample *sample)
+{
+	return number(sample->tid);
+}
+
+static struct value read_pid(struct field *field G_GNUC_UNUSED, const struct sample *sample)
+{
+	return number(sample->pid);
+}
+
+static struct value read_cpu(struct field *field G_GNUC_UNUSED, const struct sample *sample)
+{
+	return number(sample->cpu);
+}
+
+static struct value read_input(struct field *field, const struct sample *sample G_GNUC_UNUSED)
+{
+	return number(field->scope.input + 1);
+}
+
+static struct value read_comm(struct field *field, const struct sample *sample G_GNUC_UNUSED)
+{
+	return interned(recording_comm(field->scope.recording));
+}
+
+static struct value read_cgroup(struct field *field, const struct sample *sample G_GNUC_UNUSED)
+{
+	return interned(recording_cgroup(field->scope.recording) ?: UNKNOWN_NAME);
+}
+
+static const char *intern_number(uint64_t value)
+{
+	char text[24];
+
+	g_snprintf(text, sizeof(text), "%" PRId64, (int64_t)value);
+	return g_intern_string(text);
+}
+
+/* Names the number in the raw field, asking @look_up once for each. */
+static struct value read_named(struct field *field, const struct sample *sample,
+			       const char *(*look_up)(const struct field *field, uint64_t value))
+{
+	uint64_t value = field_number(field->raw, sample);
+
+	if (value >= CACHED_NAMES)
+		return interned(look_up(field, value));
+	if (!field->names)
+		field->names = g_new0(const char *, CACHED_NAMES);
+	if (!field->names[value])
+		field->names[value] = look_up(field, value);
+	return interned(field->names[value]);
+}
+
+/* libseccomp's token for what uname -m said, or 0. */
+static uint32_t seccomp_arch(const struct header *header)
+{
+	const char *machine = header->arch;
+	if (!machine)
+		return 0;
+	if (g_pattern_match_simple("i?86", machine))
+		return SCMP_ARCH_X86;
+	if (g_str_has_prefix(machine, "armv"))
+		return SCMP_ARCH_ARM;
+	return header_is_arm64(header) ? SCMP_ARCH_AARCH64 : seccomp_arch_resolve_name(machine);
+}
+
+static const char *syscall_name(const struct field *field, uint64_t id)
+{
+	/* The library takes 0 for this machine, and has made-up calls below zero. */
+	uint32_t arch = seccomp_arch(recording_header(field->scope.recording));
+	char *name = arch && id <= INT_MAX ? seccomp_syscall_resolve_num_arch(arch, id) : NULL;
+	const char *result = name ? g_intern_string(name) : intern_number(id);
+
+	free(name);
+	return result;
+}
+
+static struct value read_syscall(struct field *field, const struct sample *sample)
+{
+	return read_named(field, sample, syscall_name);
+}
+
+static const char *softirq_name(const struct field *field G_GNUC_UNUSED, uint64_t vector)
+{
+	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
+					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+
+	return vector < G_N_ELEMENTS(names) ? g_intern_static_string(names[vector])
+					    : intern_number(vector);
+}
+
+static struct value read_softirq(struct field *field, const struct sample *sample)
+{
+	return read_named(field, sample, softirq_name);
+}
+
+const char *lock_type_name(uint32_t flags)
+{
+	enum {
+		SPIN = 1,
+		READ = 2,
+		WRITE = 4,
+		RT = 8,
+		PERCPU = 16,
+		MUTEX = 32
+	};
+	static const char *const names[] = {
+		[0] = "semaphore",
+		[SPIN] = "spinlock",
+		[SPIN | READ] = "rwlock:R",
+		[SPIN | WRITE] = "rwlock:W",
+		[READ] = "rwsem:R",
+		[WRITE] = "rwsem:W",
+		[RT] = "rt-mutex",
+		[RT | READ] = "rwlock-rt:R",
+		[RT | WRITE] = "rwlock-rt:W",
+		[PERCPU | READ] = "pcpu-sem:R",
+		[PERCPU | WRITE] = "pcpu-sem:W",
+		[MUTEX] = "mutex",
+		[MUTEX | SPIN] = "mutex",
+	};
+
+	return flags < G_N_ELEMENTS(names) && names[flags] ? g_intern_static_string(names[flags])
+							   : intern_number(flags);
+}
+
+static const char *type_name(const struct field *field G_GNUC_UNUSED, uint64_t flags)
+{
+	return lock_type_name(flags);
+}
+
+static struct value read_type(struct field *field, const struct sample *sample)
+{
+	return read_named(field, sample, type_name);
+}
+
+static const char *context_name(const struct field *field G_GNUC_UNUSED, uint64_t flags)
+{
+	enum {
+		HARDIRQ = 0x08,
+		SOFTIRQ = 0x10,
+		NMI = 0x40
+	};
+
+	if (flags & NMI)
+		return g_intern_static_string("nmi");
+	if (flags & HARDIRQ)
+		return g_intern_static_string("hardirq");
+	return g_intern_static_string(flags & SOFTIRQ ? "softirq" : "task");
+}
+
+static struct value read_context(struct field *field, const struct sample *sample)
+{
+	return read_named(field, sample, context_name);
+}
+
+/* x86 has an event for each kind of interrupt that no device raises. */
+static struct value read_vector(struct field *field, const struct sample *sample G_GNUC_UNUSED)
+{
+	const char *name = field->scope.event->format->name;
+
+	return (struct value){ (strrchr(name, '_') ?: strchr(name, 0)) - name, name };
+}
+
+static struct value read_device(struct field *field, const struct sample *sample)
+{
+	uint32_t device = field_number(field->raw, sample);
+	char text[16];
+
+	g_snprintf(text, sizeof(text), "%u:%u", device >> 20, device & 0xfffff);
+	return interned(g_intern_string(text));
+}
+
+static const struct known_field {
+	const char *name;
+	enum value_kind kind;
+	struct value (*read)(struct field *field, const struct sample *sample);
+	const char *raw;    /* the tracepoint's field that it is made from */
+	const char *events; /* a glob for the only events that have it */
+	uint64_t sample_type;
+} known_fields[] = {
+	{ "tid", VALUE_SIGNED, read_tid, .sample_type = PERF_SAMPLE_TID },
+	{ "pid", VALUE_SIGNED, read_pid, .sample_type = PERF_SAMPLE_TID },
+	{ "comm", VALUE_TEXT, read_comm, .sample_type = PERF_SAMPLE_TID },
+	{ "cpu", VALUE_UNSIGNED, read_cpu, .sample_type = PERF_SAMPLE_CPU },
+	{ "cgroup", VALUE_TEXT, read_cgroup, .sample_type = PERF_SAMPLE_CGROUP },
+	{ "input", VALUE_UNSIGNED, read_input },
+	{ "context", VALUE_TEXT, read_context, "common_flags" },
+	{ "type", VALUE_TEXT, read_type, "flags", "lock:contention_*" },
+	{ "address", VALUE_ADDRESS, read_number, "lock_addr" },
+	{ "syscall", VALUE_TEXT, read_syscall, "id", "raw_syscalls:*" },
+	{ "syscall", VALUE_TEXT, read_syscall, "__syscall_nr" },
+	{ "softirq", VALUE_TEXT, read_softirq, "vec", "irq:*" },
+	{ "handler", VALUE_TEXT, read_text, "name", "irq:*" },
+	{ "handler", VALUE_TEXT, read_vector, "vector", "irq_vectors:*" },
+	{ "device", VALUE_TEXT, read_device, "dev" },
+};
+
+static char *full_name(const struct event *event)
+{
+	if (!event->format)
+		return g_strdup(event->name);
+	return g_strconcat(event->format->system, ":", event->format->name, NULL);
+}
+
+bool event_is(const struct event *event, const char *name)
+{
+	g_autofree char *own = full_name(event);
+
+	return !g_ascii_strcasecmp(own, name);
+}
+
+bool header_has_event(const struct header *header, const char *name)
+{
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		if (event_is(header_event(header, i), name))
+			return true;
+	}
+	return false;
+}
+
+/* The fields of a tracepoint as two lists, its own and those that all have. */
+static const struct tep_format_field *raw_fields(const struct event *event, bool common)
+{
+	if (!event->format || !(event->attr.sample_type & PERF_SAMPLE_RAW))
+		return NULL;
+	return common ? event->format->format.common_fields : event->format->format.fields;
+}
+
+static const struct tep_format_field *find_raw(const struct event *event, const char *name)
+{
+	for (int common = 0; common <= 1; common++) {
+		for (const struct tep_format_field *raw = raw_fields(event, common); raw;
+		     raw = raw->next) {
+			if (!g_ascii_strcasecmp(raw->name, name))
+				return raw;
+		}
+	}
+	return NULL;
+}
+
+static bool event_has(const struct event *event, const struct known_field *known)
+{
+	g_autofree char *name = full_name(event);
+
+	return (event->attr.sample_type & known->sample_type) == known->sample_type &&
+	       (!known->raw || find_raw(event, known->raw)) &&
+	       (!known->events || g_pattern_match_simple(known->events, name));
+}
+
+static void use_raw(struct field *field, const struct tep_format_field *raw)
+{
+	field->raw = raw;
+	field->read = read_number;
+	if (raw->flags & TEP_FIELD_IS_ARRAY) {
+		field->kind = VALUE_TEXT;
+		field->read = read_text;
+	} else if (raw->flags & TEP_FIELD_IS_POINTER) {
+		field->kind = VALUE_ADDRESS;
+	} else {
+		field->kind = raw->flags & TEP_FIELD_IS_SIGNED ? VALUE_SIGNED : VALUE_UNSIGNED;
+	}
+}
+
+static bool is_number_array(const struct tep_format_field *raw)
+{
+	return raw->flags & TEP_FIELD_IS_ARRAY && !(raw->flags & TEP_FIELD_IS_STRING);
+}
+
+/* @subscript is what follows the array's name. */
+static bool use_element(struct field *field, const struct tep_format_field *array,
+			const char *subscript, GError **error)
+{
+	uint64_t index = *subscript ? g_ascii_strtoull(subscript + 1, NULL, 10) : UINT64_MAX;
+
+	if (!is_number_array(array) || array->flags & TEP_FIELD_IS_DYNAMIC || !array->arraylen)
+		return fail(error,
+			    "'%s' of %s is not an array of fixed length; a rule can use those, "
+			    "numbers and strings",
+			    array->name, field->scope.event->name);
+	if (index >= array->arraylen)
+		return fail(error, "'%s' of %s is an array; use %s[0] to %s[%u]", array->name,
+			    field->scope.event->name, array->name, array->name,
+			    array->arraylen - 1);
+	field->element = g_memdup2(array, sizeof(*array));
+	field->element->flags &= ~TEP_FIELD_IS_ARRAY;
+	field->element->size /= array->arraylen;
+	field->element->offset += index * field->element->size;
+	use_raw(field, field->element);
+	return true;
+}
+
+static bool use_known(struct field *field, const char *name)
+{
+	const struct event *event = field->scope.event;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(known_fields); i++) {
+		const struct known_field *known = &known_fields[i];
+
+		if (g_ascii_strcasecmp(known->name, name) || !event_has(event, known))
+			continue;
+		field->kind = known->kind;
+		field->read = known->read;
+		field->is_tid = known->read == read_tid;
+		field->is_input = known->read == read_input;
+		if (known->raw || field->is_tid)
+			field->raw = find_raw(event, known->raw ?: "common_pid");
+		return true;
+	}
+	return false;
+}
+
+static void fail_unknown(const struct event *event, const char *name, GError **error)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (const struct tep_format_field *raw = raw_fields(event, false); raw; raw = raw->next)
+		g_string_append_printf(list, ", %s", raw->name);
+	for (size_t i = 0; i < G_N_ELEMENTS(known_fields); i++) {
+		const struct known_field *known = &known_fields[i];
+
+		if (event_has(event, known))
+			g_string_append_printf(list, ", %s%s",
+					       find_raw(event, known->name) ? "@" : "",
+					       known->name);
+	}
+	fail(error, "%s has no field '%s'; use one of%s", event->name, name, list->str + 1);
+}
+
+struct field *field_create(const struct field_scope *scope, const char *name, GError **error)
+{
+	g_autoptr(Field) field = g_new0(struct field, 1);
+	const char *subscript = strchrnul(name, '[');
+	g_autofree char *stem = g_strndup(name, subscript - name);
+	const struct tep_format_field *raw = find_raw(scope->event, stem);
+
+	field->scope = *scope;
+	if (raw && (*subscript || is_number_array(raw))) {
+		if (!use_element(field, raw, subscript, error))
+			return NULL;
+	} else if (raw) {
+		use_raw(field, raw);
+	} else if (!use_known(field, name + (*name == '@'))) {
+		fail_unknown(scope->event, name, error);
+		return NULL;
+	}
+	return g_steal_pointer(&field);
+}
+
+void field_destroy(struct field *field)
+{
+	if (!field)
+		return;
+	g_free(field->element);
+	g_free(field->names);
+	g_free(field);
+}
+
+/*
+ * Every CPU's idle task has tid 0. So has each task outside the recorder's pid namespace, and one
+ * that was reaped has none, but tracepoints give the kernel's own id for those.
+ */
+static uint64_t thread_identity(const struct field *field, const struct sample *sample)
+{
+	if (sample->tid > 0)
+		return sample->tid;
+
+	uint32_t global = field->raw ? field_number(field->raw, sample) : 0;
+
+	return global ? 1ull << 32 | global : 2ull << 32 | sample->cpu;
+}
+
+uint64_t field_identity(struct field *field, const struct sample *sample)
+{
+	if (field->is_tid)
+		return thread_identity(field, sample);
+
+	struct value value = field_read(field, sample);
+	uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+
+	if (field->kind != VALUE_TEXT)
+		return value.number;
+	for (size_t i = 0; i < value.number; i++)
+		hash = (hash ^ (uint8_t)value.text[i]) * 0x100000001b3;
+	return hash;
+}
+
+uint64_t field_word(struct field *field, const struct sample *sample)
+{
+	struct value value = field_read(field, sample);
+
+	if (field->kind != VALUE_TEXT)
+		return value.number;
+	if (value.interned)
+		return (uintptr_t)value.text;
+
+	g_autofree char *text = g_strndup(value.text, value.number);
+
+	return (uintptr_t)g_intern_string(text);
+}
+
+void word_append(GString *out, enum value_kind kind, uint64_t word)
+{
+	if (kind == VALUE_TEXT)
+		g_string_append(out, (const char *)(uintptr_t)word);
+	else if (kind == VALUE_ADDRESS)
+		g_string_append_printf(out, "0x%" PRIx64, word);
+	else if (kind == VALUE_SIGNED)
+		g_string_append_printf(out, "%" PRId64, (int64_t)word);
+	else
+		g_string_append_printf(out, "%" PRIu64, word);
+}

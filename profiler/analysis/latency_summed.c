@@ -1,0 +1,160 @@
+#include "profiler/analysis/latency_summed.h"
+
+#include "profiler/analysis/distribution.h"
+#include "profiler/analysis/latency_callers.h"
+#include "profiler/analysis/latency_tally.h"
+#include "profiler/model/kernel.h"
+#include "profiler/perfdata/lock_waits.h"
+
+/* The program, the kernel's trampolines and a repeat of the first address. */
+#define BPF_FRAMES_MAX 5
+
+enum column {
+	BY_CALLER,
+	BY_TYPE,
+	BY_ADDRESS,
+	BY_OTHER
+};
+
+static enum column column_of(const char *name)
+{
+	static const char *const names[] = { "caller", "type", "address" };
+	enum column column = 0;
+
+	if (!g_ascii_strcasecmp(name, "lock_addr"))
+		return BY_ADDRESS;
+	while (column < BY_OTHER && g_ascii_strcasecmp(name + (*name == '@'), names[column]) != 0)
+		column++;
+	return column;
+}
+
+bool latency_check_summable(const struct rule *rule, bool *by_address, GError **error)
+{
+	static const char remedy[] = "record single events, without --aggregate";
+
+	*by_address = false;
+	if (!rule->builtin || strcmp(rule->name, "lock") != 0)
+		return fail_usage(
+			error, "only the built-in rule 'lock' is summed in the kernel; %s", remedy);
+	if (rule->filter.text)
+		return fail_usage(error, "waits that are summed cannot be filtered; %s", remedy);
+	for (char **name = rule->by.names; *name; name++) {
+		if (column_of(*name) == BY_OTHER)
+			return fail_usage(
+				error, "waits are summed by caller, type or address; for '%s' %s",
+				*name, remedy);
+		*by_address |= column_of(*name) == BY_ADDRESS;
+	}
+	return true;
+}
+
+/* How many frames the counting itself has put on top of the lock code. */
+static unsigned int count_bpf_frames(struct kernel *kernel, const struct lock_wait_sum *sum)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < MIN(sum->depth, BPF_FRAMES_MAX); i++) {
+		const char *name = kernel_function(kernel, sum->stack[i] - 1).symbol.name;
+
+		if (name && (g_str_has_prefix(name, "bpf_trace_run") ||
+			     g_str_has_prefix(name, "__bpf_trace_")))
+			count = i + 1;
+	}
+	return count;
+}
+
+static void add_sum(struct tally *tally, const struct rule *rule, struct recording *recording,
+		    const struct lock_wait_sum *sum)
+{
+	unsigned int skip = count_bpf_frames(recording_kernel(recording), sum);
+	struct trace trace;
+	struct row_key key = { 0 };
+	const char *dso = NULL;
+	struct chain chain;
+
+	recording_kernel_chain(recording, sum->stack + skip, sum->depth - skip, &chain);
+	if (!callers_trace(recording, chain.locations, chain.depth, &trace))
+		return;
+	for (unsigned int i = 0; rule->by.names[i]; i++) {
+		enum column column = column_of(rule->by.names[i]);
+
+		key.kinds[i] = column == BY_ADDRESS ? VALUE_ADDRESS : VALUE_TEXT;
+		if (column == BY_CALLER) {
+			key.words[i] = (uintptr_t)trace.charged->symbol;
+			dso = trace.charged->dso_name;
+		} else {
+			key.words[i] = column == BY_TYPE ? (uintptr_t)lock_type_name(sum->flags)
+							 : sum->address;
+		}
+	}
+	tally_add_sum(tally, &key, dso,
+		      &(struct latency_stats){ sum->count, sum->total_ns, sum->min_ns,
+					       .max_ns = sum->max_ns });
+}
+
+static bool picks_samples(const struct filter *filter)
+{
+	return filter->pids || filter->tids || filter->cpus || filter->comms || filter->by_time;
+}
+
+/* Adds a recording's sums to @tally, and what it could not sum to @counts. */
+static bool add_recording(struct tally *tally, const struct rule *rule, struct recording *recording,
+			  bool by_address, struct lock_waits *counts, GError **error)
+{
+	GBytes *bytes = recording_header(recording)->own[OWN_LOCK_WAITS];
+
+	if (!bytes)
+		return fail(error, "it has no summed waits, as the others do; read it on its own");
+
+	g_autoptr(LockWaits) waits = lock_waits_decode(bytes, error);
+
+	if (!waits)
+		return false;
+	if (by_address && !waits->by_address)
+		return fail(error,
+			    "its waits were not summed by address; record with --by address");
+	for (unsigned int i = 0; i < waits->sums->len; i++)
+		add_sum(tally, rule, recording,
+			&g_array_index(waits->sums, struct lock_wait_sum, i));
+	counts->unmatched_starts += waits->unmatched_starts;
+	counts->unmatched_ends += waits->unmatched_ends;
+	counts->dropped += waits->dropped;
+	counts->missed += waits->missed;
+	return true;
+}
+
+struct latency *latency_from_sums(const struct rule *rule, const struct latency_input *inputs,
+				  unsigned int count, const struct latency_options *options,
+				  GError **error)
+{
+	g_autoptr(Tally) tally = tally_create(rule, 0);
+	struct lock_waits counts = { 0 };
+	bool by_address, complete = true;
+
+	if (!latency_check_summable(rule, &by_address, error))
+		return NULL;
+	if (picks_samples(&options->owners) ||
+	    picks_samples(&recording_options(inputs->recording)->filter)) {
+		fail_usage(error, "summed waits have no task, CPU or time to filter by; choose a "
+				  "target when recording them");
+		return NULL;
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		if (!add_recording(tally, rule, inputs[i].recording, by_address, &counts, error)) {
+			g_prefix_error(error, "%s: ", recording_name(inputs[i].recording));
+			return NULL;
+		}
+		complete &= recording_stats(inputs[i].recording)->complete;
+	}
+
+	struct latency *latency = tally_finish(tally);
+
+	latency->aggregated = true;
+	latency->complete = complete;
+	latency->percentile_error = 1.0 / LOCK_WAIT_BUCKETS + DISTRIBUTION_ERROR;
+	latency->unmatched_starts = counts.unmatched_starts;
+	latency->unmatched_ends = counts.unmatched_ends;
+	latency->dropped = counts.dropped;
+	latency->lost = counts.missed;
+	return latency;
+}

@@ -1,0 +1,292 @@
+#include "profiler/analysis/latency_tally.h"
+
+#include "profiler/analysis/distribution.h"
+#include "profiler/analysis/latency_callers.h"
+
+struct row {
+	struct row_key key;
+	const char *dso;
+	struct distribution whole;
+	struct distribution stages[];
+};
+
+struct tally {
+	const struct rule *rule;
+	unsigned int stages; /* 0 for a plain pair */
+	GHashTable *rows;    /* struct row, by its key */
+	struct row *all;
+	GArray *worst; /* struct wait, the longest first, with its own locations */
+	unsigned int worst_wanted;
+	GArray *points;
+	unsigned int points_wanted;
+	uint64_t random;
+};
+
+static guint row_key_hash(const void *pointer)
+{
+	const struct row_key *key = pointer;
+	uint64_t hash = 0;
+
+	for (unsigned int i = 0; i < RULE_FIELDS_MAX; i++)
+		hash = hash_mix(hash, key->words[i]);
+	return hash;
+}
+
+static gboolean row_key_equal(const void *a, const void *b)
+{
+	const struct row_key *x = a, *y = b;
+
+	for (unsigned int i = 0; i < RULE_FIELDS_MAX; i++) {
+		if (x->words[i] != y->words[i] ||
+		    (x->kinds[i] == VALUE_TEXT) != (y->kinds[i] == VALUE_TEXT))
+			return false;
+	}
+	return true;
+}
+
+static struct row *row_create(const struct tally *tally)
+{
+	return g_malloc0(sizeof(struct row) + tally->stages * sizeof(struct distribution));
+}
+
+static void row_destroy(const struct tally *tally, struct row *row)
+{
+	distribution_clear(&row->whole);
+	for (unsigned int i = 0; i < tally->stages; i++)
+		distribution_clear(&row->stages[i]);
+	g_free(row);
+}
+
+static void wait_clear(void *pointer)
+{
+	g_free(((struct wait *)pointer)->locations);
+}
+
+struct tally *tally_create(const struct rule *rule, unsigned int worst)
+{
+	struct tally *tally = g_new0(struct tally, 1);
+
+	tally->rule = rule;
+	tally->stages = rule->vias ? rule->vias + 1 : 0;
+	tally->rows = g_hash_table_new(row_key_hash, row_key_equal);
+	tally->all = row_create(tally);
+	tally->worst = g_array_new(false, false, sizeof(struct wait));
+	g_array_set_clear_func(tally->worst, wait_clear);
+	tally->worst_wanted = MIN(worst, LATENCY_WORST_MAX);
+	tally->points = g_array_new(false, false, sizeof(struct latency_point));
+	tally->points_wanted = LATENCY_POINTS_MAX - tally->worst_wanted;
+	return tally;
+}
+
+void tally_destroy(struct tally *tally)
+{
+	GHashTableIter iter;
+	void *row;
+
+	g_hash_table_iter_init(&iter, tally->rows);
+	while (g_hash_table_iter_next(&iter, &row, NULL))
+		row_destroy(tally, row);
+	g_hash_table_unref(tally->rows);
+	row_destroy(tally, tally->all);
+	g_array_unref(tally->worst);
+	g_array_unref(tally->points);
+	g_free(tally);
+}
+
+static struct row *find_row(struct tally *tally, const struct row_key *key, const char *dso)
+{
+	struct row *row = g_hash_table_lookup(tally->rows, key);
+
+	if (!row) {
+		row = row_create(tally);
+		row->key = *key;
+		row->dso = dso;
+		g_hash_table_add(tally->rows, row);
+	}
+	return row;
+}
+
+static void add_to_row(const struct tally *tally, struct row *row, const struct wait *wait)
+{
+	distribution_add(&row->whole, wait->instance.duration_ns);
+	for (unsigned int i = 0; i < tally->stages; i++) {
+		if ((wait->seen >> i & 3) == 3)
+			distribution_add(&row->stages[i], wait->marks[i + 1] - wait->marks[i]);
+	}
+}
+
+static void keep_if_worst(struct tally *tally, const struct wait *wait)
+{
+	unsigned int place = tally->worst->len;
+
+	while (place && g_array_index(tally->worst, struct wait, place - 1).instance.duration_ns <
+				wait->instance.duration_ns)
+		place--;
+	if (place == tally->worst_wanted)
+		return;
+
+	struct wait copy = *wait;
+
+	copy.locations = g_memdup2(wait->locations, wait->depth * sizeof(location_t));
+	g_array_insert_val(tally->worst, place, copy);
+	if (tally->worst->len > tally->worst_wanted)
+		g_array_set_size(tally->worst, tally->worst_wanted);
+}
+
+static struct latency_point point_of(const struct latency_instance *instance)
+{
+	return (struct latency_point){ instance->time_ns, instance->duration_ns };
+}
+
+/* Reservoir sampling, with the same choices on every run. */
+static void sample_point(struct tally *tally, const struct wait *wait)
+{
+	struct latency_point point = point_of(&wait->instance);
+	uint64_t seen = tally->all->whole.count;
+
+	tally->random = hash_mix(tally->random, seen);
+
+	uint64_t place = (unsigned __int128)tally->random * seen >> 64;
+
+	if (seen <= tally->points_wanted)
+		g_array_append_val(tally->points, point);
+	else if (place < tally->points_wanted)
+		g_array_index(tally->points, struct latency_point, place) = point;
+}
+
+void tally_add(struct tally *tally, const struct wait *wait)
+{
+	add_to_row(tally, find_row(tally, &wait->row, wait->dso), wait);
+	add_to_row(tally, tally->all, wait);
+	keep_if_worst(tally, wait);
+	sample_point(tally, wait);
+}
+
+void tally_add_sum(struct tally *tally, const struct row_key *key, const char *dso,
+		   const struct latency_stats *sum)
+{
+	distribution_add_sum(&find_row(tally, key, dso)->whole, sum);
+	distribution_add_sum(&tally->all->whole, sum);
+}
+
+static char *row_name(const struct rule *rule, const struct row_key *key)
+{
+	if (!rule->by.names)
+		return g_strdup("all");
+
+	GString *name = g_string_new(NULL);
+
+	for (unsigned int i = 0; rule->by.names[i]; i++) {
+		if (i)
+			g_string_append_c(name, ' ');
+		word_append(name, key->kinds[i], key->words[i]);
+	}
+	return g_string_free(name, false);
+}
+
+static void finish_rows(struct tally *tally, struct latency *latency)
+{
+	GHashTableIter iter;
+	struct row *row;
+
+	g_hash_table_iter_init(&iter, tally->rows);
+	while (g_hash_table_iter_next(&iter, (void **)&row, NULL)) {
+		struct latency_row result = {
+			.key = row_name(tally->rule, &row->key),
+			.dso = row->dso,
+			.stats = distribution_stats(&row->whole),
+			.stages = g_new(struct latency_stats, tally->stages),
+		};
+
+		for (unsigned int i = 0; i < tally->stages; i++)
+			result.stages[i] = distribution_stats(&row->stages[i]);
+		g_array_append_val(latency->rows, result);
+	}
+	latency_sort(latency, LATENCY_TOTAL);
+}
+
+/* The event that leaves a mark, without its subsystem. */
+static const char *mark_name(const struct rule *rule, unsigned int mark)
+{
+	enum step_role role = !mark ? STEP_START : mark <= rule->vias ? STEP_VIA : STEP_END;
+
+	for (unsigned int i = 0;; i++) {
+		const struct step *step = rule->steps->pdata[i];
+		const char *colon = strchr(step->event, ':');
+
+		if (step->role == role && (role != STEP_VIA || step->stage == mark))
+			return colon ? colon + 1 : step->event;
+	}
+}
+
+static void finish_stages(struct tally *tally, struct latency *latency)
+{
+	for (unsigned int i = 0; i < tally->stages; i++) {
+		struct latency_stage stage = {
+			.name = g_strconcat(mark_name(tally->rule, i), " -> ",
+					    mark_name(tally->rule, i + 1), NULL),
+			.stats = distribution_stats(&tally->all->stages[i]),
+		};
+
+		g_array_append_val(latency->stages, stage);
+	}
+}
+
+static void finish_worst(struct tally *tally, struct latency *latency)
+{
+	for (unsigned int i = 0; i < tally->worst->len; i++) {
+		const struct wait *wait = &g_array_index(tally->worst, struct wait, i);
+		struct latency_instance instance = wait->instance;
+		struct trace trace = { 0 };
+
+		instance.key = row_name(tally->rule, &wait->row);
+		instance.stack = g_ptr_array_new();
+		callers_trace(wait->recording, wait->locations, wait->depth, &trace);
+		for (unsigned int j = 0; j < trace.depth; j++)
+			g_ptr_array_add(instance.stack, (char *)trace.frames[j]->symbol);
+		g_array_append_val(latency->worst, instance);
+	}
+}
+
+static int compare_points(const void *a, const void *b)
+{
+	const struct latency_point *x = a, *y = b;
+
+	if (x->time_ns != y->time_ns)
+		return x->time_ns < y->time_ns ? -1 : 1;
+	return (x->duration_ns > y->duration_ns) - (x->duration_ns < y->duration_ns);
+}
+
+static void finish_points(struct tally *tally, struct latency *latency)
+{
+	g_array_sort(tally->points, compare_points);
+	g_array_append_vals(latency->points, tally->points->data, tally->points->len);
+	for (unsigned int i = 0; i < latency->worst->len; i++) {
+		struct latency_point point =
+			point_of(&g_array_index(latency->worst, struct latency_instance, i));
+
+		if (!g_array_binary_search(tally->points, &point, compare_points, NULL))
+			g_array_append_val(latency->points, point);
+	}
+	g_array_sort(latency->points, compare_points);
+}
+
+struct latency *tally_finish(struct tally *tally)
+{
+	const struct rule *rule = tally->rule;
+	struct latency *latency = latency_create(distribution_histogram(&tally->all->whole));
+
+	latency->rule = g_strdup(rule->name);
+	latency->about = g_strdup(rule->about.text);
+	latency->by = rule->by.names ? g_strjoinv(",", rule->by.names) : g_strdup("");
+	latency->all = distribution_stats(&tally->all->whole);
+	if (latency->all.count > DISTRIBUTION_EXACT)
+		latency->percentile_error = DISTRIBUTION_ERROR;
+	if (rule->note.text)
+		note_add(latency->remarks, "%s", rule->note.text);
+	finish_rows(tally, latency);
+	finish_stages(tally, latency);
+	finish_worst(tally, latency);
+	finish_points(tally, latency);
+	return latency;
+}

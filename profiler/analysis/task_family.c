@@ -1,0 +1,54 @@
+#include "profiler/analysis/task_family.h"
+
+#include <sched.h>
+
+#include "profiler/perfdata/tracing.h"
+
+struct task_family {
+	GHashTable *members; /* tid -> enum follow */
+	bool inverted;
+};
+
+struct task_family *task_family_create(bool inverted)
+{
+	struct task_family *family = g_new(struct task_family, 1);
+
+	*family = (struct task_family){ g_hash_table_new(NULL, NULL), inverted };
+	return family;
+}
+
+void task_family_destroy(struct task_family *family)
+{
+	g_hash_table_unref(family->members);
+	g_free(family);
+}
+
+void task_family_add(struct task_family *family, pid_t tid, enum follow follow)
+{
+	g_hash_table_insert(family->members, GINT_TO_POINTER(tid), GINT_TO_POINTER(follow));
+}
+
+static uint64_t number_in(const struct sample *sample, const char *name)
+{
+	const struct tep_format_field *field = tep_find_any_field(sample->event->format, name);
+
+	return field ? field_number(field, sample) : 0;
+}
+
+void task_family_grow(struct task_family *family, const struct sample *sample)
+{
+	pid_t parent = number_in(sample, "common_pid"), child = number_in(sample, "pid");
+	enum follow follow =
+		GPOINTER_TO_INT(g_hash_table_lookup(family->members, GINT_TO_POINTER(parent)));
+
+	if (follow == FOLLOW_ALL ||
+	    (follow == FOLLOW_THREADS && number_in(sample, "clone_flags") & CLONE_THREAD))
+		task_family_add(family, child, follow);
+	else /* It may have the id of a member that has exited. */
+		g_hash_table_remove(family->members, GINT_TO_POINTER(child));
+}
+
+bool task_family_has(const struct task_family *family, pid_t tid)
+{
+	return g_hash_table_contains(family->members, GINT_TO_POINTER(tid)) != family->inverted;
+}

@@ -1,0 +1,336 @@
+#include "profiler/cmd/latency_record.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "profiler/analysis/latency_summed.h"
+#include "profiler/capture/lock_counter.h"
+#include "profiler/capture/self.h"
+#include "profiler/cmd/terminal.h"
+
+#define PIPE_BYTES (1 << 20)
+
+typedef struct session {
+	const struct latency_job *job;
+	struct latency_options options;
+	struct tracefs *tracefs;
+	struct target wider; /* what is recorded, if that is more than the job's target */
+	struct target *recorded;
+	bool whole_machine; /* and the target's waits are picked out afterwards */
+	struct lock_counter *counter;
+	struct recorder *recorder;
+	int signal_fd, read_fd;
+} Session;
+
+static void session_clear(struct session *session)
+{
+	/* First, so that the recorder does not wait for a reader. */
+	if (session->read_fd >= 0)
+		close(session->read_fd);
+	g_clear_pointer(&session->recorder, recorder_destroy);
+	g_clear_pointer(&session->counter, lock_counter_destroy);
+	g_clear_pointer(&session->options.family, task_family_destroy);
+	g_clear_pointer(&session->options.owners.cpus, g_hash_table_unref);
+	g_clear_pointer(&session->tracefs, tracefs_close);
+	target_clear(&session->wider);
+	if (session->signal_fd >= 0)
+		close(session->signal_fd);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+
+GHashTable *id_set(const GArray *ids)
+{
+	GHashTable *set = ids ? g_hash_table_new(NULL, NULL) : NULL;
+
+	for (unsigned int i = 0; ids && i < ids->len; i++)
+		g_hash_table_add(set, GINT_TO_POINTER(g_array_index(ids, int, i)));
+	return set;
+}
+
+static const char *find_name(const GPtrArray *names, const char *wanted)
+{
+	for (unsigned int i = 0; i < names->len; i++) {
+		if (!g_ascii_strcasecmp(names->pdata[i], wanted))
+			return names->pdata[i];
+	}
+	return NULL;
+}
+
+static void request(struct record_options *record, const char *event, bool with_stack)
+{
+	g_autofree char *name = g_strconcat(event, with_stack ? "" : "/call-graph=no/", NULL);
+
+	record_options_add_event(record, name, NULL);
+}
+
+/* Asks for those of the rule's events that the kernel has. Only starts need stacks. */
+static bool request_events(struct session *session, GError **error)
+{
+	const struct rule *rule = session->job->rule;
+	g_autoptr(GPtrArray) known = tracepoint_names(session->tracefs, "*:*");
+	g_autoptr(GHashTable) requested = g_hash_table_new(NULL, NULL);
+	bool found[STEP_ROLES] = { false };
+
+	for (int starts = 1; starts >= 0; starts--) {
+		for (unsigned int i = 0; i < rule->steps->len; i++) {
+			const struct step *step = rule->steps->pdata[i];
+			const char *name = find_name(known, step->event);
+
+			if (!name || (step->role == STEP_START) != starts)
+				continue;
+			found[step->role] = true;
+			if (g_hash_table_add(requested, (char *)name))
+				request(session->job->record, name, starts);
+		}
+	}
+	for (unsigned int i = 0; i < rule->steps->len; i++) {
+		const struct step *step = rule->steps->pdata[i];
+
+		if (find_name(known, step->event))
+			continue;
+		if (step->role == STEP_VIA ||
+		    (!found[step->role] && (step->role == STEP_START || step->role == STEP_END)))
+			return fail(error,
+				    "this kernel has no tracepoint %s, which rule '%s' needs; "
+				    "'lprof list' shows those that it has",
+				    step->event, rule->name);
+		if (!rule->builtin)
+			say("warning: %s: this kernel has no tracepoint %s", step->place,
+			    step->event);
+	}
+	if (session->whole_machine &&
+	    !g_hash_table_contains(requested, find_name(known, FAMILY_EVENT)))
+		request(session->job->record, FAMILY_EVENT, false);
+	return true;
+}
+
+static GArray *copy_ids(GArray *ids)
+{
+	return ids ? g_array_copy(ids) : NULL;
+}
+
+/*
+ * A wait that can end in another task needs the whole machine's events, lprof's too, and one that
+ * can end on another CPU needs all CPUs.
+ */
+static bool choose_target(struct session *session, GError **error)
+{
+	static const char *const task_fields[] = { "tid", "@tid", "@pid", "cpu", "@cpu", NULL };
+	const struct latency_job *job = session->job;
+	struct target *target = job->target, *wider = &session->wider;
+
+	session->whole_machine = !rule_is_tied_to(job->rule, task_fields);
+	if (!session->whole_machine &&
+	    (!target->cpu_list || rule_is_tied_to(job->rule, task_fields + 3)))
+		return true;
+
+	session->recorded = wider;
+	session->options.owners.cpus = id_set(target->cpu_list);
+	wider->command = target->command;
+	wider->all = session->whole_machine || target_kind(target) == TARGET_SYSTEM;
+	if (!wider->all) {
+		wider->pids = copy_ids(target->pids);
+		wider->tids = copy_ids(target->tids);
+		wider->cgroup_names =
+			target->cgroup_names ? g_ptr_array_ref(target->cgroup_names) : NULL;
+		wider->no_inherit = target->no_inherit;
+	}
+	return target_check(wider, error);
+}
+
+static void add_members(struct task_family *family, const GArray *tids, enum follow follow)
+{
+	for (unsigned int i = 0; i < tids->len; i++)
+		task_family_add(family, g_array_index(tids, pid_t, i), follow);
+}
+
+static void add_running_tasks(struct task_family *family, struct target *target)
+{
+	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GArray) tasks = target_kind(target) == TARGET_TASKS ? target_tasks(target) : NULL;
+
+	for (unsigned int i = 0; tasks && i < tasks->len; i++)
+		task_family_add(family, g_array_index(tasks, struct task, i).tid,
+				g_array_index(tasks, struct task, i).follow);
+	for (unsigned int i = 0; !tasks && i < target->cgroups->len; i++)
+		cgroup_threads(target->cgroups->pdata[i], tids);
+	add_members(family, tids, FOLLOW_ALL);
+}
+
+static bool leave_out_self(struct session *session, GError **error)
+{
+	g_autoptr(GArray) own = self_global_tids(session->tracefs, error);
+
+	if (own)
+		add_members(session->options.family, own, FOLLOW_THREADS);
+	return own;
+}
+
+/* Says whose waits count in a recording of the whole machine. */
+static bool find_family(struct session *session, bool include_self, GError **error)
+{
+	struct target *target = session->job->target;
+	enum target_kind kind = target_kind(target);
+
+	session->options.family = task_family_create(kind == TARGET_SYSTEM);
+	if (kind == TARGET_SYSTEM)
+		return include_self || leave_out_self(session, error);
+	if (kind == TARGET_COMMAND) {
+		pid_t pid = self_global_child(session->tracefs,
+					      recorder_workload(session->recorder)->pid, error);
+
+		task_family_add(session->options.family, pid,
+				target->no_inherit ? FOLLOW_THREADS : FOLLOW_ALL);
+		return pid >= 0;
+	}
+	if (self_in_pid_namespace())
+		return fail(error,
+			    "in a pid namespace, rule '%s' cannot follow running tasks; give a "
+			    "command or -a",
+			    session->job->rule->name);
+	add_running_tasks(session->options.family, target);
+	return true;
+}
+
+static bool prepare_events(struct session *session, GError **error)
+{
+	const struct latency_job *job = session->job;
+
+	session->tracefs = tracefs_open(error);
+	if (!session->tracefs || !choose_target(session, error) || !request_events(session, error))
+		return false;
+	job->record->call_graph = CALL_GRAPH_FP;
+	job->record->depth = job->reading.depth;
+	if (job->reading.lock_func)
+		job->record->lock_func = g_regex_ref(job->reading.lock_func);
+	job->record->include_self |= session->whole_machine;
+	return true;
+}
+
+/* The recording then holds no samples, but the kernel's symbols and the sums. */
+static bool prepare_counter(struct session *session, GError **error)
+{
+	const struct latency_job *job = session->job;
+	struct lock_counter_options options = {
+		.entries = job->map_entries,
+		.include_self = job->record->include_self,
+		.delay_ns = job->record->delay_ns,
+	};
+
+	if (!latency_check_summable(job->rule, &options.by_address, error))
+		return false;
+	record_options_add_event(job->record, "dummy", NULL);
+	session->counter = lock_counter_create(&options, error);
+	return session->counter;
+}
+
+static void store_sums(struct header *header, void *counter)
+{
+	g_autoptr(LockWaits) waits = lock_counter_stop(counter);
+
+	header->own[OWN_LOCK_WAITS] = lock_waits_encode(waits);
+}
+
+static bool create_recorder(struct session *session, GError **error)
+{
+	const struct latency_job *job = session->job;
+	struct recorder_setup setup = {
+		.path = job->output,
+		.fd = -1,
+		.live = !job->output,
+		.signal_fd = session->signal_fd,
+		.command_output = job->command_output,
+		.argv = job->argv,
+		.finishing = session->counter ? store_sums : NULL,
+		.context = session->counter,
+	};
+	int ends[2];
+
+	if (!job->output) {
+		if (pipe2(ends, O_CLOEXEC))
+			return fail_errno(error, "cannot make a pipe");
+		fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
+		session->read_fd = ends[0];
+		setup.fd = ends[1];
+	}
+	session->recorder = recorder_create(job->record, session->recorded, &setup, error);
+	return session->recorder;
+}
+
+static bool start(struct session *session, GError **error)
+{
+	const struct latency_job *job = session->job;
+	bool include_self = job->record->include_self;
+
+	if (!target_check(job->target, error) ||
+	    !(job->aggregate ? prepare_counter : prepare_events)(session, error))
+		return false;
+	session->signal_fd = stop_signals_open(error);
+	if (session->signal_fd < 0 || !create_recorder(session, error) ||
+	    (session->whole_machine && !find_family(session, include_self, error)))
+		return false;
+
+	const struct workload *workload = recorder_workload(session->recorder);
+
+	if (session->counter &&
+	    !lock_counter_start(session->counter, job->target, workload ? workload->pid : 0, error))
+		return false;
+	if (!workload && !job->record->duration_ns)
+		say("recording until Ctrl-C");
+	recorder_start(session->recorder);
+	return true;
+}
+
+static struct latency *match(struct session *session, GError **error)
+{
+	const struct latency_job *job = session->job;
+	g_autoptr(Recording) recording =
+		job->output ? recording_open(job->output, &job->reading, error)
+			    : recording_open_fd(g_steal_fd(&session->read_fd), "the recording",
+						&job->reading, error);
+
+	if (!recording)
+		return NULL;
+
+	struct latency *latency = latency_read(job->rule, &(struct latency_input){ recording }, 1,
+					       &session->options, error);
+
+	if (latency)
+		say_notes(recording_notes(recording));
+	else /* While the pipe is open, or the recorder would fail and leave the command running. */
+		recorder_stop(session->recorder);
+	return latency;
+}
+
+static bool finish(struct session *session, GError **error)
+{
+	bool ok = recorder_wait(session->recorder, error);
+	g_autoptr(GPtrArray) notes = recorder_take_notes(session->recorder);
+
+	if (ok)
+		say_notes(notes);
+	return ok;
+}
+
+struct latency *latency_record(const struct latency_job *job, int *status_ret, GError **error)
+{
+	g_auto(Session) session = { job, job->options, .recorded = job->target, .signal_fd = -1,
+				    .read_fd = -1 };
+	g_autoptr(Latency) latency = NULL;
+	g_autoptr(GError) reading = NULL;
+
+	if (!start(&session, error))
+		return NULL;
+	if (!job->output)
+		latency = match(&session, &reading);
+	/* A recorder that fails leaves the reader with less to say than it has itself. */
+	if (!finish(&session, error))
+		return NULL;
+	*status_ret = recorder_wait_command(session.recorder);
+	if (job->output)
+		return match(&session, error);
+	if (reading)
+		g_propagate_error(error, g_steal_pointer(&reading));
+	return g_steal_pointer(&latency);
+}
