@@ -61,7 +61,7 @@ size_t name_stem_length(const char *name)
 	size_t length = strlen(name), stem = length;
 	const char *first = length ? strchr(name + 1, '.') : NULL;
 
-	if (!first)
+	if (!first || strchr(name, '@'))
 		return without_rust_hash(name, length);
 
 	const char *clone = strstr(name, " [clone .");

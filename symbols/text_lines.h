@@ -15,9 +15,15 @@ static inline struct cursor text_over(const void *text, size_t size)
 	return cur;
 }
 
+/* Other control characters occur in names: the assembler's local labels have them. */
+static inline bool text_is_blank(uint8_t byte)
+{
+	return byte <= ' ' && (byte == ' ' || byte == '\t' || byte == '\r');
+}
+
 static inline void text_skip_blanks(struct cursor *line)
 {
-	while (line->pos < line->end && *line->pos <= ' ')
+	while (line->pos < line->end && text_is_blank(*line->pos))
 		line->pos++;
 }
 
@@ -29,7 +35,7 @@ static inline struct cursor text_line(struct cursor *text)
 
 	text->pos = newline ? newline + 1 : text->end;
 	text_skip_blanks(&line);
-	while (line.end > line.pos && line.end[-1] <= ' ')
+	while (line.end > line.pos && text_is_blank(line.end[-1]))
 		line.end--;
 	return line;
 }
