@@ -1,0 +1,68 @@
+// The answer: who pays for locks.
+/* global caption, formatCount, formatPercent, html, largest, legend, nameButton, plural,
+   proportion, section, table */
+/* exported callersAnswer, callersSection */
+
+const LOCK_KINDS = [
+	["spinning", "spinning", "Waiting for a lock that someone else holds."],
+	["acquire", "acquire", "Taking a lock: the atomic operation and its cache miss."],
+	["release", "release", "Letting a lock go."],
+	["irqsOff", "interrupts off", "A timer cannot sample while interrupts are off, so it charges " +
+		"that time, waiting and holding together, to the unlock that turns them on again."],
+];
+
+function callersAnswer(event) {
+	const [first] = event.callers;
+
+	if (!event.samples)
+		return `There are no samples of ${event.name}.`;
+	if (!first)
+		return `No sample of ${event.name} is in lock code.`;
+	return [
+		html("b", {}, formatPercent(event.locks.period, event.period, 1)),
+		` of ${event.timer ? "the time" : event.name} is in lock code. The largest part, `,
+		formatPercent(first.locks.period, event.period, 1), ", goes to ",
+		html("b", {}, html("code", {}, first.symbol)), ".",
+	];
+}
+
+function lockBar(locks, scale) {
+	return html("div", { class: "bar", style: { width: proportion(locks.period, scale) } },
+		LOCK_KINDS.map(([kind]) => html("span", {
+			class: kind,
+			style: { width: proportion(locks[kind], locks.period), background: `var(--${kind})` },
+		})));
+}
+
+function callerTip({ symbol, dso, locks, functions, functionCount, doubtful }) {
+	const part = (period, label) => `${formatPercent(period, locks.period, 1)} ${label}`;
+
+	return [
+		symbol,
+		dso,
+		LOCK_KINDS.filter(([kind]) => locks[kind]).map(([kind, label]) => part(locks[kind], label))
+			.join(", "),
+		functions.map((lock) => html("code", {}, part(lock.period, lock.symbol))),
+		functionCount > functions.length && `and ${functionCount - functions.length} more`,
+		doubtful && `In ${plural(doubtful, "sample")} the chain seems to skip the real caller.`,
+	];
+}
+
+function callersSection(event, showInFlame) {
+	const scale = largest(event.callers, (caller) => caller.locks.period);
+	const columns = [
+		{ title: "Caller", class: "symbol", cell: ({ symbol, doubtful }) =>
+			[nameButton(symbol, () => showInFlame(symbol)), doubtful && " ?"] },
+		{ title: "Of all", class: "number",
+			cell: ({ locks }) => formatPercent(locks.period, event.period) },
+		{ title: "Lock time", cell: ({ locks }) => lockBar(locks, scale) },
+		{ title: "Of locks", class: "number",
+			cell: ({ locks }) => formatPercent(locks.period, event.locks.period) },
+		{ title: "Samples", class: "number", cell: ({ locks }) => formatCount(locks.samples) },
+	];
+	const [kind, label, about] = LOCK_KINDS.at(-1);
+
+	return section("callers", "Lock callers", legend(LOCK_KINDS.filter(([k]) => event.locks[k])),
+		table(columns, event.callers, { omitted: event.omitted, tip: callerTip }),
+		event.locks[kind] && caption(`“${label}”: ${about}`));
+}

@@ -1,0 +1,73 @@
+// The page of one recording, and the start of both pages.
+/* global FlameGraph, callersAnswer, callersSection, diffPage, followWithTooltip, formatCount,
+   formatDuration, formatPercent, heading, html, latencyAnswer, latencySection, noteList, plural,
+   present, profileLook, timelineSection */
+
+function factList(recording, event = {}) {
+	const facts = [
+		["host", recording.host],
+		["kernel", present([recording.kernel, recording.arch]).join(" ")],
+		["CPUs", recording.cpus && formatCount(recording.cpus)],
+		["length", recording.durationNs && formatDuration(recording.durationNs)],
+		["samples", event.name && `${formatCount(event.samples)} of ${event.name}`],
+		["idle", event.idle && formatPercent(event.idle, event.period, 1)],
+		["lost", formatCount(recording.lost), recording.lost],
+		["throttled", recording.throttles && plural(recording.throttles, "time"), true],
+		["unresolved", event.unresolved && plural(event.unresolved, "sample")],
+		["caller cut off", event.cutOff && plural(event.cutOff, "sample"), true],
+		["recording", !recording.complete && "cut short", true],
+		["kernel symbols", recording.origins.join(", ")],
+	];
+
+	return html("dl", { class: "facts" }, facts.map(([name, value, bad]) => value &&
+		html("div", {}, html("dt", {}, name), html("dd", { class: bad ? "worse" : "" }, value))));
+}
+
+function eventSections(report, event) {
+	const flame = event.flame && new FlameGraph(event.flame, profileLook(event), report.folded);
+
+	return [
+		event.callers.length && callersSection(event, (symbol) => flame && flame.show(symbol)),
+		flame && flame.section,
+		event.callers.length && timelineSection(report.timeline, event),
+	];
+}
+
+function eventChooser(report, chosen) {
+	const choose = ({ target }) => showPage(report, reportPage(report, report.events[target.selectedIndex]));
+
+	return html("select", { id: "event", "aria-label": "Event", on: { change: choose } },
+		report.events.map((event) =>
+			html("option", event === chosen ? { selected: "" } : {}, event.name)));
+}
+
+// Counts of tracepoints are no measure of time, so where there is nothing else, waits come first.
+function reportPage(report, event = report.events.find((e) => e.callers.length) || report.events[0]) {
+	const { recording, latencies } = report;
+	const waitsFirst = latencies.length && (recording.traced || !event);
+	const groups = [event && eventSections(report, event), latencies.map(latencySection)];
+	const [first, ...others] = present(waitsFirst ? groups.reverse() : groups);
+
+	return [
+		heading(recording.name, report.events.length > 1 && eventChooser(report, event)),
+		html("p", { class: "answer" }, waitsFirst ? latencyAnswer(latencies[0]) :
+			event ? callersAnswer(event) : "There are no samples."),
+		factList(recording, event),
+		first,
+		noteList(report.notes),
+		others,
+	];
+}
+
+function showPage({ version, recording }, content) {
+	document.querySelector("main").replaceChildren(...present([content,
+		html("footer", {}, `Made by lprof ${version}`,
+			recording && recording.command && [" from ", html("code", {}, recording.command)])]));
+}
+
+{
+	const data = JSON.parse(document.getElementById("data").textContent);
+
+	followWithTooltip();
+	showPage(data, data.page === "diff" ? diffPage(data) : reportPage(data));
+}

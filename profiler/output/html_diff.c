@@ -1,0 +1,99 @@
+#include "profiler/output/html.h"
+
+#include "profiler/output/html_page.h"
+
+struct comparison_page {
+	const struct diff *diff;
+	struct flame *flame;
+};
+
+static struct json_object *describe_estimate(const struct estimate *estimate)
+{
+	return HTML_NUMBERS(estimate->value, estimate->low, estimate->high);
+}
+
+static struct json_object *describe_runs(const struct diff *diff, const struct diff_row *row,
+					 enum side side)
+{
+	return HTML_OBJECT({ "runs", html_numbers(row->values[side], diff->sides[side].runs) },
+			   { "mean", describe_estimate(&row->test.mean[side]) });
+}
+
+static struct json_object *describe_row(const struct diff *diff, const struct diff_row *row)
+{
+	return HTML_OBJECT({ "symbol", html_text(row->symbol) }, { "dso", html_text(row->dso) },
+			   { "base", describe_runs(diff, row, BASE) },
+			   { "new", describe_runs(diff, row, NEW) },
+			   { "difference", describe_estimate(&row->test.difference) },
+			   { "runsNeeded", html_number(row->test.runs_needed) },
+			   { "verdict", html_text(verdict_name(row->test.verdict)) });
+}
+
+static struct json_object *describe_side(const struct diff_side *side)
+{
+	struct json_object *facts = json_object_new_object(), *paths = json_object_new_array();
+
+	for (unsigned int i = 0; i < FACTS; i++)
+		json_object_object_add(facts, diff_fact_names[i], html_text(side->facts[i]));
+	for (unsigned int i = 0; i < side->runs; i++)
+		json_object_array_add(paths, html_text(side->paths->pdata[i]));
+	return HTML_OBJECT(
+		{ "name", html_text(side->name) }, { "paths", paths }, { "facts", facts },
+		{ "boots", side->boots_known ? html_number(side->boots) : NULL },
+		{ "samples", html_number(side->samples) },
+		{ "throughput", html_number(side->throughput) },
+		{ "cutOff", html_number(side->cut_off) }, { "lost", html_number(side->lost) });
+}
+
+static struct json_object *describe_renames(const struct diff *diff)
+{
+	struct json_object *renames = json_object_new_array();
+
+	for (unsigned int i = 0; i < diff->renames->len; i++) {
+		const struct diff_rename *rename =
+			&g_array_index(diff->renames, struct diff_rename, i);
+
+		json_object_array_add(
+			renames,
+			HTML_OBJECT({ "from", html_text(rename->from->symbol) },
+				    { "to", html_text(rename->to->symbol) },
+				    { "likely", json_object_new_boolean(rename->likely) }));
+	}
+	return renames;
+}
+
+static struct json_object *describe_diff(const void *subject, const struct html_limits *limits)
+{
+	const struct comparison_page *page = subject;
+	const struct diff *diff = page->diff;
+	struct json_object *rows = json_object_new_array(), *notes = json_object_new_array();
+	struct json_object *warnings = json_object_new_array();
+	unsigned int shown = MIN(diff->rows->len, limits->rows);
+
+	for (unsigned int i = 0; i < shown; i++)
+		json_object_array_add(rows, describe_row(diff, diff->rows->pdata[i]));
+	html_add_sentences(warnings, diff->warnings);
+	html_add_sentences(notes, diff->notes);
+	return HTML_OBJECT({ "page", html_text("diff") }, { "version", html_text(LPROF_VERSION) },
+			   { "normalize", html_text(normalize_names[diff->options.normalize]) },
+			   { "lockParent", json_object_new_boolean(diff->options.lock_parent) },
+			   { "waits", json_object_new_boolean(diff->waits) },
+			   { "inNs", json_object_new_boolean(diff->sides[BASE].in_ns) },
+			   { "confidence", html_number(1 - ROW_LEVEL) },
+			   { "base", describe_side(&diff->sides[BASE]) },
+			   { "new", describe_side(&diff->sides[NEW]) },
+			   { "total", diff->total ? describe_row(diff, diff->total) : NULL },
+			   { "rows", rows }, { "omitted", html_number(diff->rows->len - shown) },
+			   { "renames", describe_renames(diff) }, { "warnings", warnings },
+			   { "notes", notes }, { "unjudged", html_text(diff->unjudged) },
+			   { "flame", html_flame(page->flame, limits->frames) });
+}
+
+void html_write_diff(const struct diff *diff, FILE *out)
+{
+	g_autoptr(Flame) flame = flame_create();
+
+	for (unsigned int i = 0; i < diff->stacks->len; i++)
+		flame_add_stack(flame, diff->stacks->pdata[i]);
+	html_page_write(describe_diff, &(struct comparison_page){ diff, flame }, out);
+}

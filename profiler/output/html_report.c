@@ -1,0 +1,273 @@
+#include "profiler/output/html.h"
+
+#include <math.h>
+
+#include "profiler/analysis/latency.h"
+#include "profiler/analysis/report.h"
+#include "profiler/analysis/timeline.h"
+#include "profiler/model/events.h"
+#include "profiler/output/html_page.h"
+
+#define LOCK_FUNCTIONS_MAX 12
+
+/* All that is known of one recording. */
+typedef struct report_page {
+	struct recording *recording;
+	bool folded;
+	struct report *report;
+	GHashTable *flames; /* event name -> struct flame */
+	struct timeline *timeline;
+	GPtrArray *latencies;
+} ReportPage;
+
+static void report_page_clear(struct report_page *page)
+{
+	g_clear_pointer(&page->report, report_destroy);
+	g_clear_pointer(&page->flames, g_hash_table_unref);
+	g_clear_pointer(&page->timeline, timeline_destroy);
+	g_clear_pointer(&page->latencies, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportPage, report_page_clear)
+
+static struct json_object *describe_locks(const struct lock_time *locks)
+{
+	const uint64_t *kinds = locks->kind_period;
+
+	return HTML_OBJECT({ "samples", html_number(locks->total.samples) },
+			   { "period", html_number(locks->total.period) },
+			   { "spinning", html_number(kinds[LOCK_SPINNING]) },
+			   { "acquire", html_number(kinds[LOCK_ACQUIRE]) },
+			   { "release", html_number(kinds[LOCK_RELEASE] - locks->irqs_off_period) },
+			   { "irqsOff", html_number(locks->irqs_off_period) });
+}
+
+static struct json_object *describe_caller(const struct sort_order *order,
+					   const struct report_row *row)
+{
+	struct json_object *functions = json_object_new_array();
+
+	for (unsigned int i = 0; i < MIN(row->leaves->len, LOCK_FUNCTIONS_MAX); i++) {
+		const struct lock_leaf *leaf = &g_array_index(row->leaves, struct lock_leaf, i);
+
+		json_object_array_add(functions,
+				      HTML_OBJECT({ "symbol", html_text(leaf->symbol) },
+						  { "period", html_number(leaf->count.period) }));
+	}
+	return HTML_OBJECT(
+		{ "symbol", html_text(row->values[sort_order_find(order, "symbol")].text) },
+		{ "dso", html_text(row->values[sort_order_find(order, "dso")].text) },
+		{ "locks", describe_locks(&row->locks) }, { "functions", functions },
+		{ "functionCount", html_number(row->leaves->len) },
+		{ "doubtful", html_number(row->doubtful.samples) });
+}
+
+static struct json_object *describe_event(const struct report_page *page,
+					  const struct report_event *event, unsigned int rows,
+					  unsigned int frames)
+{
+	const struct flame *flame = g_hash_table_lookup(page->flames, event->name);
+	struct json_object *callers = json_object_new_array();
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < event->rows->len; i++) {
+		const struct report_row *row = event->rows->pdata[i];
+
+		if (row->leaves && ++count <= rows)
+			json_object_array_add(callers,
+					      describe_caller(&page->report->options.sort, row));
+	}
+	return HTML_OBJECT({ "name", html_text(event->name) },
+			   { "timer", json_object_new_boolean(event->timer) },
+			   { "samples", html_number(event->total.samples) },
+			   { "period", html_number(event->total.period) },
+			   { "idle", html_number(event->idle.period) },
+			   { "unresolved", html_number(event->unresolved.samples) },
+			   { "cutOff", html_number(event->cut_off.samples) },
+			   { "locks", describe_locks(&event->locks) }, { "callers", callers },
+			   { "omitted", html_number(count - MIN(count, rows)) },
+			   { "flame", flame ? html_flame(flame, frames) : NULL });
+}
+
+/* The cells are [CPU or -1, column, samples, lock share in thousandths], by event name. */
+static struct json_object *describe_timeline(struct timeline *timeline, unsigned int limit)
+{
+	struct json_object *events = json_object_new_object();
+	GHashTableIter iter;
+	void *key;
+
+	while (g_hash_table_size(timeline->cells) > limit && timeline_columns(timeline) > 2)
+		timeline_coarsen(timeline);
+	if (g_hash_table_size(timeline->cells) > limit)
+		return HTML_OBJECT({ "events", events }, { "omitted", html_number(1) });
+
+	g_hash_table_iter_init(&iter, timeline->cells);
+	while (g_hash_table_iter_next(&iter, &key, NULL)) {
+		const struct timeline_cell *cell = key;
+		g_autofree char *name = text_safe(cell->event_name);
+		struct json_object *cells = json_object_object_get(events, name);
+
+		if (!cells) {
+			cells = json_object_new_array();
+			json_object_object_add(events, name, cells);
+		}
+		json_object_array_add(
+			cells, HTML_NUMBERS(cell->cpu == NO_CPU ? -1.0 : cell->cpu,
+					    cell->slice - timeline->first_slice, cell->samples,
+					    round(1e3 * cell->lock_period / MAX(cell->period, 1))));
+	}
+	return HTML_OBJECT({ "events", events }, { "sliceNs", html_number(timeline->slice_ns) },
+			   { "columns", html_number(timeline_columns(timeline)) });
+}
+
+static struct json_object *describe_waits(const char *key, const struct latency_stats *stats)
+{
+	return HTML_OBJECT(
+		{ "key", html_text(key) }, { "count", html_number(stats->count) },
+		{ "total", html_number(stats->total_ns) }, { "p50", html_number(stats->p50_ns) },
+		{ "p99", html_number(stats->p99_ns) }, { "max", html_number(stats->max_ns) });
+}
+
+static struct json_object *describe_latency(const struct latency *latency, uint64_t start_ns,
+					    unsigned int limit)
+{
+	struct json_object *rows = json_object_new_array(), *bins = json_object_new_array();
+	struct json_object *points = json_object_new_array(), *remarks = json_object_new_array();
+	unsigned int shown = MIN(latency->rows->len, limit);
+
+	for (unsigned int i = 0; i < shown; i++) {
+		const struct latency_row *row =
+			&g_array_index(latency->rows, struct latency_row, i);
+
+		json_object_array_add(rows, describe_waits(row->key, &row->stats));
+	}
+	for (unsigned int i = 0; i < latency->histogram->len; i++) {
+		struct latency_bin bin = g_array_index(latency->histogram, struct latency_bin, i);
+
+		json_object_array_add(bins, HTML_NUMBERS(bin.from_ns, bin.to_ns, bin.count));
+	}
+	for (unsigned int i = 0; i < latency->points->len; i++) {
+		struct latency_point point =
+			g_array_index(latency->points, struct latency_point, i);
+
+		json_object_array_add(points,
+				      HTML_NUMBERS(point.time_ns - MIN(start_ns, point.time_ns),
+						   point.duration_ns));
+	}
+	html_add_sentences(remarks, latency->remarks);
+	return HTML_OBJECT({ "rule", html_text(latency->rule) },
+			   { "about", html_text(latency->about) }, { "by", html_text(latency->by) },
+			   { "all", describe_waits(NULL, &latency->all) }, { "rows", rows },
+			   { "omitted", html_number(latency->rows->len - shown) }, { "bins", bins },
+			   { "points", points }, { "remarks", remarks },
+			   { "unmatchedStarts", html_number(latency->unmatched_starts) },
+			   { "unmatchedEnds", html_number(latency->unmatched_ends) });
+}
+
+static bool has_only_tracepoints(const struct header *header)
+{
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		const struct event *event = header->events->pdata[i];
+
+		if (event->attr.type != PERF_TYPE_TRACEPOINT && !event_is_dummy(event))
+			return false;
+	}
+	return true;
+}
+
+static struct json_object *describe_recording(const struct report_page *page)
+{
+	const struct recording_stats *stats = recording_stats(page->recording);
+	const struct header *header = recording_header(page->recording);
+	struct json_object *origins = json_object_new_array();
+
+	html_add_sentences(origins, page->report->origins);
+	return HTML_OBJECT({ "name", html_text(recording_name(page->recording)) },
+			   { "host", html_text(header->hostname) },
+			   { "kernel", html_text(header->os_release) },
+			   { "arch", html_text(header->arch) },
+			   { "cpus", html_number(header->cpus_online) },
+			   { "command", html_text(header->command_line) }, { "origins", origins },
+			   { "durationNs", html_number(stats->last_time - stats->first_time) },
+			   { "lost", html_number(page->report->lost) },
+			   { "throttles", html_number(page->report->throttles) },
+			   { "complete", json_object_new_boolean(page->report->complete) },
+			   { "traced", json_object_new_boolean(has_only_tracepoints(header)) });
+}
+
+static struct json_object *describe_report(const void *subject, const struct html_limits *limits)
+{
+	const struct report_page *page = subject;
+	const GPtrArray *all = page->report->events;
+	struct json_object *events = json_object_new_array(), *notes = json_object_new_array();
+	struct json_object *latencies = json_object_new_array();
+	uint64_t start_ns = recording_stats(page->recording)->first_time;
+
+	for (unsigned int i = 0; i < all->len; i++)
+		json_object_array_add(events, describe_event(page, all->pdata[i], limits->rows,
+							     limits->frames / all->len));
+	for (unsigned int i = 0; i < page->latencies->len; i++)
+		json_object_array_add(latencies, describe_latency(page->latencies->pdata[i],
+								  start_ns, limits->rows));
+	html_add_sentences(notes, page->report->advice);
+	html_add_sentences(notes, recording_notes(page->recording));
+	return HTML_OBJECT({ "page", html_text("report") }, { "version", html_text(LPROF_VERSION) },
+			   { "recording", describe_recording(page) }, { "notes", notes },
+			   { "folded", json_object_new_boolean(page->folded) },
+			   { "events", events }, { "latencies", latencies },
+			   { "timeline", describe_timeline(page->timeline, limits->cells) });
+}
+
+static GHashTable *flames_create(const struct profile *profile)
+{
+	GHashTable *flames = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)flame_destroy);
+	struct profile_entry entry;
+
+	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+		if (entry.idle)
+			continue;
+		if (!g_hash_table_contains(flames, entry.event_name))
+			g_hash_table_insert(flames, (void *)entry.event_name, flame_create());
+		flame_add_entry(g_hash_table_lookup(flames, entry.event_name), &entry);
+	}
+	return flames;
+}
+
+/* In one pass, since a pipe can be read only once. */
+static bool read_recording(struct report_page *page, GError **error)
+{
+	struct report_options options = { .only_locks = true };
+	g_autoptr(Profile) profile =
+		profile_create(page->recording, &(struct profile_options){ .chains = CHAIN_FULL });
+	g_autoptr(LatencySurvey) survey = latency_survey_create(page->recording);
+	const struct sample *sample;
+
+	page->timeline = timeline_create(page->recording);
+	while ((sample = recording_next(page->recording))) {
+		profile_add(profile, sample);
+		timeline_add(page->timeline, sample);
+		latency_survey_add(survey, sample);
+	}
+	if (!recording_finish(page->recording, error) ||
+	    !sort_order_parse(SORT_DEFAULT, &options.sort, error))
+		return false;
+
+	timeline_finish(page->timeline);
+	page->latencies = latency_survey_finish(survey);
+	page->flames = flames_create(profile);
+	page->report = report_create(&options);
+	report_add(page->report, profile);
+	report_finish(page->report);
+	return true;
+}
+
+bool html_write_report(struct recording *recording, FILE *out, GError **error)
+{
+	const struct recording_options *options = recording_options(recording);
+	g_auto(ReportPage) page = { recording, .folded = options->lock_parent };
+
+	recording_set_locks(recording, true, options->lock_classes);
+	if (!read_recording(&page, error))
+		return false;
+	html_page_write(describe_report, &page, out);
+	return true;
+}
