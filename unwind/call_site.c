@@ -103,7 +103,7 @@ struct reach {
 
 static bool is_callee(const struct reach *reach, const struct symbol *function)
 {
-	size_t length = strlen(reach->callee);
+	size_t length = strcspn(reach->callee, "@"); /* without its version */
 
 	if (!function->name)
 		return false;

@@ -3,12 +3,10 @@
  * every process. unw_step() is never called: without a table it silently follows the frame
  * pointer, which names grandparents.
  */
-#include <dwarf.h>
-#include <gelf.h>
 #include <libunwind.h>
 
-#include "symbols/cursor.h"
 #include "unwind/cfi_library.h"
+#include "unwind/frame_index.h"
 
 #if defined(__x86_64__)
 #define NATIVE_MACHINE EM_X86_64
@@ -115,39 +113,20 @@ static int access_reg(G_GNUC_UNUSED unw_addr_space_t space, unw_regnum_t number,
 	return 0;
 }
 
-/* Linkers write the index in one form: sorted pairs of 32-bit offsets from its own start. */
-static bool read_index(const struct binary *binary, const GElf_Phdr *segment, unw_dyn_info_t *ret)
+static bool find_index(const struct binary *binary, unw_dyn_info_t *ret)
 {
-	static const uint8_t form[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-					DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	const void *bytes = binary_bytes(binary, segment->p_offset, segment->p_filesz);
-	struct cursor cur = cursor_over(bytes, bytes ? segment->p_filesz : 0);
-	const void *start = cursor_bytes(&cur, sizeof(form) + sizeof(int32_t));
-	uint64_t count = cursor_u32(&cur);
-	uint64_t header_size = segment->p_filesz - cursor_left(&cur);
+	struct frame_index index;
 
-	cursor_array(&cur, count, 2 * sizeof(int32_t));
-	if (cur.failed || !count || memcmp(start, form, sizeof(form)) != 0)
+	if (!frame_index_read(binary, &index))
 		return false;
 	*ret = (unw_dyn_info_t){
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
 		.end_ip = -1,
-		.u.rti = { .segbase = segment->p_vaddr,
-			   .table_data = segment->p_vaddr + header_size,
-			   .table_len = count * 2 * sizeof(int32_t) / sizeof(unw_word_t) },
+		.u.rti.segbase = index.address,
+		.u.rti.table_data = index.entries_address,
+		.u.rti.table_len = index.count * sizeof(*index.entries) / sizeof(unw_word_t),
 	};
 	return true;
-}
-
-static bool find_index(const struct binary *binary, unw_dyn_info_t *ret)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(binary_elf(binary), i, &segment); i++) {
-		if (segment.p_type == PT_GNU_EH_FRAME)
-			return read_index(binary, &segment, ret);
-	}
-	return false;
 }
 
 struct libunwind_tables *libunwind_open(struct binary *binary, const struct arch *arch)

@@ -78,7 +78,7 @@ Test(call_site, a_call_leads_to_its_target_and_to_what_that_jumps_to)
 	cr_assert_eq(judge(1, "lock"), CALL_OK);
 	cr_assert_eq(judge(1, "slow_path"), CALL_OK);
 	cr_assert_eq(judge(3, "slow_path"), CALL_OK);
-	cr_assert_eq(judge(13, "puts"), CALL_OK);
+	cr_assert_eq(judge(13, "puts@@GLIBC_2.2.5"), CALL_OK);
 }
 
 Test(call_site, a_skipped_caller_is_found_out)
