@@ -1,0 +1,126 @@
+#include "profiler/analysis/annotation_symbol.h"
+
+#include "symbols/name.h"
+
+#define SUGGESTIONS 5
+
+struct candidate {
+	const char *symbol; /* interned */
+	uint64_t samples;
+};
+
+bool symbol_is_wanted(const char *symbol, const char *wanted)
+{
+	size_t length = strlen(wanted);
+
+	if (strncmp(symbol, wanted, length) != 0)
+		return false;
+	if (symbol[length] == '@')
+		return strcmp(symbol + length, "@plt") != 0;
+	return !symbol[length] || name_stem_length(symbol) == length;
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+	const struct candidate *first = a, *second = b;
+
+	if (first->samples != second->samples)
+		return first->samples < second->samples ? 1 : -1;
+	return strcmp(first->symbol, second->symbol);
+}
+
+/* The named functions that samples are charged to, most sampled first. */
+static GArray *list_candidates(const struct profile *profile)
+{
+	GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
+	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL); /* name -> index + 1 */
+	struct profile_entry entry;
+
+	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+		struct candidate next = { entry.trace.charged->symbol };
+		size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, next.symbol));
+
+		if (!entry.trace.charged->end)
+			continue;
+		if (!number) {
+			number = g_array_append_val(candidates, next)->len;
+			g_hash_table_insert(numbers, (void *)next.symbol, GSIZE_TO_POINTER(number));
+		}
+		/* Waiting for work is not what anyone wants to see first. */
+		if (!entry.idle)
+			g_array_index(candidates, struct candidate, number - 1).samples +=
+				entry.samples;
+	}
+	g_array_sort(candidates, compare_candidates);
+	return candidates;
+}
+
+static bool is_lock_code(const struct profile *profile, const char *wanted)
+{
+	struct profile_entry entry;
+
+	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+		if (entry.trace.lock.length && symbol_is_wanted(entry.trace.leaf->symbol, wanted))
+			return true;
+	}
+	return false;
+}
+
+/* The first few names that contain @part, or NULL. */
+static char *suggest(const GArray *candidates, const char *part)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (unsigned int i = 0, count = 0; i < candidates->len && count < SUGGESTIONS; i++) {
+		const char *symbol = g_array_index(candidates, struct candidate, i).symbol;
+
+		if (strcasestr(symbol, part))
+			g_string_append_printf(list, "%s%s", count++ ? ", " : "", symbol);
+	}
+	return list->len ? g_strdup(list->str) : NULL;
+}
+
+static void explain_absence(const struct profile *profile, const GArray *candidates,
+			    const char *wanted, GError **error)
+{
+	g_autofree char *similar = suggest(candidates, wanted);
+	g_autofree char *hottest = suggest(candidates, "");
+
+	if (is_lock_code(profile, wanted))
+		fail(error,
+		     "--lock-parent charges the samples of %s to its callers; annotate one of "
+		     "them, "
+		     "or leave the option out",
+		     wanted);
+	else if (similar)
+		fail(error, "no samples in a function called %s; did you mean %s?", wanted,
+		     similar);
+	else
+		fail(error, "no samples in a function called %s; the most sampled are %s", wanted,
+		     hottest);
+}
+
+const char *annotation_symbol(const struct profile *profile, const char *given, GError **error)
+{
+	g_autoptr(GArray) candidates = list_candidates(profile);
+	g_autofree char *demangled = given ? name_demangle(given) : NULL;
+
+	if (!candidates->len) {
+		fail(error,
+		     "%s has no samples in a named function; 'lprof report' shows what it has",
+		     recording_name(profile_recording(profile)));
+		return NULL;
+	}
+	for (unsigned int i = 0; i < candidates->len; i++) {
+		const char *symbol = g_array_index(candidates, struct candidate, i).symbol;
+
+		if (!given)
+			return symbol;
+		if (symbol_is_wanted(symbol, given))
+			return g_intern_string(given);
+		if (demangled && symbol_is_wanted(symbol, demangled))
+			return g_intern_string(demangled);
+	}
+	explain_absence(profile, candidates, given, error);
+	return NULL;
+}

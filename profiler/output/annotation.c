@@ -1,0 +1,172 @@
+#include "profiler/output/annotation.h"
+
+#include <inttypes.h>
+
+#define HOT_PERCENT 5
+
+struct listing {
+	const struct annotated_function *function;
+	const struct listing_options *options;
+	bool locks;
+	struct table *table;
+	struct source_line line, inlined; /* the last that were shown */
+};
+
+struct instruction_bytes format_instruction_bytes(const struct instruction *instruction)
+{
+	struct instruction_bytes bytes = { "" };
+
+	for (size_t i = 0; i < instruction->size; i++)
+		sprintf(&bytes.text[3 * i], "%02x ", instruction->bytes[i]);
+	g_strchomp(bytes.text);
+	return bytes;
+}
+
+static void add_columns(const struct listing *listing)
+{
+	table_column(listing->table, "Share", COLUMN_NUMBER);
+	if (listing->options->samples)
+		table_column(listing->table, "Samples", COLUMN_NUMBER);
+	if (listing->locks)
+		table_column(listing->table, "In locks", COLUMN_NUMBER);
+	table_column(listing->table, "Address", COLUMN_NUMBER);
+	table_column(listing->table, "Offset", COLUMN_NUMBER);
+	table_column(listing->table, "Marks", 0);
+	if (listing->options->raw)
+		table_column(listing->table, "Bytes", 0);
+	table_column(listing->table, "Instruction", 0);
+}
+
+static bool same_line(const struct source_line *a, const struct source_line *b)
+{
+	return a->line == b->line && !g_strcmp0(a->file, b->file);
+}
+
+/* The folder tells the kernel's many core.c and spinlock.h apart; the rest is the build's. */
+static const char *short_path(const char *path)
+{
+	const char *name = strrchr(path, '/');
+	const char *folder = name ? memrchr(path, '/', name - path) : NULL;
+
+	return folder ? folder + 1 : path;
+}
+
+static void add_source_row(const struct listing *listing, const struct annotated_line *line,
+			   bool inlined)
+{
+	unsigned int blanks =
+		4 + listing->options->samples + listing->locks + listing->options->raw;
+	g_autoptr(GString) text = g_string_new(inlined ? ";   " : "; ");
+
+	g_string_append_printf(text, "%s:%u", short_path(line->where.file), line->where.line);
+	if (inlined && line->where.function)
+		g_string_append_printf(text, " (%s)", line->where.function);
+	if (line->text)
+		g_string_append_printf(text, "  %s", line->text);
+	while (blanks--)
+		table_cell(listing->table, "");
+	table_cell(listing->table, text->str);
+	table_colour(listing->table, COLOUR_DIM);
+}
+
+static void add_source(struct listing *listing, const struct annotated_instruction *annotated)
+{
+	const struct source_line *line = &annotated->line.where,
+				 *inlined = &annotated->inlined.where;
+	bool moved = !same_line(line, &listing->line);
+
+	if (line->file && (moved || (listing->inlined.file && !inlined->file)))
+		add_source_row(listing, &annotated->line, false);
+	if (inlined->file && (moved || !same_line(inlined, &listing->inlined)))
+		add_source_row(listing, &annotated->inlined, true);
+	listing->line = *line;
+	listing->inlined = *inlined;
+}
+
+static void add_share(const struct listing *listing, struct count count)
+{
+	double whole = listing->function->count.period;
+
+	table_cell(listing->table, count.samples ? format_percent(count.period, whole).text : "");
+	table_colour(listing->table,
+		     100.0 * count.period >= HOT_PERCENT * whole ? COLOUR_BAD : COLOUR_GOOD);
+}
+
+static void add_text(const struct listing *listing, const struct annotated_instruction *annotated)
+{
+	g_autoptr(GString) text = g_string_new(annotated->code.text);
+	const char *own = listing->function->frame->symbol, *target = annotated->target;
+
+	if (target && g_str_has_prefix(target, own) && target[strlen(own)] == '+')
+		target += strlen(own);
+	if (target)
+		g_string_append_printf(text, " <%s>", target);
+	if (annotated->doubtful)
+		g_string_append(text, "  (a function below this call took the lock)");
+	table_cell(listing->table, text->str);
+}
+
+static void add_instruction(const struct listing *listing,
+			    const struct annotated_instruction *annotated)
+{
+	const struct instruction *code = &annotated->code;
+	struct table *table = listing->table;
+
+	add_share(listing, annotated->count);
+	if (listing->options->samples)
+		table_cell(table, annotated->count.samples
+					  ? format_count(annotated->count.samples).text
+					  : "");
+	if (listing->locks)
+		add_share(listing, annotated->lock);
+	table_cellf(table, "%" PRIx64, code->address);
+	table_cellf(table, "%s+0x%" PRIx64, annotated->jumped_to ? "> " : "",
+		    code->address - listing->function->start);
+	table_cellf(table, "%s%s", annotated->spin_loop ? "spin " : "",
+		    code->atomic ? "atomic" : "");
+	if (listing->options->raw)
+		table_cell(table, format_instruction_bytes(code).text);
+	add_text(listing, annotated);
+}
+
+static void print_title(const struct annotated_function *function, bool locks, FILE *out)
+{
+	g_autofree char *title = g_strdup_printf(
+		"%s in %s: %s sample%s, %s of %s", function->frame->symbol,
+		function->frame->dso_name, format_count(function->count.samples).text,
+		function->count.samples == 1 ? "" : "s",
+		format_percent(function->count.period, function->event_total.period).text,
+		function->event);
+	g_autofree char *safe = text_safe(title);
+
+	fputs(safe, out);
+	if (locks)
+		fprintf(out, "; %s in locks that it took",
+			format_count(function->lock.samples).text);
+	fputs("\n\n", out);
+}
+
+void annotation_print(const struct annotation *annotation, const struct listing_options *options,
+		      FILE *out)
+{
+	bool locks = recording_options(annotation->recording)->lock_parent;
+
+	for (unsigned int i = 0; i < annotation->functions->len; i++) {
+		g_autoptr(Table) table = table_create();
+		struct listing listing = { annotation->functions->pdata[i], options, locks, table };
+		const GArray *instructions = listing.function->instructions;
+
+		add_columns(&listing);
+		for (unsigned int j = 0; j < instructions->len; j++) {
+			const struct annotated_instruction *next =
+				&g_array_index(instructions, struct annotated_instruction, j);
+
+			add_source(&listing, next);
+			add_instruction(&listing, next);
+		}
+		if (i)
+			fputc('\n', out);
+		print_title(listing.function, locks, out);
+		table_print(table, &options->style, out);
+	}
+}

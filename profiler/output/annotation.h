@@ -1,0 +1,20 @@
+/* An annotation as a listing or as JSON. */
+#pragma once
+
+#include "profiler/analysis/annotation.h"
+#include "profiler/output/table.h"
+
+struct listing_options {
+	struct table_style style;
+	bool samples; /* show counts beside the shares */
+	bool raw;     /* show each instruction's bytes */
+};
+
+void annotation_print(const struct annotation *annotation, const struct listing_options *options,
+		      FILE *out);
+void annotation_print_json(const struct annotation *annotation, FILE *out);
+
+/** "f0 ff 0f". */
+struct instruction_bytes {
+	char text[3 * INSTRUCTION_MAX + 1];
+} format_instruction_bytes(const struct instruction *instruction);
