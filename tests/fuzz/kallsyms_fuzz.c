@@ -1,0 +1,24 @@
+/* Symbols as text: kallsyms, System.map and JIT maps. Whatever parses must also survive storing. */
+#include "symbols/jit_map.h"
+#include "symbols/stored.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(Kallsyms) kallsyms = kallsyms_parse(data, size, NULL);
+	size_t dropped, before, after;
+
+	symtab_destroy(jit_map_parse(data, size, &dropped));
+	if (!kallsyms)
+		return 0;
+
+	g_autoptr(GBytes) stored = stored_kernel_encode(kallsyms);
+	g_autoptr(Kallsyms) copy = stored_kernel_decode(g_bytes_get_data(stored, NULL),
+							g_bytes_get_size(stored), NULL);
+
+	g_assert_nonnull(copy);
+	symtab_symbols(kallsyms->functions, &before);
+	symtab_symbols(copy->functions, &after);
+	g_assert_true(before == after);
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* The symbols that a recording carries. */
+#include "symbols/stored.h"
+#include "tests/fuzz/fuzz.h"
+
+static void fuzz_kernel(const uint8_t *data, size_t size)
+{
+	g_autoptr(Kallsyms) kallsyms = stored_kernel_decode(data, size, NULL);
+	const struct kallsyms_module *module;
+
+	if (!kallsyms)
+		return;
+	kallsyms_find(kallsyms, kallsyms->lock_start, &module);
+	kallsyms_find(kallsyms, kallsyms->etext, &module);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(StoredFiles) files = stored_files_decode(data, size, NULL);
+	const struct stored_file *file = stored_files_find(files, "/bin/true");
+
+	if (file)
+		symtab_find(file->functions, 0x100);
+	fuzz_kernel(data, size);
+	return 0;
+}
