@@ -5,7 +5,6 @@
 #include "profiler/perfdata/format.h"
 #include "profiler/perfdata/records.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define MAX_CPUS 8192
 #define MAX_NODES 1024
 #define MISC_BUILD_ID_SIZE (1 << 15)
@@ -81,8 +80,8 @@ static void decode_build_id(struct header *header, uint16_t misc, struct cursor 
 		return;
 	/* perf calls the kernel by its vmlinux, if it found one. */
 	if (mode == PERF_RECORD_MISC_KERNEL &&
-	    (g_str_has_prefix(path, KERNEL_NAME) || strstr(path, "vmlinux")))
-		path = KERNEL_NAME;
+	    (g_str_has_prefix(path, KERNEL_DSO) || strstr(path, "vmlinux")))
+		path = KERNEL_DSO;
 	if (g_hash_table_contains(header->build_ids, path))
 		return;
 
@@ -197,7 +196,7 @@ static void put_sized_string(GByteArray *out, const char *text)
 static void encode_build_id(void *path, void *value, void *out)
 {
 	const struct build_id *id = value;
-	bool kernel = g_str_has_prefix(path, KERNEL_NAME) || g_str_has_suffix(path, ".ko") ||
+	bool kernel = g_str_has_prefix(path, KERNEL_DSO) || g_str_has_suffix(path, ".ko") ||
 		      strstr(path, ".ko.");
 	uint16_t mode = kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	size_t start = record_begin(out, RECORD_BUILD_ID, mode | MISC_BUILD_ID_SIZE);

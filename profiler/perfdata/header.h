@@ -6,6 +6,8 @@
 #include "symbols/error.h"
 #include "symbols/symbol.h"
 
+#define KERNEL_DSO "[kernel.kallsyms]"
+
 struct tep_event;
 struct tep_handle;
 
@@ -72,12 +74,12 @@ typedef struct header {
 	char *perf_version;
 	char *command_line;
 	unsigned int cpus_online, cpus_available;
-	GArray *cpu_nodes;	/* int, by CPU; -1 or past the end if unknown */
-	GHashTable *build_ids;	/* path -> struct build_id; "[kernel.kallsyms]" is the kernel's */
-	GBytes *tracing_data;	/* tracepoint formats, or NULL */
-	struct tep_handle *tep; /* holds each event.format, or NULL */
-	char *kallsyms_path;	/* the directory form's own copy, or NULL */
-	GBytes *own[OWN_KINDS]; /* each reassembled, or NULL */
+	GArray *cpu_nodes;	   /* int, by CPU; -1 or past the end if unknown */
+	GHashTable *build_ids;	   /* path -> struct build_id; KERNEL_DSO is the kernel's */
+	GBytes *tracing_data;	   /* tracepoint formats, or NULL */
+	struct tep_handle *tep;	   /* holds each event.format, or NULL */
+	char *kallsyms_path;	   /* the directory form's own copy, or NULL */
+	GBytes *own[OWN_KINDS];	   /* each reassembled, or NULL */
 	struct identity *identity; /* NULL unless lprof made the file */
 	struct closing *closing;   /* NULL unless lprof finished it */
 } Header;
