@@ -8,7 +8,7 @@ _lprof_commands() {
 # Unwrapped, so that no line of a description starts like an option.
 _lprof_options() {
 	ARGP_HELP_FMT=rmargin=2000 "$@" --help 2>/dev/null |
-		sed -En 's/^ {2,6}(-[^ ]*(, -[^ ]*)*).*/\1/p' | grep -oE -- '--[a-z0-9-]+'
+		sed -En 's/^ {2,6}(-[^ ]*( -[^ ]*)*).*/\1/p' | grep -oE -- '--[a-z0-9-]+'
 }
 
 _lprof() {

@@ -15,20 +15,26 @@ $(BUILD)/man/lprof.1: $(BUILD)/lprof scripts/install/man-pages
 	@rm -rf $(@D)
 	$(call say,MAN) scripts/install/man-pages $< $(@D)
 
-install: $(BUILD)/lprof man
+define install_files
 	install -D $(BUILD)/lprof "$(PROGRAM_FILE)"
 	install -D -m 644 scripts/install/completion.bash "$(COMPLETION_FILE)"
 	install -D -m 644 -t "$(MAN_DIR)" $(BUILD)/man/*.1
 	install -D -m 644 -t "$(DOC_DIR)" LICENSE scripts/install/NOTICE $(wildcard README.md)
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.*
+endef
+
+install: $(BUILD)/lprof man
+	$(install_files)
 
 uninstall:
 	rm -f "$(PROGRAM_FILE)" "$(COMPLETION_FILE)" "$(MAN_DIR)"/lprof.1 "$(MAN_DIR)"/lprof-*.1
 	rm -rf "$(DOC_DIR)"
 
+deb: override DESTDIR = $(BUILD)/deb/debian/lprof
+deb: override PREFIX = /usr
 deb: $(BUILD)/lprof man
 	rm -rf $(BUILD)/deb
-	umask 022 && $(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/lprof PREFIX=/usr
+	$(install_files)
 	scripts/install/deb $(BUILD)/deb $(VERSION)
 
 static: $(BUILD)/lprof-static
