@@ -27,7 +27,7 @@ static void progress_clear(void)
 
 void terminal_progress(uint64_t done, uint64_t total)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 	gint64 now_us = g_get_monotonic_time();
 	char bar[BAR_WIDTH + 1] = "";
 

@@ -4,6 +4,7 @@ void machine_init(struct machine *machine, const struct header *header,
 		  const struct symbol_options *options, GPtrArray *notes)
 {
 	*machine = (struct machine){
+		.header = header,
 		.kernel = kernel_create(header, options, notes),
 		.dsos = dsos_create(header, options, notes),
 		.regions = regions_create(),

@@ -7,6 +7,7 @@
 
 /* It owns its members. */
 struct machine {
+	const struct header *header; /* borrowed */
 	struct kernel *kernel;
 	struct dsos *dsos;
 	struct regions *regions;

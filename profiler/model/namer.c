@@ -1,6 +1,8 @@
 #include "profiler/model/namer.h"
 
+#include "profiler/model/caveats.h"
 #include "unwind/link_register.h"
+#include "unwind/lock_tails.h"
 
 /* How many calls a precise sample's chain may have run ahead of its address. */
 #define SKID_FRAMES 3
@@ -15,7 +17,8 @@ struct named {
 struct namer {
 	struct machine *machine;
 	const GRegex *lock_func;
-	GHashTable *named; /* by location, which is its first member */
+	GHashTable *named;	/* by location, which is its first member */
+	GHashTable *lock_tails; /* by dso */
 	struct named cut_off;
 	GPtrArray *frames, *expanded;
 };
@@ -40,6 +43,7 @@ struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
 	namer->machine = machine;
 	namer->lock_func = lock_func;
 	namer->named = g_hash_table_new_full(location_hash, g_int64_equal, named_free, NULL);
+	namer->lock_tails = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	namer->cut_off.frame.symbol = g_intern_static_string(CUT_OFF_NAME);
 	namer->cut_off.inlines_known = true;
 	namer->frames = g_ptr_array_new();
@@ -50,6 +54,7 @@ struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
 void namer_destroy(struct namer *namer)
 {
 	g_hash_table_unref(namer->named);
+	g_hash_table_unref(namer->lock_tails);
 	g_ptr_array_unref(namer->frames);
 	g_ptr_array_unref(namer->expanded);
 	g_free(namer);
@@ -83,6 +88,17 @@ static bool is_c_library(const char *name)
 	       !strcmp(name, "[vdso]");
 }
 
+static struct lock_role unnamed_libc_role(struct namer *namer, const struct frame *frame)
+{
+	GArray *tails = g_hash_table_lookup(namer->lock_tails, frame->dso);
+
+	if (!tails) {
+		tails = lock_tails_find(dso_binary(frame->dso));
+		g_hash_table_insert(namer->lock_tails, frame->dso, tails);
+	}
+	return lock_tails_role(tails, frame->address - frame->is_return);
+}
+
 static void name_user(struct namer *namer, struct frame *frame)
 {
 	struct symbol symbol;
@@ -91,6 +107,9 @@ static void name_user(struct namer *namer, struct frame *frame)
 	if (dso_symbol(frame->dso, frame->address - frame->is_return, &symbol)) {
 		take_symbol(frame, &symbol);
 		frame->role = lock_role_user(frame->symbol, namer->lock_func);
+	} else if (is_c_library(frame->dso_name) &&
+		   header_has_user_stacks(namer->machine->header)) {
+		frame->role = unnamed_libc_role(namer, frame);
 	}
 	if (is_c_library(frame->dso_name))
 		frame->role.classes |= LOCK_LIBC;

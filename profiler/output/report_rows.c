@@ -3,7 +3,6 @@
 
 #include "profiler/output/report.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define UNDER_ROW 8
 #define PATH_PARTS_SHOWN 2
 
@@ -89,7 +88,7 @@ static const char *path_tail(const char *path)
 static void add_keys(const struct sheet *sheet, const struct report_row *row)
 {
 	const struct sort_order *sort = &sheet->report->options.sort;
-	const char *dso = sheet->folded_dso < 0 ? KERNEL_NAME : row->values[sheet->folded_dso].text;
+	const char *dso = sheet->folded_dso < 0 ? KERNEL_DSO : row->values[sheet->folded_dso].text;
 	const char *doubt = row->doubtful.samples ? "(?) " : "";
 
 	for (int i = 0; i < (int)sort->count; i++) {
@@ -101,7 +100,7 @@ static void add_keys(const struct sheet *sheet, const struct report_row *row)
 			table_cellf(sheet->table, "%" PRId64, value.number);
 			continue;
 		}
-		if (i == sheet->symbol && strcmp(dso, KERNEL_NAME) != 0)
+		if (i == sheet->symbol && strcmp(dso, KERNEL_DSO) != 0)
 			table_cellf(sheet->table, "%s%s in %s", doubt, value.text, dso);
 		else
 			table_cellf(sheet->table, "%s%s", doubt,
