@@ -65,7 +65,7 @@ static GBytes *read_pipe(const char *path, const struct stat *status, GError **e
 {
 	static GMutex lock;
 	static GHashTable *pipes;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 	g_autofree char *key =
 		g_strdup_printf("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 

@@ -45,7 +45,7 @@ static inline struct cursor text_word(struct cursor *line)
 {
 	struct cursor word = { line->pos, line->pos };
 
-	while (word.end<line->end && * word.end> ' ')
+	while (word.end != line->end && !text_is_blank(*word.end))
 		word.end++;
 	line->pos = word.end;
 	text_skip_blanks(line);
@@ -65,7 +65,7 @@ static inline uint64_t text_hex(struct cursor *line)
 
 	for (; pos < line->end && g_ascii_isxdigit(*pos); pos++)
 		value = value << 4 | ((*pos & 0xf) + 9 * (*pos >> 6));
-	if (pos == first || pos - first > 16 || (pos<line->end && * pos> ' ')) {
+	if (pos == first || pos - first > 16 || (pos != line->end && !text_is_blank(*pos))) {
 		cursor_fail(line);
 		return 0;
 	}

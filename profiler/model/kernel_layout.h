@@ -4,8 +4,6 @@
 #include "profiler/perfdata/records.h"
 #include "symbols/kallsyms_check.h"
 
-#define KERNEL_DSO "[kernel.kallsyms]"
-
 struct kernel_module {
 	uint64_t start, end;
 	char *name; /* as kallsyms spells it: "virtio_blk" */
