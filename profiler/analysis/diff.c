@@ -309,13 +309,13 @@ static bool regressed_by(const struct diff *diff, const struct diff_row *row, do
 		100 * row->test.difference.value >= points * whole_run[diff->options.normalize]);
 }
 
-unsigned int diff_regressions(const struct diff *diff, double points)
+bool diff_has_regression(const struct diff *diff, double points)
 {
-	unsigned int count = regressed_by(diff, diff->total, points);
-
-	for (unsigned int i = 0; i < diff->rows->len; i++)
-		count += regressed_by(diff, diff->rows->pdata[i], points);
-	return count;
+	for (unsigned int i = 0; i < diff->rows->len; i++) {
+		if (regressed_by(diff, diff->rows->pdata[i], points))
+			return true;
+	}
+	return regressed_by(diff, diff->total, points);
 }
 
 bool diff_shows(const struct diff *diff, const struct diff_row *row)

@@ -115,8 +115,8 @@ static inline bool diff_is_by_caller(const struct diff *diff)
 	return diff->options.lock_parent || diff->waits;
 }
 
-/** The rows, the total among them, that regressed by at least @points percent of a base run. */
-unsigned int diff_regressions(const struct diff *diff, double points);
+/** Whether a row, or the total, regressed by at least @points percent of a base run. */
+bool diff_has_regression(const struct diff *diff, double points);
 
 /** Whether @row changed for certain, or has options.percent_limit of a side. */
 bool diff_shows(const struct diff *diff, const struct diff_row *row);

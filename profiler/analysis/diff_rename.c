@@ -103,7 +103,8 @@ static double likeness(const char *a, const char *b)
 	return total ? 2.0 * shared / total : 0;
 }
 
-static bool pair_up(const struct diff_row *from, const struct diff_row *to, struct pairing *ret)
+static bool pair_up(const struct diff *diff, const struct diff_row *from, const struct diff_row *to,
+		    struct pairing *ret)
 {
 	double distance = fabs(log(to->share[NEW] / from->share[BASE]));
 	double alike = likeness(from->symbol, to->symbol);
@@ -115,8 +116,13 @@ static bool pair_up(const struct diff_row *from, const struct diff_row *to, stru
 		return false;
 	if (chains)
 		return agreed >= AGREEMENT_MIN;
-	return from->dso == to->dso &&
-	       distance <= log(alike >= LIKENESS_MIN ? SIZE_FACTOR_ALIKE : SIZE_FACTOR);
+	if (from->dso != to->dso)
+		return false;
+	if (alike >= LIKENESS_MIN)
+		return distance <= log(SIZE_FACTOR_ALIKE);
+	/* Size alone is a weak hint, and none at all where both sides ran the same kernel. */
+	return distance <= log(SIZE_FACTOR) &&
+	       !(diff->design.same_boot && g_str_has_prefix(to->dso, "[kernel."));
 }
 
 static gint by_score(gconstpointer left, gconstpointer right)
@@ -136,7 +142,7 @@ void renames_find(struct diff *diff)
 
 	for (unsigned int i = 0; i < left->len; i++) {
 		for (unsigned int j = 0; j < entered->len; j++) {
-			if (pair_up(left->pdata[i], entered->pdata[j], &pairing))
+			if (pair_up(diff, left->pdata[i], entered->pdata[j], &pairing))
 				g_array_append_val(pairings, pairing);
 		}
 	}

@@ -178,6 +178,8 @@ static bool fail_no_event(struct reader *reader, GError **error)
 				names, " %s",
 				recording_event_name(reader->recording, header_event(header, i)));
 	}
+	if (latency_has_lock_waits(header))
+		g_string_append(names, " " LOCK_WAITS_NAME);
 	return fail(error, "%s has no event '%s'; give --event one of:%s", reader->run->path,
 		    reader->options->event, names->str);
 }
@@ -221,11 +223,73 @@ static double elapsed_ns(const struct recording *recording)
 					       : stats->last_time - stats->first_time;
 }
 
-static struct recording *open_run(const char *path, struct recording_options options,
-				  GError **error)
+static bool read_waits(struct reader *reader, GError **error)
 {
+	g_autoptr(Latency) latency = latency_read_locks(reader->recording, error);
+
+	if (!latency)
+		return false;
+
+	struct series *series = series_add(reader->run, g_intern_static_string(LOCK_WAITS_NAME));
+	unsigned int cpus = recording_header(reader->recording)->cpus_online;
+
+	series->waits = true;
+	series->rate = g_intern_static_string(latency->aggregated ? "summed in the kernel"
+								  : "every wait traced");
+	series->total.amount = MAX(elapsed_ns(reader->recording), 1) * MAX(cpus, 1);
+	series->total.count = latency->all.count;
+	reader->saw_kernel = latency->all.count;
+	if (latency->dropped)
+		note_add(reader->run->notes,
+			 "%s lacks %" PRIu64 " waits that the kernel could not sum",
+			 reader->run->path, latency->dropped);
+
+	for (unsigned int i = 0; i < latency->rows->len; i++) {
+		const struct latency_row *row =
+			&g_array_index(latency->rows, struct latency_row, i);
+		struct observation seen = { row->stats.total_ns, row->stats.count };
+		struct frame caller = {
+			.symbol = g_intern_string(row->key),
+			.dso_name = row->dso ?: g_intern_static_string(UNKNOWN_NAME),
+		};
+
+		if (!filter_passes_frame(reader->filter, &caller))
+			continue;
+		row_add(series, (struct row_name){ stable_name(row->key), caller.dso_name }, seen);
+		observation_add(&series->locks, seen);
+		series->cut_off += !strcmp(row->key, CUT_OFF_NAME) ? seen.count : 0;
+	}
+	return true;
+}
+
+static bool wants_waits(const struct header *header, const char *wanted)
+{
+	if (wanted)
+		return !strcmp(wanted, LOCK_WAITS_NAME);
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		const struct event *event = header_event(header, i);
+
+		if (event->attr.type != PERF_TYPE_TRACEPOINT && !event_is_dummy(event))
+			return false;
+	}
+	return latency_has_lock_waits(header);
+}
+
+/* Only waits need time order, and only the header tells. A pipe cannot be opened twice. */
+static struct recording *open_run(const char *path, struct recording_options options,
+				  const char *wanted, GError **error)
+{
+	options.ordered = !strcmp(path, "-") ||
+			  !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR);
 	options.inlines = false;
+	/* These two choose rows, and must not shrink the total that shares are of. */
 	options.filter.dsos = options.filter.symbols = NULL;
+
+	g_autoptr(Recording) recording = recording_open(path, &options, error);
+
+	if (!recording || options.ordered || !wants_waits(recording_header(recording), wanted))
+		return g_steal_pointer(&recording);
+	options.ordered = true;
 	return recording_open(path, &options, error);
 }
 
@@ -252,7 +316,7 @@ static void describe_run(struct reader *reader)
 struct diff_run *diff_run_read(const char *path, const struct recording_options *reading,
 			       const struct diff_options *options, GError **error)
 {
-	g_autoptr(Recording) recording = open_run(path, *reading, error);
+	g_autoptr(Recording) recording = open_run(path, *reading, options->event, error);
 
 	if (!recording)
 		return NULL;
@@ -260,11 +324,12 @@ struct diff_run *diff_run_read(const char *path, const struct recording_options 
 	g_autoptr(GHashTable) stable_names = g_hash_table_new(NULL, NULL);
 	g_autoptr(DiffRun) run = g_new0(struct diff_run, 1);
 	struct reader reader = { run, recording, options, &reading->filter, stable_names };
+	bool waits = wants_waits(recording_header(recording), options->event);
 
 	run->path = g_intern_string(recording_name(recording));
 	run->series = g_ptr_array_new_with_free_func(series_destroy);
 	run->notes = g_ptr_array_new_with_free_func(g_free);
-	if (!read_samples(&reader, error))
+	if (!(waits ? read_waits : read_samples)(&reader, error))
 		return NULL;
 	if (!run->series->len) {
 		fail(error,

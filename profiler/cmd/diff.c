@@ -17,9 +17,10 @@ enum format {
 	FORMAT_MARKDOWN,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_HTML,
 };
 
-static const char *const format_names[] = { "table", "markdown", "json", "csv", NULL };
+static const char *const format_names[] = { "table", "markdown", "json", "csv", "html", NULL };
 
 struct arguments {
 	struct input *input;
@@ -117,6 +118,7 @@ static void check_arguments(struct argp_state *state, struct arguments *argument
 	if (!arguments->limited && arguments->format <= FORMAT_MARKDOWN)
 		arguments->options.percent_limit = READABLE_PERCENT_LIMIT;
 	arguments->options.lock_parent = arguments->input->options.lock_parent;
+	arguments->options.stacks = arguments->format == FORMAT_HTML;
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -233,6 +235,9 @@ static void print_diff(const struct diff *diff, enum format format)
 		say_notes(diff->notes);
 		diff_print_csv(diff, stdout);
 		break;
+	case FORMAT_HTML:
+		html_write_diff(diff, stdout);
+		break;
 	}
 }
 
@@ -242,12 +247,9 @@ static int judge(const struct diff *diff, double points, GError **error)
 		fail(error, "cannot judge: %s", diff->unjudged);
 		return EXIT_CANNOT_JUDGE;
 	}
-
-	unsigned int count = diff_regressions(diff, points);
-
-	if (!count)
+	if (!diff_has_regression(diff, points))
 		return 0;
-	fail(error, "%u %s regressed", count, count == 1 ? "row" : "rows");
+	fail(error, "a regression is confirmed");
 	return EXIT_REGRESSED;
 }
 

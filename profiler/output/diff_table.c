@@ -15,17 +15,6 @@ struct scale {
 	const char *name;
 };
 
-static struct number_text G_GNUC_PRINTF(1, 2) format_text(const char *format, ...)
-{
-	struct number_text ret;
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(ret.text, sizeof(ret.text), format, args);
-	va_end(args);
-	return ret;
-}
-
 /* For three digits, or two decimals. */
 static int decimals(double value)
 {
@@ -66,24 +55,6 @@ static struct number_text format_ratio(const struct diff_row *row)
 	if (!base || !new)
 		return format_text("%s", new ? "new" : base ? "gone" : "-");
 	return format_text("%.*fx", decimals(new / base), new / base);
-}
-
-static struct number_text format_verdict(const struct comparison *test)
-{
-	const char *name = comparison_is_open(test) ? "open" : verdict_name(test->verdict);
-
-	if (test->runs_needed == RUNS_NEEDED_MAX)
-		return format_text("%s (%u+)", name, test->runs_needed - 1);
-	if (test->runs_needed)
-		return format_text("%s (%u)", name, test->runs_needed);
-	if (test->verdict != VERDICT_UNCHANGED)
-		return format_text("%s", name);
-	if (test->detectable >= 99.5)
-		return format_text("too few samples");
-	/* Rounded up, so that it never claims too much. */
-	return format_text("%s <%.2gx", name,
-			   test->detectable < 9.9 ? ceil(test->detectable * 10) / 10
-						  : MIN(ceil(test->detectable), 99));
 }
 
 /* The rows of the header. */
@@ -217,7 +188,7 @@ static void add_row(struct table *table, const struct diff *diff, const struct d
 {
 	bool per_operation = diff->options.normalize == NORMALIZE_WORK;
 
-	table_cell(table, format_verdict(&row->test).text);
+	table_cell(table, diff_verdict(&row->test).text);
 	table_colour(table, verdict_colour(&row->test));
 	for (int s = 0; s < SIDES; s++)
 		table_cell(table, format_share(row->share[s]).text);

@@ -1,5 +1,7 @@
 #include "profiler/output/diff_words.h"
 
+#include <math.h>
+
 struct tally {
 	unsigned int verdicts[VERDICT_UNCHANGED + 1]; /* but for the open ones */
 	unsigned int open, hidden;
@@ -95,4 +97,33 @@ void diff_explain(const struct diff *diff, GPtrArray *sentences)
 			 "Rows not shown, under %g%% and with no confirmed change: %u. "
 			 "--percent-limit 0 shows them.",
 			 diff->options.percent_limit, tally.hidden);
+}
+
+struct number_text format_text(const char *format, ...)
+{
+	struct number_text ret;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(ret.text, sizeof(ret.text), format, args);
+	va_end(args);
+	return ret;
+}
+
+struct number_text diff_verdict(const struct comparison *test)
+{
+	const char *name = comparison_is_open(test) ? "open" : verdict_name(test->verdict);
+
+	if (test->runs_needed == RUNS_NEEDED_MAX)
+		return format_text("%s (%u+)", name, test->runs_needed - 1);
+	if (test->runs_needed)
+		return format_text("%s (%u)", name, test->runs_needed);
+	if (test->verdict != VERDICT_UNCHANGED)
+		return format_text("%s", name);
+	if (test->detectable >= 99.5)
+		return format_text("too few samples");
+	/* Rounded up, so that it never claims too much. */
+	return format_text("%s <%.2gx", name,
+			   test->detectable < 9.9 ? ceil(test->detectable * 10) / 10
+						  : MIN(ceil(test->detectable), 99));
 }

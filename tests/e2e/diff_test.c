@@ -263,6 +263,11 @@ Test(diff, a_rename_is_possible_when_chains_are_too_short)
 	cr_assert_eq(json_object_array_length(json_at(diff, "/renames")), 1);
 	cr_assert_str_eq(json_string(diff, "/renames/0/alias"), "close_fd=file_close_fd");
 	cr_assert_str_eq(json_string(diff, "/renames/0/likelihood"), "possible");
+
+	make_runs("same", { { SPIN "other", 300 } });
+	make_runs("rebooted", { { SPIN "other", 300 } }, .boot = "b");
+	assert_lacks(sh_ok(DIFF "old same"), "--alias");
+	assert_contains(sh_ok(DIFF "old rebooted"), "--alias close_fd=other");
 }
 
 Test(diff, the_header_shows_both_kernels_and_warns_of_what_is_unfair)
@@ -324,6 +329,48 @@ Test(diff, of_several_events_one_that_both_sides_have_is_compared)
 	assert_contains(sh(DIFF "-e cpu a.data b.data").err, "one of: instructions cpu-clock");
 }
 
+static void save_waits(const char *folder, unsigned int pipe_wait_us)
+{
+	sh_ok("mkdir %s", folder);
+	for (unsigned int run = 0; run < 4; run++) {
+		g_autoptr(FakeRecording) fake = fake_create();
+		g_autofree char *path = g_strdup_printf("%s/%u.data", folder, run);
+		const struct event *begin = fake_tracepoint(fake, "lock:contention_begin",
+							    "void * lock_addr; unsigned int flags");
+		const struct event *end =
+			fake_tracepoint(fake, "lock:contention_end", "void * lock_addr; int ret");
+
+		fake->header->closing->duration_ns = 1000000000;
+		for (unsigned int i = 0; i < 400; i++) {
+			fake_sample(fake, begin,
+				    i % 2 ? "__mutex_lock pipe_write" : "__mutex_lock pipe_read",
+				    "lock_addr=0x1000 flags=32");
+			fake_sample(fake, end, "__mutex_lock", "lock_addr=0x1000",
+				    .time = fake->time +
+					    (i % 2 ? pipe_wait_us : 100) * (1000 + run));
+		}
+		fake_save(fake, path);
+	}
+}
+
+Test(diff, lock_waits_are_compared_as_samples_are)
+{
+	save_waits("old", 100);
+	save_waits("new", 200);
+	make_runs("sampled", { { SPIN "alloc_fd", 10 } }, 1);
+
+	struct json_object *diff = sh_json("lprof diff --format json old new");
+
+	cr_assert_str_eq(json_string(diff, "/event"), "lock-waits");
+	assert_verdict(diff, "pipe_write", "regressed");
+	assert_verdict(diff, "pipe_read", "unchanged");
+	cr_assert_float_eq(json_double(diff, "/rows/0/ratio"), 2, 1e-9);
+	cr_assert_float_eq(json_double(diff, "/rows/0/base/runs/0"), 200 * 100e-6 / 4, 1e-12);
+	cr_assert_eq(sh(DIFF "--fail-on-regression old new").status, 3);
+	assert_contains(sh_ok("cat old/0.data | lprof diff - new"), "pipe_write");
+	assert_contains(sh("lprof diff old sampled").err, "cannot be compared");
+}
+
 Test(diff, filters_choose_rows_and_leave_their_shares_alone)
 {
 	make_regression(2);
@@ -339,7 +386,7 @@ Test(diff, filters_choose_rows_and_leave_their_shares_alone)
 
 Test(diff, every_format_keeps_names_as_text_for_any_number_of_threads)
 {
-	const char *const formats[] = { "table", "markdown", "json", "csv" };
+	const char *const formats[] = { "table", "markdown", "json", "csv", "html" };
 
 	make_runs("old", { { SPIN "=a|<b>\033[1m,x f", 300 }, { SPIN "alloc_fd g", 100 } });
 	make_runs("new", { { SPIN "$(id)' f", 300 }, { SPIN "alloc_fd g", 130 } });
@@ -415,4 +462,23 @@ Test(live_diff, dup_regresses_against_futex_and_not_against_itself)
 	cr_assert_gt(json_double(diff, "/new/throughput"), 0);
 	cr_assert_eq(sh(DIFF "--fail-on-regression futex dup").status, 3);
 	cr_assert_eq(sh(DIFF "--fail-on-regression=10 dup again").status, 0);
+}
+
+Test(live_diff, waits_summed_in_the_kernel_are_compared)
+{
+	need_kernel_sampling();
+	if (sh("lprof latency --rule lock --aggregate -o mmap.data -- locks mmap -d 0.1").status)
+		cr_skip_test("this build or this kernel cannot sum lock waits");
+	sh_ok("lprof latency --rule lock --aggregate -o pipe.data -- locks pipe -t 4 -d 0.2");
+
+	struct json_object *diff = sh_json("lprof diff --format json mmap.data pipe.data");
+	struct json_object *waits = sh_json("lprof latency --rule lock --format json -i pipe.data");
+	struct json_object *rows = json_at(waits, "/rows");
+	double total_ns = 0;
+
+	for (size_t i = 0; i < json_object_array_length(rows); i++)
+		total_ns += json_double(json_object_array_get_idx(rows, i), "/total_ns");
+	cr_assert_str_eq(json_string(diff, "/new/rate"), "summed in the kernel");
+	cr_assert_eq(json_double(diff, "/total/new_period"), total_ns);
+	cr_assert_eq(json_int(diff, "/new/samples"), json_int(waits, "/pairs"));
 }
