@@ -148,19 +148,20 @@ static const char *event_identity(const struct event *event, const char *name)
 	return generic ? g_intern_string(numbers) : name;
 }
 
-static void declare_series(struct reader *reader, const struct event *event)
+static void declare_series(struct reader *reader, const struct event *event,
+			   struct observation unnamed)
 {
 	const char *name = recording_event_name(reader->recording, event);
 
-	if (event_is_dummy(event) || !is_wanted(reader->options->event, name) ||
-	    series_find(reader->run, name))
+	if (event_is_dummy(event) || !is_wanted(reader->options->event, name))
 		return;
 
-	struct series *series = series_add(reader->run, name);
+	struct series *series = series_find(reader->run, name) ?: series_add(reader->run, name);
 	g_autofree char *rate =
 		g_strdup_printf(event->attr.freq ? "%" PRIu64 " Hz" : "1 in %" PRIu64,
 				(uint64_t)event->attr.sample_period);
 
+	observation_add(&series->total, unnamed);
 	series->identity = event_identity(event, name);
 	series->rate = g_intern_string(rate);
 	series->timer = event_is_timer(event);
@@ -184,20 +185,74 @@ static bool fail_no_event(struct reader *reader, GError **error)
 		    reader->options->event, names->str);
 }
 
+static bool wants_waits(const struct header *header, const char *wanted)
+{
+	if (wanted)
+		return !strcmp(wanted, LOCK_WAITS_NAME);
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		const struct event *event = header_event(header, i);
+
+		if (event->attr.type != PERF_TYPE_TRACEPOINT && !event_is_dummy(event))
+			return false;
+	}
+	return latency_has_lock_waits(header);
+}
+
+/* Whether a sample in user code can be in a row or a stack, and not only in the total. */
+static bool needs_user_code(struct reader *reader)
+{
+	return !reader->options->lock_parent || reader->options->stacks ||
+	       recording_lock_classes(reader->recording) & (LOCK_USER | LOCK_EXTRA);
+}
+
+/*
+ * Samples that only add to the total go to @unnamed, by event. Most distinct addresses are user
+ * code's, so this spares most of the memory, and the loading of every binary's symbols.
+ */
+static void count_samples(struct reader *reader, struct profile *profile, GArray *unnamed)
+{
+	const struct sample *sample = recording_next(reader->recording);
+	bool names_all = needs_user_code(reader);
+
+	for (; sample; sample = recording_next(reader->recording)) {
+		unsigned int index = sample->event->index;
+
+		if (names_all ||
+		    (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) {
+			profile_add(profile, sample);
+			continue;
+		}
+		if (index >= unnamed->len)
+			g_array_set_size(unnamed, index + 1);
+		observation_add(&g_array_index(unnamed, struct observation, index),
+				(struct observation){ sample->period, 1 });
+	}
+}
+
 static bool read_samples(struct reader *reader, GError **error)
 {
 	const struct header *header = recording_header(reader->recording);
 	struct profile_options needs = {
 		.chains = reader->options->stacks ? CHAIN_FULL : CHAIN_LOCK_PARENT,
 	};
-	g_autoptr(Profile) profile = profile_read(reader->recording, &needs, error);
+	g_autoptr(Profile) profile = profile_create(reader->recording, &needs);
+	g_autoptr(GArray) unnamed = g_array_new(false, true, sizeof(struct observation));
 	struct diff_run *run = reader->run;
 	struct profile_entry entry;
 
-	if (!profile)
+	count_samples(reader, profile, unnamed);
+	if (!recording_finish(reader->recording, error))
 		return false;
+	if (wants_waits(header, reader->options->event))
+		return fail(error,
+			    "%s turned out to hold lock waits; to read those from a pipe, give "
+			    "--event " LOCK_WAITS_NAME,
+			    run->path);
+
+	g_array_set_size(unnamed, header->events->len);
 	for (unsigned int i = 0; i < header->events->len; i++)
-		declare_series(reader, header_event(header, i));
+		declare_series(reader, header_event(header, i),
+			       g_array_index(unnamed, struct observation, i));
 	if (reader->options->event && !run->series->len)
 		return fail_no_event(reader, error);
 
@@ -260,19 +315,6 @@ static bool read_waits(struct reader *reader, GError **error)
 		series->cut_off += !strcmp(row->key, CUT_OFF_NAME) ? seen.count : 0;
 	}
 	return true;
-}
-
-static bool wants_waits(const struct header *header, const char *wanted)
-{
-	if (wanted)
-		return !strcmp(wanted, LOCK_WAITS_NAME);
-	for (unsigned int i = 0; i < header->events->len; i++) {
-		const struct event *event = header_event(header, i);
-
-		if (event->attr.type != PERF_TYPE_TRACEPOINT && !event_is_dummy(event))
-			return false;
-	}
-	return latency_has_lock_waits(header);
 }
 
 /* Only waits need time order, and only the header tells. A pipe cannot be opened twice. */

@@ -46,7 +46,8 @@ static void save_run(const struct runs *runs, unsigned int index)
 	for (const struct load *load = runs->loads; load->stack; load++)
 		fake_sample(fake, .stack = load->stack,
 			    .repeat = load->samples * (100 + index) / 100);
-	fake_sample(fake, .stack = "copy_page do_fault", .repeat = 1000);
+	fake_sample(fake, .stack = "copy_page do_fault", .repeat = 600);
+	fake_sample(fake, .stack = "0x401000", .repeat = 400);
 	if (runs->idle)
 		fake_sample(fake, .stack = "default_idle do_idle", .idle = true,
 			    .repeat = runs->idle);
@@ -128,7 +129,7 @@ Test(diff, without_lock_parent_rows_are_the_sampled_functions)
 	struct json_object *diff = sh_json("lprof diff --format json old new");
 
 	assert_verdict(diff, "native_queued_spin_lock_slowpath", "unchanged");
-	cr_assert_float_eq(json_double(row_of(diff, "copy_page"), "/new_share"), 0.495, 1e-3);
+	cr_assert_float_eq(json_double(row_of(diff, "copy_page"), "/new_share"), 0.297, 1e-3);
 	cr_assert_float_eq(json_double(diff, "/total/new_share"), 0.505, 1e-3);
 }
 
@@ -367,7 +368,8 @@ Test(diff, lock_waits_are_compared_as_samples_are)
 	cr_assert_float_eq(json_double(diff, "/rows/0/ratio"), 2, 1e-9);
 	cr_assert_float_eq(json_double(diff, "/rows/0/base/runs/0"), 200 * 100e-6 / 4, 1e-12);
 	cr_assert_eq(sh(DIFF "--fail-on-regression old new").status, 3);
-	assert_contains(sh_ok("cat old/0.data | lprof diff - new"), "pipe_write");
+	assert_contains(sh("cat old/0.data | lprof diff - new").err, "--event lock-waits");
+	assert_contains(sh_ok("cat old/0.data | lprof diff -e lock-waits - new"), "pipe_write");
 	assert_contains(sh("lprof diff old sampled").err, "cannot be compared");
 }
 
