@@ -40,11 +40,41 @@ static inline struct cursor text_line(struct cursor *text)
 	return line;
 }
 
+/* kallsyms is megabytes long and a report waits for it, so words are read 8 bytes at a time. */
+#define EACH_BYTE(value) (0x0101010101010101ull * (value))
+
+static inline uint64_t text_peek8(const uint8_t *pos)
+{
+	uint64_t bytes;
+
+	memcpy(&bytes, pos, sizeof(bytes));
+	return GUINT64_FROM_BE(bytes);
+}
+
+/* False unless all are digits or lower-case letters, which encoding them again shows. */
+static inline bool text_hex8(uint64_t bytes, uint64_t *ret)
+{
+	uint64_t value =
+		((bytes & EACH_BYTE(0xf)) + 9 * (bytes >> 6 & EACH_BYTE(1))) & EACH_BYTE(0xf);
+	uint64_t letters = (value + EACH_BYTE(6)) >> 4 & EACH_BYTE(1);
+
+	if (bytes != value + EACH_BYTE('0') + letters * ('a' - '0' - 10))
+		return false;
+	value = (value | value >> 4) & 0x00ff00ff00ff00ff;
+	value = (value | value >> 8) & 0x0000ffff0000ffff;
+	*ret = (uint32_t)(value | value >> 16);
+	return true;
+}
+
 /** The next word, and the blanks after it. It is empty at the end of the line. */
 static inline struct cursor text_word(struct cursor *line)
 {
 	struct cursor word = { line->pos, line->pos };
 
+	/* A byte below '!' borrows, and so sets its top bit. */
+	while (line->end - word.end >= 8 &&
+	       !((text_peek8(word.end) - EACH_BYTE('!')) & EACH_BYTE(0x80)))
+		word.end += 8;
 	while (word.end != line->end && !text_is_blank(*word.end))
 		word.end++;
 	line->pos = word.end;
@@ -63,6 +93,8 @@ static inline uint64_t text_hex(struct cursor *line)
 
 	const uint8_t *first = pos;
 
+	for (uint64_t half; line->end - pos >= 8 && text_hex8(text_peek8(pos), &half); pos += 8)
+		value = value << 32 | half;
 	for (; pos < line->end && g_ascii_isxdigit(*pos); pos++)
 		value = value << 4 | ((*pos & 0xf) + 9 * (*pos >> 6));
 	if (pos == first || pos - first > 16 || (pos != line->end && !text_is_blank(*pos))) {

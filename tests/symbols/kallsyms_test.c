@@ -107,6 +107,28 @@ Test(kallsyms, errors_name_the_cause)
 	}
 }
 
+Test(kallsyms, address_is_read_as_strtoull_would_or_refused)
+{
+	for (int place = 1; place < 16; place++) {
+		for (int byte = 1; byte < 256; byte++) {
+			char line[] = "7edcba9876543210 T f\n";
+
+			line[place] = byte;
+
+			g_autoptr(Kallsyms) kallsyms = kallsyms_parse(line, strlen(line), NULL);
+			const struct symbol *symbol =
+				kallsyms
+					? symtab_find(kallsyms->functions, strtoull(line, NULL, 16))
+					: NULL;
+
+			if (g_ascii_isxdigit(byte)
+				    ? !symbol || symbol->start != strtoull(line, NULL, 16)
+				    : kallsyms && !g_ascii_isspace(byte))
+				cr_assert_fail("%s", line);
+		}
+	}
+}
+
 static struct kallsyms *decode(GBytes *bytes, size_t size, GError **error)
 {
 	return stored_kernel_decode(g_bytes_get_data(bytes, NULL), size, error);
