@@ -1,113 +1,201 @@
 #include "profiler/analysis/flame.h"
 
-static guint node_hash(const void *key)
-{
-	const struct flame_node *node = key;
+struct flame_stack {
+	struct flame_stack *next; /* in a node's list */
+	struct flame_amount amount;
+	unsigned int depth;
+	uint32_t names[]; /* the outermost first */
+};
 
-	return ((uintptr_t)node->parent * 31 + (uintptr_t)node->symbol) * 0x9e3779b97f4a7c15 >> 32;
+struct flame {
+	GPtrArray *stacks;
+	GPtrArray *names;    /* struct flame_name */
+	GHashTable *indexes; /* each of @names -> its index, plus one */
+};
+
+static guint name_hash(const void *key)
+{
+	const struct flame_name *name = key;
+
+	return g_direct_hash(name->symbol) + 31 * g_direct_hash(name->dso) + name->kind;
 }
 
-static gboolean node_equal(const void *first, const void *second)
+static gboolean name_equal(const void *first, const void *second)
 {
-	const struct flame_node *a = first, *b = second;
+	const struct flame_name *a = first, *b = second;
 
-	return a->parent == b->parent && a->symbol == b->symbol && a->dso == b->dso &&
-	       a->kind == b->kind;
+	return a->symbol == b->symbol && a->dso == b->dso && a->kind == b->kind;
 }
 
 struct flame *flame_create(void)
 {
-	struct flame *flame = g_new0(struct flame, 1);
+	struct flame *flame = g_new(struct flame, 1);
 
-	flame->nodes = g_hash_table_new_full(node_hash, node_equal, g_free, NULL);
+	flame->stacks = g_ptr_array_new_with_free_func(g_free);
+	flame->names = g_ptr_array_new_with_free_func(g_free);
+	flame->indexes = g_hash_table_new(name_hash, name_equal);
 	return flame;
 }
 
 void flame_destroy(struct flame *flame)
 {
-	g_hash_table_unref(flame->nodes);
+	g_hash_table_unref(flame->indexes);
+	g_ptr_array_unref(flame->names);
+	g_ptr_array_unref(flame->stacks);
 	g_free(flame);
 }
 
-static struct flame_node *child_of(struct flame *flame, struct flame_node *parent,
-				   const char *symbol, const char *dso, enum flame_kind kind)
+static struct flame_stack *stack_create(struct flame *flame, unsigned int room,
+					struct flame_amount amount)
 {
-	struct flame_node key = { symbol, dso, kind, parent, .sibling = parent->child };
-	struct flame_node *node = g_hash_table_lookup(flame->nodes, &key);
+	struct flame_stack *stack = g_malloc0(sizeof(*stack) + room * sizeof(*stack->names));
 
-	if (!node) {
-		node = parent->child = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(flame->nodes, node);
+	stack->amount = amount;
+	g_ptr_array_add(flame->stacks, stack);
+	return stack;
+}
+
+static void stack_push(struct flame *flame, struct flame_stack *stack, struct flame_name name)
+{
+	unsigned int index = GPOINTER_TO_UINT(g_hash_table_lookup(flame->indexes, &name));
+
+	if (!index) {
+		struct flame_name *copy = g_memdup2(&name, sizeof(name));
+
+		g_ptr_array_add(flame->names, copy);
+		index = flame->names->len;
+		g_hash_table_insert(flame->indexes, copy, GUINT_TO_POINTER(index));
 	}
-	return node;
+	stack->names[stack->depth++] = index - 1;
 }
 
 void flame_add_entry(struct flame *flame, const struct profile_entry *entry)
 {
 	const struct trace *trace = &entry->trace;
-	struct flame_node *node = &flame->root;
-	unsigned int depth = trace->depth;
+	unsigned int depth = trace->lock.cut_off ? trace->lock.length : trace->depth;
+	struct flame_amount amount = { entry->samples, .value[NEW] = entry->period };
+	struct flame_stack *stack = stack_create(flame, depth + 1, amount);
 
-	if (trace->lock.cut_off) {
-		node = child_of(flame, node, g_intern_static_string(CUT_OFF_NAME), NULL,
-				FLAME_CUT_OFF);
-		depth = trace->lock.length;
-	}
+	if (trace->lock.cut_off)
+		stack_push(flame, stack,
+			   (struct flame_name){ g_intern_static_string(CUT_OFF_NAME),
+						.kind = FLAME_CUT_OFF });
 	while (depth--) {
 		const struct frame *frame = trace->frames[depth];
-		enum flame_kind kind = frame->kernel ? FLAME_KERNEL : FLAME_USER;
+		struct flame_name name = { frame->symbol, frame->dso_name, FLAME_LOCK };
 
-		node = child_of(flame, node, frame->symbol, frame->dso_name,
-				depth < trace->lock.length ? FLAME_LOCK : kind);
-	}
-	for (; node; node = node->parent) {
-		node->samples += entry->samples;
-		node->value[NEW] += entry->period;
+		if (depth >= trace->lock.length)
+			name.kind = frame->kernel ? FLAME_KERNEL : FLAME_USER;
+		stack_push(flame, stack, name);
 	}
 }
 
-void flame_add_stack(struct flame *flame, const struct diff_stack *stack)
+void flame_add_stack(struct flame *flame, const struct diff_stack *path)
 {
-	struct flame_node *node = &flame->root;
+	struct flame_amount amount = { .value = { path->value[BASE], path->value[NEW] } };
+	struct flame_stack *stack = stack_create(flame, path->depth, amount);
 
-	for (unsigned int depth = stack->depth; depth--;) {
-		const char *name = stack->names[depth];
-		enum flame_kind kind = strcmp(name, CUT_OFF_NAME) ? FLAME_KERNEL : FLAME_CUT_OFF;
+	for (unsigned int depth = path->depth; depth--;) {
+		struct flame_name name = { path->names[depth], .kind = FLAME_LOCK };
 
-		node = child_of(flame, node, name, NULL,
-				depth < stack->lock_frames ? FLAME_LOCK : kind);
-	}
-	for (; node; node = node->parent) {
-		node->value[BASE] += stack->value[BASE];
-		node->value[NEW] += stack->value[NEW];
+		if (depth >= path->lock_frames)
+			name.kind =
+				strcmp(name.symbol, CUT_OFF_NAME) ? FLAME_KERNEL : FLAME_CUT_OFF;
+		stack_push(flame, stack, name);
 	}
 }
 
-double flame_node_weight(const struct flame_node *node)
+void flame_amount_add(struct flame_amount *sum, const struct flame_amount *part)
 {
-	return MAX(node->value[BASE], node->value[NEW]);
+	sum->samples += part->samples;
+	sum->value[BASE] += part->value[BASE];
+	sum->value[NEW] += part->value[NEW];
 }
 
-static int heaviest_first(const void *first, const void *second)
+double flame_weight(const struct flame_amount *amount)
 {
-	const double *a = first, *b = second;
-
-	return (*a < *b) - (*a > *b);
+	return MAX(amount->value[BASE], amount->value[NEW]);
 }
 
-double flame_threshold(const struct flame *flame, unsigned int limit)
+static struct flame_node *node_create(struct flame_tree *tree, struct flame_node *parent)
 {
-	if (g_hash_table_size(flame->nodes) <= limit)
-		return 0;
+	struct flame_node *node = g_new0(struct flame_node, 1);
 
-	g_autofree double *weights = g_new(double, g_hash_table_size(flame->nodes));
-	GHashTableIter iter;
-	size_t count = 0;
-	void *node;
+	g_ptr_array_add(tree->nodes, node);
+	if (parent) {
+		node->parent = parent;
+		node->depth = parent->depth + 1;
+		node->sibling = parent->child;
+		parent->child = node;
+	}
+	return node;
+}
 
-	g_hash_table_iter_init(&iter, flame->nodes);
-	while (g_hash_table_iter_next(&iter, &node, NULL))
-		weights[count++] = flame_node_weight(node);
-	qsort(weights, count, sizeof(*weights), heaviest_first);
-	return weights[limit];
+static void node_take(struct flame_node *node, struct flame_stack *stack)
+{
+	flame_amount_add(&node->amount, &stack->amount);
+	stack->next = node->stacks;
+	node->stacks = stack;
+}
+
+/* Shares a node's stacks among its children. @latest has the last node that each name got. */
+static void node_split(struct flame_tree *tree, struct flame_node *node, const struct flame *flame,
+		       struct flame_node **latest)
+{
+	while (node->stacks) {
+		struct flame_stack *stack = node->stacks;
+
+		node->stacks = stack->next;
+		if (stack->depth == node->depth)
+			continue;
+
+		uint32_t name = stack->names[node->depth];
+
+		if (!latest[name] || latest[name]->parent != node) {
+			latest[name] = node_create(tree, node);
+			latest[name]->name = *(struct flame_name *)flame->names->pdata[name];
+		}
+		node_take(latest[name], stack);
+	}
+}
+
+static int heaviest_first(const void *first, const void *second, void *unused G_GNUC_UNUSED)
+{
+	const struct flame_node *a = first, *b = second;
+
+	return compare_numbers(flame_weight(&b->amount), flame_weight(&a->amount));
+}
+
+struct flame_tree *flame_tree_create(struct flame *flame, unsigned int limit)
+{
+	g_autofree struct flame_node **latest = g_new0(struct flame_node *, flame->names->len + 1);
+	g_autoptr(GSequence) unsplit = g_sequence_new(NULL);
+	struct flame_tree *tree = g_new0(struct flame_tree, 1);
+
+	tree->nodes = g_ptr_array_new_with_free_func(g_free);
+	tree->root = node_create(tree, NULL);
+	for (unsigned int i = 0; i < flame->stacks->len; i++)
+		node_take(tree->root, flame->stacks->pdata[i]);
+
+	g_sequence_append(unsplit, tree->root);
+	for (unsigned int split = 0; !g_sequence_is_empty(unsplit); split++) {
+		GSequenceIter *first = g_sequence_get_begin_iter(unsplit);
+		struct flame_node *node = g_sequence_get(first);
+
+		if (split > limit) {
+			tree->threshold = flame_weight(&node->amount);
+			break;
+		}
+		g_sequence_remove(first);
+		node_split(tree, node, flame, latest);
+		for (struct flame_node *child = node->child; child; child = child->sibling)
+			g_sequence_insert_sorted(unsplit, child, heaviest_first, NULL);
+	}
+	return tree;
+}
+
+void flame_tree_destroy(struct flame_tree *tree)
+{
+	g_ptr_array_unref(tree->nodes);
+	g_free(tree);
 }

@@ -1,4 +1,7 @@
-/* Whole stacks from the outermost function in, with each lock part kept apart from its parent. */
+/*
+ * Whole stacks from the outermost function in, with each lock part kept apart from its parent.
+ * A million stacks can have tens of millions of frames, so only the heaviest are made into a tree.
+ */
 #pragma once
 
 #include "profiler/analysis/diff.h"
@@ -13,19 +16,33 @@ enum flame_kind {
 };
 
 /* The strings are interned. The root has none, and a diff has no @dso. */
-struct flame_node {
+struct flame_name {
 	const char *symbol, *dso;
 	enum flame_kind kind;
-	struct flame_node *parent, *child, *sibling;
+};
+
+struct flame_amount {
 	uint64_t samples;
 	double value[SIDES]; /* a diff's; of one profile, the period is value[NEW] */
 };
 
+struct flame_node {
+	struct flame_name name;
+	struct flame_amount amount;
+	struct flame_node *parent, *child, *sibling;
+	unsigned int depth;
+	struct flame_stack *stacks; /* private: those that are not yet shared among its children */
+};
+
+typedef struct flame_tree {
+	struct flame_node *root;
+	/* Nodes that weigh more have their children. 0 if the tree is whole. */
+	double threshold;
+	GPtrArray *nodes;
+} FlameTree;
+
 /* It outlives what it was made from. */
-typedef struct flame {
-	struct flame_node root;
-	GHashTable *nodes; /* a set of all the others */
-} Flame;
+typedef struct flame Flame;
 
 struct flame *flame_create(void);
 void flame_destroy(struct flame *flame);
@@ -34,8 +51,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_destroy)
 void flame_add_entry(struct flame *flame, const struct profile_entry *entry);
 void flame_add_stack(struct flame *flame, const struct diff_stack *stack);
 
-/** The larger of its values, which is never more than its parent's. */
-double flame_node_weight(const struct flame_node *node);
+/** A tree in which at most @limit nodes, the root apart, weigh more than the threshold. */
+struct flame_tree *flame_tree_create(struct flame *flame, unsigned int limit);
+void flame_tree_destroy(struct flame_tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlameTree, flame_tree_destroy)
 
-/** The least weight that at most @limit nodes exceed, the root apart. */
-double flame_threshold(const struct flame *flame, unsigned int limit);
+void flame_amount_add(struct flame_amount *sum, const struct flame_amount *part);
+/** The larger of the values. No node weighs more than its parent. */
+double flame_weight(const struct flame_amount *amount);

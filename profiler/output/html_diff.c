@@ -1,5 +1,6 @@
 #include "profiler/output/html.h"
 
+#include "profiler/output/diff_words.h"
 #include "profiler/output/html_page.h"
 
 struct comparison_page {
@@ -25,7 +26,7 @@ static struct json_object *describe_row(const struct diff *diff, const struct di
 			   { "base", describe_runs(diff, row, BASE) },
 			   { "new", describe_runs(diff, row, NEW) },
 			   { "difference", describe_estimate(&row->test.difference) },
-			   { "runsNeeded", html_number(row->test.runs_needed) },
+			   { "verdictText", html_text(diff_verdict(&row->test).text) },
 			   { "verdict", html_text(verdict_name(row->test.verdict)) });
 }
 
@@ -45,46 +46,33 @@ static struct json_object *describe_side(const struct diff_side *side)
 		{ "cutOff", html_number(side->cut_off) }, { "lost", html_number(side->lost) });
 }
 
-static struct json_object *describe_renames(const struct diff *diff)
-{
-	struct json_object *renames = json_object_new_array();
-
-	for (unsigned int i = 0; i < diff->renames->len; i++) {
-		const struct diff_rename *rename =
-			&g_array_index(diff->renames, struct diff_rename, i);
-
-		json_object_array_add(
-			renames,
-			HTML_OBJECT({ "from", html_text(rename->from->symbol) },
-				    { "to", html_text(rename->to->symbol) },
-				    { "likely", json_object_new_boolean(rename->likely) }));
-	}
-	return renames;
-}
-
 static struct json_object *describe_diff(const void *subject, const struct html_limits *limits)
 {
 	const struct comparison_page *page = subject;
 	const struct diff *diff = page->diff;
+	g_autoptr(GPtrArray) explanations = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *summary = diff_summary(diff);
 	struct json_object *rows = json_object_new_array(), *notes = json_object_new_array();
 	struct json_object *warnings = json_object_new_array();
-	unsigned int shown = MIN(diff->rows->len, limits->rows);
+	unsigned int count = 0;
 
-	for (unsigned int i = 0; i < shown; i++)
-		json_object_array_add(rows, describe_row(diff, diff->rows->pdata[i]));
+	for (unsigned int i = 0; i < diff->rows->len; i++) {
+		if (diff_shows(diff, diff->rows->pdata[i]) && ++count <= limits->rows)
+			json_object_array_add(rows, describe_row(diff, diff->rows->pdata[i]));
+	}
+	diff_explain(diff, explanations);
+	html_add_sentences(notes, explanations);
 	html_add_sentences(warnings, diff->warnings);
-	html_add_sentences(notes, diff->notes);
 	return HTML_OBJECT({ "page", html_text("diff") }, { "version", html_text(LPROF_VERSION) },
 			   { "normalize", html_text(normalize_names[diff->options.normalize]) },
-			   { "lockParent", json_object_new_boolean(diff->options.lock_parent) },
+			   { "byCaller", json_object_new_boolean(diff_is_by_caller(diff)) },
 			   { "waits", json_object_new_boolean(diff->waits) },
 			   { "inNs", json_object_new_boolean(diff->sides[BASE].in_ns) },
-			   { "confidence", html_number(1 - ROW_LEVEL) },
 			   { "base", describe_side(&diff->sides[BASE]) },
 			   { "new", describe_side(&diff->sides[NEW]) },
-			   { "total", diff->total ? describe_row(diff, diff->total) : NULL },
-			   { "rows", rows }, { "omitted", html_number(diff->rows->len - shown) },
-			   { "renames", describe_renames(diff) }, { "warnings", warnings },
+			   { "total", describe_row(diff, diff->total) }, { "rows", rows },
+			   { "omitted", html_number(count - MIN(count, limits->rows)) },
+			   { "summary", html_text(summary) }, { "warnings", warnings },
 			   { "notes", notes }, { "unjudged", html_text(diff->unjudged) },
 			   { "flame", html_flame(page->flame, limits->frames) });
 }

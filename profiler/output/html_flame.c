@@ -6,7 +6,6 @@ struct writer {
 	double threshold;
 	struct json_object *names, *frames;
 	GHashTable *name_indexes; /* interned name -> its index in @names, plus one */
-	unsigned int kept;
 };
 
 static double name_index(struct writer *writer, const char *name)
@@ -21,53 +20,53 @@ static double name_index(struct writer *writer, const char *name)
 	return index - 1;
 }
 
-static void write_frame(struct writer *writer, const struct flame_node *node, unsigned int depth)
+static void write_frame(struct writer *writer, const struct flame_node *node)
 {
-	double symbol = name_index(writer, node->symbol), dso = name_index(writer, node->dso);
+	double symbol = name_index(writer, node->name.symbol);
+	double dso = name_index(writer, node->name.dso);
+	const struct flame_amount *amount = &node->amount;
 
 	json_object_array_add(writer->frames,
-			      HTML_NUMBERS(depth, symbol, dso, node->kind, node->samples,
-					   node->value[BASE], node->value[NEW]));
+			      HTML_NUMBERS(node->depth, symbol, dso, node->name.kind,
+					   amount->samples, amount->value[BASE],
+					   amount->value[NEW]));
 }
 
 /* Small children are summed, so that they do not pass for their parent's own time. */
-static void write_tree(struct writer *writer, const struct flame_node *node, unsigned int depth)
+static void write_tree(struct writer *writer, const struct flame_node *node)
 {
-	struct flame_node small[] = { { SMALL_NAME }, { SMALL_NAME, .kind = FLAME_LOCK } };
+	struct flame_node small[] = {
+		{ { SMALL_NAME }, .depth = node->depth + 1 },
+		{ { SMALL_NAME, .kind = FLAME_LOCK }, .depth = node->depth + 1 },
+	};
 
-	write_frame(writer, node, depth);
+	write_frame(writer, node);
 	for (const struct flame_node *child = node->child; child; child = child->sibling) {
-		struct flame_node *sum = &small[child->kind == FLAME_LOCK];
-
-		if (flame_node_weight(child) > writer->threshold) {
-			writer->kept++;
-			write_tree(writer, child, depth + 1);
-			continue;
-		}
-		sum->samples += child->samples;
-		sum->value[BASE] += child->value[BASE];
-		sum->value[NEW] += child->value[NEW];
+		if (flame_weight(&child->amount) > writer->threshold)
+			write_tree(writer, child);
+		else
+			flame_amount_add(&small[child->name.kind == FLAME_LOCK].amount,
+					 &child->amount);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(small); i++) {
-		if (flame_node_weight(&small[i]) > 0)
-			write_frame(writer, &small[i], depth + 1);
+		if (flame_weight(&small[i].amount) > 0)
+			write_frame(writer, &small[i]);
 	}
 }
 
-struct json_object *html_flame(const struct flame *flame, unsigned int limit)
+struct json_object *html_flame(struct flame *flame, unsigned int limit)
 {
+	g_autoptr(FlameTree) tree = flame_tree_create(flame, limit);
 	g_autoptr(GHashTable) name_indexes = g_hash_table_new(NULL, NULL);
 	struct writer writer = {
-		.threshold = flame_threshold(flame, limit),
+		.threshold = tree->threshold,
 		.names = json_object_new_array(),
 		.frames = json_object_new_array(),
 		.name_indexes = name_indexes,
 	};
 
-	write_tree(&writer, &flame->root, 0);
-	return HTML_OBJECT(
-		{ "names", writer.names }, { "frames", writer.frames },
-		{ "smallName", html_text(SMALL_NAME) },
-		{ "threshold", html_number(writer.threshold) },
-		{ "omitted", html_number(g_hash_table_size(flame->nodes) - writer.kept) });
+	write_tree(&writer, tree->root);
+	return HTML_OBJECT({ "names", writer.names }, { "frames", writer.frames },
+			   { "smallName", html_text(SMALL_NAME) },
+			   { "threshold", html_number(tree->threshold) });
 }

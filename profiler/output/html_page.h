@@ -26,7 +26,7 @@ struct json_object *html_number(double number);
 void html_add_sentences(struct json_object *array, const GPtrArray *sentences);
 
 /** The heaviest @limit frames of @flame, for html/flame.js. */
-struct json_object *html_flame(const struct flame *flame, unsigned int limit);
+struct json_object *html_flame(struct flame *flame, unsigned int limit);
 
 /* Constructors that take over their arguments: HTML_OBJECT({ "name", html_text(name) }, ...). */
 struct html_member {

@@ -65,7 +65,7 @@ static struct json_object *describe_event(const struct report_page *page,
 					  const struct report_event *event, unsigned int rows,
 					  unsigned int frames)
 {
-	const struct flame *flame = g_hash_table_lookup(page->flames, event->name);
+	struct flame *flame = g_hash_table_lookup(page->flames, event->name);
 	struct json_object *callers = json_object_new_array();
 	unsigned int count = 0;
 

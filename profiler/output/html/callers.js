@@ -11,13 +11,21 @@ const LOCK_KINDS = [
 		"that time, waiting and holding together, to the unlock that turns them on again."],
 ];
 
-function callersAnswer(event) {
-	const [first] = event.callers;
-
+// Finding no lock code means little where there was no kernel to look in, or no names.
+function noCallersAnswer(event, recording) {
 	if (!event.samples)
 		return `There are no samples of ${event.name}.`;
+	if (!recording.origins.length)
+		return `No sample of ${event.name} is in the kernel, so its locks cannot be seen.`;
+	return `No lock code was found in ${plural(event.samples, "sample")} of ${event.name}` +
+		(event.unresolved ? `, but ${formatCount(event.unresolved)} of them have no name.` : ".");
+}
+
+function callersAnswer(event, recording) {
+	const [first] = event.callers;
+
 	if (!first)
-		return `No sample of ${event.name} is in lock code.`;
+		return noCallersAnswer(event, recording);
 	return [
 		html("b", {}, formatPercent(event.locks.period, event.period, 1)),
 		` of ${event.timer ? "the time" : event.name} is in lock code. The largest part, `,

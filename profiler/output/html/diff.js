@@ -1,7 +1,6 @@
 // Two sets of runs. A mean or a difference is [value, low, high].
 /* global FlameGraph, caption, formatAmount, formatCount, formatDuration, formatPercent, heading,
-   html, largest, legend, nameButton, noteList, plural, present, proportion, section, signed, svg,
-   table */
+   html, largest, legend, nameButton, noteList, plural, proportion, section, signed, svg, table */
 /* exported diffPage */
 
 const SIDES = ["base", "new"];
@@ -24,17 +23,17 @@ function diffAnswer(diff, { format }) {
 	const verdict = ["regressed", "unconfirmed", "improved"].find((v) => judged(v).length);
 	const change = (row) => `from ${format(row.base.mean[0])} to ${format(row.new.mean[0])}.`;
 
-	if (diff.total && diff.total.verdict === "regressed" && verdict !== "regressed")
+	if (diff.total.verdict === "regressed" && verdict !== "regressed")
 		return [html("b", {}, "Lock time regressed"), ` as a whole, ${change(diff.total)}`];
 	if (!verdict)
 		return diff.unjudged ? "These runs cannot be judged." :
-			"No function changed by more than the noise between runs.";
+			"These runs confirm no change.";
 
 	const rows = judged(verdict);
 	const claim = verdict === "unconfirmed" ? "may have changed" : verdict;
 
 	return [
-		html("b", {}, `${plural(rows.length, diff.lockParent ? "lock caller" : "function")} ${claim}.`),
+		html("b", {}, `${plural(rows.length, diff.byCaller ? "lock caller" : "function")} ${claim}.`),
 		" ", html("b", {}, html("code", {}, rows[0].symbol)), ` went ${change(rows[0])}`,
 	];
 }
@@ -66,28 +65,27 @@ function rowsSection(diff, unit, showInFlame) {
 		low === null || high === null ? "unknown" : `${show(low)} to ${show(high)}`;
 	const change = (value) => signed(format, value);
 	const columns = [
-		{ title: diff.lockParent ? "Caller" : "Function", class: "symbol", cell: (row) => row.symbol ?
+		{ title: diff.byCaller ? "Caller" : "Function", class: "symbol", cell: (row) => row.symbol ?
 			nameButton(row.symbol, () => showInFlame(row.symbol)) : html("b", {}, rowName(row)) },
 		{ title: "Base", class: "number", cell: (row) => format(row.base.mean[0]) },
 		{ title: "New", class: "number", cell: (row) => format(row.new.mean[0]) },
 		{ title: "Runs", cell: (row) => runsPlot(diff, row, unit) },
 		{ title: "Change", class: "number", cell: (row) => change(row.difference[0]) },
 		{ title: "Its interval", class: "number wide dim", cell: (row) => range(row.difference, change) },
-		{ title: "Verdict", class: "verdict", cell: ({ verdict }) =>
-			html("span", { class: verdict }, VERDICT_MARKS[verdict] + verdict) },
+		{ title: "Verdict", class: "verdict", cell: ({ verdict, verdictText }) =>
+			html("span", { class: verdict }, VERDICT_MARKS[verdict] + verdictText) },
 	];
 	const tip = (row) => [
 		rowName(row), row.dso,
 		SIDES.map((side) => `${side}: ${format(row[side].mean[0])} (${range(row[side].mean, format)})`),
-		row.runsNeeded && `About ${row.runsNeeded} runs a side would settle it.`,
 	];
 
-	return section("rows", diff.lockParent ? "Lock callers" : "Functions",
+	return section("rows", diff.byCaller ? "Lock callers" : "Functions",
 		legend([["release", "base (upper, hollow)"], ["spinning", "new (lower, filled)"]]),
-		table(columns, present([diff.total, diff.rows]), { omitted: diff.omitted, tip }),
+		table(columns, [diff.total, ...diff.rows], { omitted: diff.omitted, tip }),
 		caption(`Values are ${unit.about}. A dot is one run, the line is the mean, and the band is its ` +
-			`${formatPercent(diff.confidence, 1, 0)} interval. Each row has its own scale, from zero.`,
-			diff.notes));
+			"interval. Each row has its own scale, from zero."),
+		diff.notes.map((note) => caption(note)));
 }
 
 function sidesSection(diff) {
@@ -135,13 +133,12 @@ function diffPage(diff) {
 	const unit = diffUnit(diff);
 	const flame = diff.flame.frames.length > 1 &&
 		new FlameGraph(diff.flame, differenceLook(unit), false);
-	const renames = diff.renames.map(({ from, to, likely }) =>
-		`${from} ${likely ? "was probably" : "may have been"} renamed to, or inlined into, ${to}.`);
 
 	return [
 		heading(`${diff.base.name} → ${diff.new.name}`),
 		html("p", { class: "answer" }, diffAnswer(diff, unit)),
-		noteList([diff.unjudged, diff.warnings, renames]),
+		html("div", { class: "dim" }, diff.summary),
+		noteList([diff.unjudged, diff.warnings]),
 		rowsSection(diff, unit, (symbol) => flame && flame.show(symbol)),
 		flame.section,
 		sidesSection(diff),

@@ -73,8 +73,8 @@ class FlameGraph {
 			this.reset,
 		], this.graph, html("div", { class: "caption" }, legend(look.legend)), caption(
 			"Callers are above callees. Click a frame to zoom.", look.caption,
-			data.omitted && `To keep this file small, ${plural(data.omitted, "frame")} of at most ` +
-				`${look.format(data.threshold)} each are summed as ${data.smallName}.`));
+			data.threshold && `To keep this file small, frames of at most ${look.format(data.threshold)} ` +
+				`each are summed as ${data.smallName}. ${this.prunedShare()} of the graph ends in those.`));
 		this.draw();
 	}
 
@@ -106,10 +106,16 @@ class FlameGraph {
 		return frame.parent && this.matches && this.matches(frame.symbol);
 	}
 
-	// A match below another is counted once.
-	matchedWidth(frame) {
-		return this.isMatch(frame) ? this.look.width(frame) :
-			sum(frame.children, (child) => this.matchedWidth(child));
+	// A frame below another that passes `test` is counted once.
+	shareOf(test) {
+		const { width } = this.look;
+		const passing = (frame) => (test(frame) ? width(frame) : sum(frame.children, passing));
+
+		return formatPercent(passing(this.root), width(this.root));
+	}
+
+	prunedShare() {
+		return this.shareOf((frame) => frame.kind === "small");
 	}
 
 	box(frame, left, width, above) {
@@ -154,7 +160,7 @@ class FlameGraph {
 			`${(Math.min(deepest, deepestLabel + SLIVER_ROWS) + 1) * FRAME_HEIGHT}px`;
 		this.reset.disabled = this.zoomed === this.root;
 		this.status.textContent = this.matches ?
-			`Matched ${formatPercent(this.matchedWidth(this.root), width(this.root))} of the graph` : "";
+			`Matched ${this.shareOf((frame) => this.isMatch(frame))} of the graph` : "";
 	}
 }
 
@@ -162,7 +168,7 @@ function profileLook(event) {
 	const share = (period) => formatPercent(period, event.period);
 
 	return {
-		title: "Flame graph",
+		title: `Flame graph of ${event.name}`,
 		width: (frame) => frame.value,
 		format: (period) => formatPercent(period, event.period, 4),
 		paint(frame, folded) {

@@ -41,8 +41,13 @@ function eventChooser(report, chosen) {
 			html("option", event === chosen ? { selected: "" } : {}, event.name)));
 }
 
+function firstEvent({ events }) {
+	return events.find((event) => event.callers.length) || events.find((event) => event.samples) ||
+		events[0];
+}
+
 // Counts of tracepoints are no measure of time, so where there is nothing else, waits come first.
-function reportPage(report, event = report.events.find((e) => e.callers.length) || report.events[0]) {
+function reportPage(report, event = firstEvent(report)) {
 	const { recording, latencies } = report;
 	const waitsFirst = latencies.length && (recording.traced || !event);
 	const groups = [event && eventSections(report, event), latencies.map(latencySection)];
@@ -51,7 +56,7 @@ function reportPage(report, event = report.events.find((e) => e.callers.length) 
 	return [
 		heading(recording.name, report.events.length > 1 && eventChooser(report, event)),
 		html("p", { class: "answer" }, waitsFirst ? latencyAnswer(latencies[0]) :
-			event ? callersAnswer(event) : "There are no samples."),
+			event ? callersAnswer(event, recording) : "There are no samples."),
 		factList(recording, event),
 		first,
 		noteList(report.notes),
