@@ -6,14 +6,18 @@
 #include "profiler/capture/capture.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "profiler/capture/self.h"
 
-/* In a fork storm every scan finds new tasks, but after a few they all have inherited events. */
-#define MAX_SCANS 6
+/* Attaching scans for tasks until it finds no new one. A fork storm never lets that happen. */
+#define SCANS_BEFORE_TREE 6
+#define SCANS_MAX 40
+/* For a fork that has passed the point of inheriting events, but is not in /proc yet. */
+#define FORK_US 10000
 #define TRACKING UINT_MAX
 
 struct descriptor {
@@ -36,6 +40,7 @@ struct capture_private {
 	struct capture_options options;
 	GArray *cpus; /* those online, one for each ring */
 	GArray *descriptors;
+	unsigned int hung_up; /* the descriptors before this one have no task left */
 	GHashTable *event_of_id;
 	bool per_task;
 	bool first_event_tracks;
@@ -205,7 +210,8 @@ static bool open_with_tree(struct capture *capture, GError **error)
 {
 	struct capture_private *private = capture->private;
 
-	private->per_task = private->first_event_tracks = capture->has_copies = false;
+	private->per_task = private->first_event_tracks = false;
+	capture->has_copies = capture->unsettled = false;
 	g_array_set_size(private->descriptors, 0);
 	capture->tree = task_tree_create(private->cpus, error);
 	if (!capture->tree)
@@ -217,10 +223,15 @@ static bool open_with_tree(struct capture *capture, GError **error)
 	return open_on_cpus(capture, error);
 }
 
-/* Whether @more tasks are too many to have events of their own, and there is another way. */
-static bool needs_tree(const struct capture *capture, unsigned int more)
+static bool may_watch_cpus(const struct capture_private *private)
 {
-	const struct capture_private *private = capture->private;
+	return perf_event_accepted(perf_event_dummy(), ANY_TASK,
+				   g_array_index(private->cpus, int, 0));
+}
+
+/* Whether @more tasks can be given events of their own. */
+static bool suits_task_events(const struct capture_private *private, unsigned int more)
+{
 	uint64_t needed = private->descriptors->len +
 			  (uint64_t)more * private->cpus->len * (private->specs->len + 1);
 	/* A quarter of the limit is for mapped files, and a little for all the rest. */
@@ -228,11 +239,8 @@ static bool needs_tree(const struct capture *capture, unsigned int more)
 	struct perf_event_attr threads_only = perf_event_dummy();
 
 	threads_only.inherit = threads_only.inherit_thread = 1; /* since Linux 5.13 */
-	if (fits && needed <= private->options.max_task_events &&
-	    (!private->target->no_inherit || perf_event_accepted(threads_only, 0, -1)))
-		return false;
-	return perf_event_accepted(perf_event_dummy(), ANY_TASK,
-				   g_array_index(private->cpus, int, 0));
+	return fits && needed <= private->options.max_task_events &&
+	       (!private->target->no_inherit || perf_event_accepted(threads_only, 0, -1));
 }
 
 static bool open_task(struct capture *capture, const struct task *task, GError **error)
@@ -245,14 +253,19 @@ static bool open_task(struct capture *capture, const struct task *task, GError *
 		open_event(capture, TRACKING, &subject, error));
 }
 
-/* Removes from @tasks those in @seen, and adds the others to it. */
-static void keep_unseen(GArray *tasks, GHashTable *seen)
+/* The tasks that are not in @seen yet, with the youngest, which fork the most, first. */
+static GArray *list_new_tasks(const struct capture_private *private, GHashTable *seen)
 {
-	for (unsigned int i = tasks->len; i--;) {
-		if (!g_hash_table_add(seen,
-				      GINT_TO_POINTER(g_array_index(tasks, struct task, i).tid)))
-			g_array_remove_index_fast(tasks, i);
+	g_autoptr(GArray) all = list_tasks(private);
+	GArray *new = g_array_new(false, false, sizeof(struct task));
+
+	for (unsigned int i = all->len; i--;) {
+		const struct task *task = &g_array_index(all, struct task, i);
+
+		if (g_hash_table_add(seen, GINT_TO_POINTER(task->tid)))
+			g_array_append_val(new, *task);
 	}
+	return new;
 }
 
 /*
@@ -271,13 +284,19 @@ static bool open_on_tasks(struct capture *capture, GError **error)
 				      !private->target->cpu_list && !spec_at(capture, 0)->cpus;
 	capture->identified = attaching || private->specs->len > 1;
 
-	for (unsigned int scan = 0; scan < MAX_SCANS; scan++) {
-		g_autoptr(GArray) tasks = list_tasks(private);
+	for (unsigned int scan = 0; scan < (attaching ? SCANS_MAX : 1); scan++) {
+		g_autoptr(GArray) tasks = list_new_tasks(private, seen);
 
-		keep_unseen(tasks, seen);
+		if (!tasks->len) {
+			g_usleep(FORK_US);
+			g_array_unref(tasks);
+			tasks = list_new_tasks(private, seen);
+		}
+		capture->unsettled = attaching && tasks->len;
 		if (!tasks->len)
 			break;
-		if (needs_tree(capture, tasks->len))
+		if ((scan == SCANS_BEFORE_TREE || !suits_task_events(private, tasks->len)) &&
+		    may_watch_cpus(private))
 			return open_with_tree(capture, error);
 		capture->has_copies = scan > 0;
 		for (unsigned int i = 0; i < tasks->len; i++) {
@@ -395,22 +414,25 @@ bool capture_filter(struct capture *capture, const struct tracefs *tracefs, GErr
 
 static bool connect_rings(struct capture *capture, bool tracking, GError **error)
 {
-	const struct capture_private *private = capture->private;
-	bool enable = !tracking && (private->options.delayed || !private->per_task);
+	const GArray *descriptors = capture->private->descriptors;
 
-	for (unsigned int i = 0; i < private->descriptors->len; i++) {
-		const struct descriptor *at =
-			&g_array_index(private->descriptors, struct descriptor, i);
+	for (unsigned int i = 0; i < descriptors->len; i++) {
+		const struct descriptor *at = &g_array_index(descriptors, struct descriptor, i);
 
-		if ((at->event == TRACKING) != tracking)
-			continue;
 		/* Newer kernels refuse an event whose task has exited. */
-		if ((ioctl(at->fd, PERF_EVENT_IOC_SET_OUTPUT, at->ring->fd) ||
-		     (enable && ioctl(at->fd, PERF_EVENT_IOC_ENABLE, 0))) &&
-		    errno != ENODEV)
+		if ((at->event == TRACKING) == tracking &&
+		    ioctl(at->fd, PERF_EVENT_IOC_SET_OUTPUT, at->ring->fd) && errno != ENODEV)
 			return fail_errno(error, "cannot start sampling on CPU %d", at->ring->cpu);
 	}
 	return true;
+}
+
+static void tell_all(struct capture *capture, unsigned long request)
+{
+	const GArray *descriptors = capture->private->descriptors;
+
+	for (unsigned int i = 0; i < descriptors->len; i++)
+		ioctl(g_array_index(descriptors, struct descriptor, i).fd, request, 0);
 }
 
 bool capture_track(struct capture *capture, GError **error)
@@ -420,16 +442,38 @@ bool capture_track(struct capture *capture, GError **error)
 
 bool capture_enable(struct capture *capture, GError **error)
 {
-	return connect_rings(capture, false, error);
+	const struct capture_private *private = capture->private;
+
+	if (!connect_rings(capture, false, error))
+		return false;
+	if (!private->per_task || private->options.delayed)
+		tell_all(capture, PERF_EVENT_IOC_ENABLE);
+	/* Again, for the tasks that were inheriting a disabled event just then. */
+	if (private->per_task && private->options.delayed)
+		tell_all(capture, PERF_EVENT_IOC_ENABLE);
+	return true;
 }
 
 void capture_disable(struct capture *capture)
 {
-	const GArray *descriptors = capture->private->descriptors;
+	tell_all(capture, PERF_EVENT_IOC_DISABLE);
+}
 
-	for (unsigned int i = 0; i < descriptors->len; i++)
-		ioctl(g_array_index(descriptors, struct descriptor, i).fd, PERF_EVENT_IOC_DISABLE,
-		      0);
+/* An event hangs up once its task and all that inherited it are gone. */
+bool capture_follows_tasks(struct capture *capture)
+{
+	struct capture_private *private = capture->private;
+
+	if (capture->tree)
+		return task_tree_has_offspring(capture->tree);
+	for (; private->hung_up < private->descriptors->len; private->hung_up++) {
+		const struct descriptor *at =
+			&g_array_index(private->descriptors, struct descriptor, private->hung_up);
+
+		if (at->event == TRACKING && !poll(&(struct pollfd){ at->fd }, 1, 0))
+			return true;
+	}
+	return false;
 }
 
 unsigned int capture_event_index(const struct capture *capture, uint64_t id)

@@ -23,6 +23,8 @@ typedef struct capture {
 	bool identified;
 	/* Some tasks may have an event twice: see copies.h. */
 	bool has_copies;
+	/* Tasks kept starting during the attach, so a line of descendants may have got away. */
+	bool unsettled;
 	/* If not NULL, the records of tasks outside it are to be dropped. */
 	struct task_tree *tree;
 	/* The tasks that it may sample need not be the target's from the start. */
@@ -51,6 +53,9 @@ bool capture_track(struct capture *capture, GError **error);
 /** Samples flow from now on, or from the command's exec. */
 bool capture_enable(struct capture *capture, GError **error);
 void capture_disable(struct capture *capture);
+
+/** Whether a task that the tasks of a TARGET_TASKS have started since still lives. */
+bool capture_follows_tasks(struct capture *capture);
 
 /** The index in @specs of an identified record's event; 0 for tracking. Any thread may ask. */
 unsigned int capture_event_index(const struct capture *capture, uint64_t id);

@@ -1,5 +1,7 @@
 #include "profiler/capture/task_tree.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "profiler/capture/ring.h"
@@ -7,6 +9,7 @@
 #define TID_LIMIT (1 << 22) /* the kernel's PID_MAX_LIMIT */
 #define RING_PAGES 64
 
+/* Or an EXIT, which has the same fields. */
 struct fork_record {
 	struct perf_event_header header;
 	uint32_t pid, ppid, tid, ptid;
@@ -21,6 +24,7 @@ struct task_tree {
 	GPtrArray *rings;
 	GArray *forks; /* struct fork_record: read, but not yet applied */
 	uint64_t newest;
+	GHashTable *offspring; /* the tids of members that were seen to start, and not to exit */
 	bool overflowed;
 };
 
@@ -32,6 +36,7 @@ struct task_tree *task_tree_create(const GArray *cpus, GError **error)
 	tree->members = g_malloc0(TID_LIMIT);
 	tree->rings = g_ptr_array_new_with_free_func((GDestroyNotify)ring_close);
 	tree->forks = g_array_new(false, false, sizeof(struct fork_record));
+	tree->offspring = g_hash_table_new(NULL, NULL);
 	g_mutex_init(&tree->lock);
 
 	attr.task = 1;
@@ -49,6 +54,7 @@ struct task_tree *task_tree_create(const GArray *cpus, GError **error)
 void task_tree_destroy(struct task_tree *tree)
 {
 	g_mutex_clear(&tree->lock);
+	g_hash_table_unref(tree->offspring);
 	g_array_unref(tree->forks);
 	g_ptr_array_unref(tree->rings);
 	g_free((void *)tree->members);
@@ -71,7 +77,7 @@ static void read_forks(struct task_tree *tree)
 {
 	for (unsigned int i = 0; i < tree->rings->len; i++) {
 		struct ring *ring = tree->rings->pdata[i];
-		struct fork_record record; /* EXIT and LOST, which also come, are no larger */
+		struct fork_record record; /* a LOST is smaller */
 		size_t size;
 
 		ring_snapshot(ring);
@@ -79,7 +85,7 @@ static void read_forks(struct task_tree *tree)
 			g_assert(size <= sizeof(record));
 			ring_take(ring, &record, size);
 			tree->overflowed |= record.header.type == PERF_RECORD_LOST;
-			if (record.header.type == PERF_RECORD_FORK) {
+			if (record.header.type != PERF_RECORD_LOST) {
 				tree->newest = MAX(tree->newest, record.time);
 				g_array_append_val(tree->forks, record);
 			}
@@ -93,6 +99,21 @@ static int compare_times(const void *a, const void *b)
 	const struct fork_record *x = a, *y = b;
 
 	return (x->time > y->time) - (x->time < y->time);
+}
+
+static void apply_fork(struct task_tree *tree, const struct fork_record *fork, bool only_add)
+{
+	uint8_t parent = member_get(tree, fork->ptid);
+	enum follow needed = fork->pid == fork->ppid ? FOLLOW_THREADS : FOLLOW_ALL;
+
+	if (fork->header.type == PERF_RECORD_EXIT) { /* it stays a member, for its last samples */
+		g_hash_table_remove(tree->offspring, GUINT_TO_POINTER(fork->tid));
+	} else if (parent > needed) {
+		member_set(tree, fork->tid, parent);
+		g_hash_table_add(tree->offspring, GUINT_TO_POINTER(fork->tid));
+	} else if (!only_add) { /* an outsider may be given a dead member's id */
+		member_set(tree, fork->tid, 0);
+	}
 }
 
 /*
@@ -111,15 +132,10 @@ static void apply_forks(struct task_tree *tree, bool only_add)
 	for (; done < tree->forks->len; done++) {
 		const struct fork_record *fork =
 			&g_array_index(tree->forks, struct fork_record, done);
-		uint8_t parent = member_get(tree, fork->ptid);
-		enum follow needed = fork->pid == fork->ppid ? FOLLOW_THREADS : FOLLOW_ALL;
 
 		if (fork->time > certain)
 			break;
-		if (parent > needed)
-			member_set(tree, fork->tid, parent);
-		else if (!only_add) /* an outsider may be given a dead member's id */
-			member_set(tree, fork->tid, 0);
+		apply_fork(tree, fork, only_add);
 	}
 	g_array_remove_range(tree->forks, 0, done);
 }
@@ -145,6 +161,21 @@ void task_tree_refresh(struct task_tree *tree)
 bool task_tree_has(const struct task_tree *tree, pid_t tid)
 {
 	return member_get(tree, tid);
+}
+
+bool task_tree_has_offspring(struct task_tree *tree)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
+	GHashTableIter iter;
+
+	apply_forks(tree, false);
+	/* An id can go without an EXIT: a thread that calls execve() takes its leader's. */
+	g_hash_table_iter_init(&iter, tree->offspring);
+	for (void *tid; g_hash_table_iter_next(&iter, &tid, NULL);) {
+		if (!kill(GPOINTER_TO_INT(tid), 0) || errno != ESRCH)
+			return true;
+	}
+	return false;
 }
 
 bool task_tree_overflowed(struct task_tree *tree)

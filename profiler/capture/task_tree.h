@@ -21,5 +21,7 @@ void task_tree_seed(struct task_tree *tree, const GArray *tasks);
 /** Learns of every task that has run so far. Call it many times a second. */
 void task_tree_refresh(struct task_tree *tree);
 bool task_tree_has(const struct task_tree *tree, pid_t tid);
+/** Whether a member that was born after the tree still lives. */
+bool task_tree_has_offspring(struct task_tree *tree);
 /** Whether forks came too fast to be followed. */
 bool task_tree_overflowed(struct task_tree *tree);

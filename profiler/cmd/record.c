@@ -1,6 +1,5 @@
-#include <errno.h>
 #include <signal.h>
-#include <sys/stat.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "profiler/cmd/record_options.h"
@@ -64,6 +63,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		for (int i = 1; i <= 3; i++)
 			state->child_inputs[i] = &job->options;
 		return 0;
+	case 'D':
+		job->options.delay_ns = option_duration(state, "--delay", arg, 1000000);
+		return 0;
 	case 'o':
 		job->output = arg;
 		return 0;
@@ -89,7 +91,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp_option record_options[] = {
-	{ NULL, 0, NULL, 0, "Output:", 5 },
+	{ NULL, 0, NULL, 0, "Runs and output:", 5 },
+	{ "delay", 'D', "TIME", 0, "Start sampling after TIME (a bare number is milliseconds)" },
 	{ "output", 'o', "FILE", 0,
 	  "Write FILE (default: perf.data), and rename an existing one to FILE.old. '-' is "
 	  "standard output" },
@@ -105,7 +108,7 @@ static const struct argp_option record_options[] = {
 };
 
 static const struct argp_child record_children[] = {
-	{ &target_argp, 0, "What to record:", 1 },
+	{ &target_argp, 0, NULL, 1 },
 	{ &record_event_argp, 0, "Events:", 2 },
 	{ &record_chain_argp, 0, "Call chains:", 3 },
 	{ &record_capture_argp, 0, "Sampling:", 4 },
@@ -231,15 +234,17 @@ static uint64_t last_run_in(const char *folder)
 }
 
 /* A run that failed or was interrupted did other work than the rest, and would skew a diff. */
-static void discard_run(const char *path, int status, bool interrupted)
+static void set_run_aside(const char *path, int status, bool interrupted)
 {
-	if (unlink(path))
+	g_autofree char *aside = g_strconcat(path, ".old", NULL);
+
+	if (rename(path, aside))
 		return;
 	if (interrupted)
-		say("interrupted; %s is removed, and the runs before it stay", path);
+		say("interrupted; this run is now %s, which lprof diff leaves out", aside);
 	else
-		say("the command exited with %d; %s is removed, and the runs before it stay",
-		    status, path);
+		say("the command exited with %d; this run is now %s, which lprof diff leaves out",
+		    status, aside);
 }
 
 static int record_runs(struct record_job *job, GError **error)
@@ -256,7 +261,7 @@ static int record_runs(struct record_job *job, GError **error)
 
 		status = record_once(job, path, &interrupted, error);
 		if (!*error && (status || interrupted))
-			discard_run(path, status, interrupted);
+			set_run_aside(path, status, interrupted);
 	}
 	return status;
 }

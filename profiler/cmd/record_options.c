@@ -190,9 +190,6 @@ static error_t parse_capture(int key, char *arg, struct argp_state *state)
 	case 'm':
 		options->ring_pages = parse_pages(state, arg);
 		return 0;
-	case 'D':
-		options->delay_ns = option_duration(state, "--delay", arg, 1000000);
-		return 0;
 	case KEY_DURATION:
 		options->duration_ns = option_duration(state, "--duration", arg, 1000000000);
 		if (!options->duration_ns)
@@ -213,7 +210,6 @@ static error_t parse_capture(int key, char *arg, struct argp_state *state)
 static const struct argp_option capture_options[] = {
 	{ "duration", KEY_DURATION, "TIME", 0,
 	  "Stop after TIME (500ms, 2m; a bare number is seconds), and end the command" },
-	{ "delay", 'D', "TIME", 0, "Start sampling after TIME (a bare number is milliseconds)" },
 	{ "mmap-pages", 'm', "PAGES", 0,
 	  "The size of each CPU's ring, in pages or as 4M (default: by the rate)" },
 	{ "all-cgroups", KEY_ALL_CGROUPS, NULL, 0, "Record each sample's cgroup" },

@@ -13,5 +13,5 @@ extern const struct argp record_event_argp;
  */
 extern const struct argp record_chain_argp;
 
-/* -m --delay --duration --include-self --exclude-perf --all-cgroups */
+/* -m --duration --include-self --exclude-perf --all-cgroups */
 extern const struct argp record_capture_argp;

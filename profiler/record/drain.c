@@ -75,19 +75,17 @@ static bool keep_sample(struct drainer *drainer, struct perf_event_header *recor
 {
 	const struct drain_setup *setup = &drainer->drain->setup;
 	struct sample *sample = &drainer->sample;
+	uint64_t time = ((const uint64_t *)record)[event->layout.time / 8];
 
-	if (!sample_parse(&(struct record){ 0, record, event }, sample) ||
+	if (!sample_parse(&(struct record){ time, record, event }, sample) ||
 	    (sample->pid == setup->excluded_pid && sample->pid != NO_TASK) ||
 	    (setup->capture->tree && !task_tree_has(setup->capture->tree, sample->tid)) ||
 	    (copies && !copies_admit(copies, sample->tid, event->index, id)))
 		return false;
 
-	/* Before trimming, which moves what follows the chain. */
-	if (setup->user_symbols)
-		sightings_add_registers(&drainer->sightings, sample);
 	trim_sample(&setup->trim, record, sample);
 	if (setup->user_symbols)
-		sightings_add_chain(&drainer->sightings, sample);
+		sightings_add_sample(&drainer->sightings, sample);
 	drainer->counts.samples++;
 	return true;
 }

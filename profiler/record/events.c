@@ -18,8 +18,8 @@
 
 #define DEFAULT_STACK_BYTES 8192
 /* The lock code of the C library needs the first, and an ordinary frame seldom more than that. */
-#define STACK_BYTES_BASE 512
-#define STACK_BYTES_PER_FRAME 512
+#define STACK_BYTES_BASE 256
+#define STACK_BYTES_PER_FRAME 384
 
 /* What this user may do here, found by trying. */
 struct limits {
@@ -119,7 +119,7 @@ static void set_frame_pointers(struct perf_event_attr *attr, const struct record
 	}
 }
 
-/* The kernel's frames stay whole: they tell whether a user lock waits in futex(). */
+/* The kernel is asked for all its frames: they tell whether a user lock waits in futex(). */
 static void set_stack_copy(struct perf_event_attr *attr, const struct record_options *options)
 {
 	unsigned int for_depth = STACK_BYTES_BASE + options->depth * STACK_BYTES_PER_FRAME;

@@ -170,7 +170,8 @@ static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 			recorder->stats.signal = stop_signals_read(fds[0].fd, recorder->workload);
 		if (recorder->stats.signal || fds[1].revents)
 			return ENDING_COMMAND_OR_SIGNAL;
-		if (fds[2].revents || target_exited(recorder->target))
+		if (fds[2].revents ||
+		    (target_exited(recorder->target) && !capture_follows_tasks(recorder->capture)))
 			return ENDING_ASKED;
 	}
 	return ENDING_DEADLINE;
@@ -300,6 +301,9 @@ static bool open_capture(struct recorder *recorder, GError **error)
 
 	recorder->capture = capture_create(recorder->specs, recorder->target, &capture, error);
 	kernel_symbols_wait(&recorder->kernel, recorder->notes);
+	if (recorder->capture && recorder->capture->unsettled)
+		add_note(recorder, "tasks kept starting during the attach, so some may be missing; "
+				   "root or CAP_PERFMON can follow them all");
 	return recorder->capture;
 }
 

@@ -14,7 +14,8 @@ struct trim {
 };
 
 /**
- * Shortens @record in place, and keeps @sample, which was parsed from it, in step as to its chain
- * and its stack. A stack copy is cut to what the kernel filled.
+ * Shortens @record in place. @sample was parsed from it, and its chain, user registers and stack
+ * are kept in step. A stack copy is cut to what the kernel filled, and goes altogether if the depth
+ * ends in the kernel and the sample cannot be waiting for a user lock.
  */
 void trim_sample(const struct trim *trim, struct perf_event_header *record, struct sample *sample);

@@ -84,7 +84,7 @@ static void add_words(struct sightings *sightings, const struct sample *sample,
 	}
 }
 
-void sightings_add_chain(struct sightings *sightings, const struct sample *sample)
+void sightings_add_sample(struct sightings *sightings, const struct sample *sample)
 {
 	bool user = false;
 
@@ -96,10 +96,6 @@ void sightings_add_chain(struct sightings *sightings, const struct sample *sampl
 		else if (user)
 			add_address(sightings, sample, sample->ips[i]);
 	}
-}
-
-void sightings_add_registers(struct sightings *sightings, const struct sample *sample)
-{
 	if (sample->user_regs.abi)
 		add_words(sightings, sample, sample->user_regs.values,
 			  __builtin_popcountll(sample->user_regs.mask));

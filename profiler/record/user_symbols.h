@@ -15,10 +15,7 @@ struct sightings {
 	uint64_t seen[4096]; /* most addresses repeat, and need be told only once a round */
 };
 
-/** The user addresses of a sample and its chain. */
-void sightings_add_chain(struct sightings *sightings, const struct sample *sample);
-/** Those that unwinding may find in its user registers and its copy of the stack. */
-void sightings_add_registers(struct sightings *sightings, const struct sample *sample);
+void sightings_add_sample(struct sightings *sightings, const struct sample *sample);
 /** Takes any other record, which has the trailer of @event. */
 void sightings_add_record(struct sightings *sightings, const struct event *event,
 			  const struct perf_event_header *record);

@@ -6,8 +6,8 @@
  *   crowd storm               has threads and processes start one another, until its input ends
  *   crowd jit SECONDS         spins in generated code, which it lists in /tmp/perf-PID.map
  *
- * With threads and storm, each task calls getppid() exactly CALLS times once the input has ended,
- * and the last line printed is the number of tasks.
+ * SECONDS is CPU time. With threads and storm, each task calls getppid() exactly CALLS times once
+ * the input has ended, and the last line printed is the number of tasks.
  */
 #include <poll.h>
 #include <pthread.h>
@@ -24,7 +24,7 @@
 
 #define CALLS 5
 #define CHAINS 4
-#define STORM_MAX 1500
+#define STORM_MAX 800
 
 static atomic_int *tasks; /* shared with child processes */
 
@@ -37,11 +37,11 @@ static void *check(void *result, const char *what)
 	return result;
 }
 
-static double now(void)
+static double cpu_time(void)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
 	return time.tv_sec + time.tv_nsec / 1e9;
 }
 
@@ -53,7 +53,7 @@ __attribute__((noinline)) static void busy_loop(void)
 
 static void spin(void (*loop)(void), const char *seconds)
 {
-	for (double end = now() + strtod(seconds, NULL); now() < end; getppid())
+	for (double end = cpu_time() + strtod(seconds, NULL); cpu_time() < end; getppid())
 		loop();
 }
 

@@ -12,6 +12,7 @@
 #define LOCK 0xffffffff81000310
 #define LOCK_END 0xffffffff81000400
 #define TRACING 0xffffffff81000510
+#define FUTEX 0xffffffff81000610
 #define APP 0x401000
 #define CGROUP 77
 
@@ -25,7 +26,8 @@ static const char kallsyms_text[] = "ffffffff81000000 T _text\n"
 				    "ffffffff81000400 T __lock_text_end\n"
 				    "ffffffff81000400 T vfs_read\n"
 				    "ffffffff81000500 T __traceiter_contention_begin\n"
-				    "ffffffff81000600 T _etext\n";
+				    "ffffffff81000600 T __x64_sys_futex\n"
+				    "ffffffff81000700 T _etext\n";
 
 /* Trims a sample of these words, which a cgroup follows, and parses it again. */
 static struct sample trim_words(const struct trim *trim, struct perf_event_attr attr,
@@ -125,6 +127,26 @@ Test(trim, stack_copy_is_cut_to_what_was_filled)
 	cr_assert(!memcmp(sample.stack, words + 1, 12));
 }
 
+Test(trim, stack_copy_stays_only_where_user_frames_may_be_wanted)
+{
+	g_autoptr(LockRanges) ranges = small_kernel();
+	struct trim two = { 2, ranges };
+	struct perf_event_attr attr = {
+		.sample_type =
+			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		.sample_regs_user = 3,
+	};
+	uint64_t words[] = { 5, K, LOCK, CALLER, PLAIN, FUTEX, PERF_SAMPLE_REGS_ABI_64,
+			     1, 2, 8,	 APP,	 8 };
+	uint64_t buffer[32];
+	struct sample sample = trim_words(&two, attr, words, G_N_ELEMENTS(words), buffer);
+
+	cr_assert(sample.nr_ips == 5 && sample.user_regs.abi && sample.stack_size == 8);
+	words[5] = PLAIN;
+	sample = trim_words(&two, attr, words, G_N_ELEMENTS(words), buffer);
+	cr_assert(sample.nr_ips == 3 && !sample.user_regs.abi && !sample.stack_size);
+}
+
 struct frames {
 	const struct lock_ranges *ranges;
 	const unaligned_u64 *addresses;
@@ -207,7 +229,11 @@ Test(trim, depth_2_changes_no_parent_on_real_kernels)
 		g_autofree char *folder =
 			g_build_filename(g_getenv("SHARED"), "kernels", kernels[i], NULL);
 		g_autofree char *path = g_build_filename(folder, "kallsyms.xz", NULL);
-		g_autoptr(Kallsyms) kallsyms = kallsyms_read(path, NULL);
+		g_autoptr(GError) error = NULL;
+		g_autoptr(Kallsyms) kallsyms = kallsyms_read(path, &error);
+
+		cr_assert(kallsyms, "%s", error->message);
+
 		g_autoptr(LockRanges) ranges = lock_ranges_create(kallsyms, NULL);
 
 		check_recording(folder, "full.perf.data", ranges);
