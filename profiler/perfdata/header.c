@@ -1,8 +1,7 @@
 #include "profiler/perfdata/header.h"
 
-#include <event-parse.h>
-
 #include "profiler/perfdata/event.h"
+#include "profiler/perfdata/tracing.h"
 
 struct header *header_create(void)
 {
@@ -28,7 +27,7 @@ void header_destroy(struct header *header)
 	g_array_unref(header->cpu_nodes);
 	g_hash_table_unref(header->build_ids);
 	g_bytes_unref(header->tracing_data);
-	tep_free(header->tep);
+	tracing_detach(header);
 	g_free(header->kallsyms_path);
 	for (unsigned int kind = 0; kind < OWN_KINDS; kind++)
 		g_bytes_unref(header->own[kind]);

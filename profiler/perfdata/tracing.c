@@ -6,6 +6,7 @@
 
 #include "profiler/perfdata/event.h"
 #include "profiler/perfdata/format.h"
+#include "profiler/perfdata/print_format.h"
 
 #define MAX_FORMAT_SIZE (256 << 10)
 #define MAX_FIELDS 512
@@ -51,6 +52,8 @@ GBytes *tracing_encode(const struct format_text *formats, size_t count)
 }
 
 /* What is needed of a format's text. */
+#define FIRST_FIELD "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+#define PRINT_KEY "\nprint fmt:"
 #define HEAD_PATTERN "\\Aname: *([\\w.-]{1,1024})\\s+ID: *(\\d{1,9})\\s"
 #define FIELD_PATTERN                                                                      \
 	"^\\s?field: ?((?:\\w{1,64}[ *]{1,4}|\\w{1,64}\\[\\] ){1,8})([A-Za-z_]\\w{0,127})" \
@@ -96,26 +99,23 @@ static void append_field(GString *out, const GMatchInfo *match)
  * libtraceevent crashes on malformed text, and evaluates the print format's expressions with few
  * checks. So it gets a format that is written here, from the fields that were understood.
  */
-static GString *vet_format(const struct parser *parser, const char *text, const char *name,
-			   unsigned int id)
+static char *vet_format(const struct parser *parser, const char *text, const char *name,
+			unsigned int id)
 {
-	GString *out = g_string_new(NULL);
+	g_autoptr(GString) common = g_string_new(NULL);
+	g_autoptr(GString) own = g_string_new(NULL);
 	g_autoptr(GMatchInfo) match = NULL;
-	bool common = true;
 
-	g_string_printf(out, "name: %s\nID: %u\nformat:\n", name, id);
 	g_regex_match(parser->field, text, 0, &match);
 	for (int count = 0; g_match_info_matches(match) && count < MAX_FIELDS; count++) {
 		g_autofree char *field = g_match_info_fetch(match, 2);
 
-		if (common && !g_str_has_prefix(field, "common_")) {
-			g_string_append_c(out, '\n');
-			common = false;
-		}
-		append_field(out, match);
+		append_field(!own->len && g_str_has_prefix(field, "common_") ? common : own, match);
 		g_match_info_next(match, NULL);
 	}
-	return g_string_append(out, common ? "\n\nprint fmt: \"\"\n" : "\nprint fmt: \"\"\n");
+	/* Without a common field, the library loses its place. */
+	return g_strdup_printf("name: %s\nID: %u\nformat:\n%s\n%s\nprint fmt: \"\"\n", name, id,
+			       common->len ? common->str : FIRST_FIELD, own->str);
 }
 
 static void parse_format(struct parser *parser, const char *system, struct cursor *cur)
@@ -134,11 +134,14 @@ static void parse_format(struct parser *parser, const char *system, struct curso
 	if (!g_hash_table_lookup_extended(parser->wanted, id, NULL, &known) || known)
 		return;
 
-	g_autoptr(GString) vetted = vet_format(parser, text, parts[1], GPOINTER_TO_UINT(id));
+	g_autofree char *vetted = vet_format(parser, text, parts[1], GPOINTER_TO_UINT(id));
 	struct tep_event *format = NULL;
+	const char *print = strstr(text, PRINT_KEY);
 
-	if (!tep_parse_format(parser->header->tep, &format, vetted->str, vetted->len, system))
-		g_hash_table_insert(parser->wanted, id, format);
+	if (tep_parse_format(parser->header->tep, &format, vetted, strlen(vetted), system))
+		return;
+	format->context = print ? print_format_compile(print + strlen(PRINT_KEY), format) : NULL;
+	g_hash_table_insert(parser->wanted, id, format);
 }
 
 static void parse_system(struct parser *parser, const char *system, struct cursor *cur)
@@ -219,4 +222,11 @@ void tracing_attach(struct header *header)
 			event_set_name(event, g_strconcat(event->format->system, ":",
 							  event->format->name, NULL));
 	}
+}
+
+void tracing_detach(struct header *header)
+{
+	for (int i = 0; i < tep_get_events_count(header->tep); i++)
+		g_clear_pointer(&tep_get_event(header->tep, i)->context, print_format_destroy);
+	g_clear_pointer(&header->tep, tep_free);
 }

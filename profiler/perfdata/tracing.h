@@ -24,6 +24,8 @@ GBytes *tracing_encode(const struct format_text *formats, size_t count);
  * names those that had no name. What cannot be understood is left out.
  */
 void tracing_attach(struct header *header);
+/** For header_destroy(). */
+void tracing_detach(struct header *header);
 
 /* A field that is neither is an array, of elements that have 1, 2, 4 or 8 bytes. */
 bool field_is_number(const struct tep_format_field *field);
@@ -40,5 +42,8 @@ const void *field_bytes(const struct tep_format_field *field, const struct sampl
 /** Whether every field lies inside the raw data. Ask before handing that to tep_filter_match(). */
 bool tracing_fits(const struct sample *sample);
 
-/** Appends the fields, "name=value name=value", or nothing. The result is untrusted text. */
+/**
+ * Appends the fields as the print format says or, where that needs the kernel's help, as
+ * "name=value name=value". Without a format it appends nothing. The result is untrusted text.
+ */
 void tracing_describe(GString *out, const struct sample *sample);

@@ -93,70 +93,10 @@ bool tracing_fits(const struct sample *sample)
 	       fields_fit(format->format.fields, sample);
 }
 
-/* printf() would take most of the time of `lprof script`. */
-static void append_digits(GString *out, uint64_t value, unsigned int base)
-{
-	char digits[20], *first = digits + sizeof(digits);
-
-	do
-		*--first = "0123456789abcdef"[value % base];
-	while (value /= base);
-	g_string_append_len(out, first, digits + sizeof(digits) - first);
-}
-
-static void describe_number(GString *out, const struct tep_format_field *field, uint64_t value)
-{
-	bool is_signed = field->flags & TEP_FIELD_IS_SIGNED;
-
-	/* Many addresses are declared as unsigned long. */
-	if (field->flags & TEP_FIELD_IS_POINTER || (!is_signed && value >> 44))
-		append_digits(g_string_append(out, "0x"), value, 16);
-	else if (is_signed && (int64_t)value < 0)
-		append_digits(g_string_append_c(out, '-'), -value, 10);
-	else
-		append_digits(out, value, 10);
-}
-
 size_t field_element_size(const struct tep_format_field *field)
 {
 	size_t size = field->elementsize;
 
 	return field->flags & TEP_FIELD_IS_ARRAY && (size == 2 || size == 4 || size == 8) ? size
 											  : 1;
-}
-
-static void describe_array(GString *out, const uint8_t *bytes, size_t size, size_t each)
-{
-	g_string_append_c(out, '[');
-	for (size_t at = 0; at + each <= size; at += each) {
-		uint64_t value = 0;
-
-		memcpy(&value, bytes + at, each);
-		append_digits(g_string_append(out, at ? ",0x" : "0x"), value, 16);
-	}
-	g_string_append_c(out, ']');
-}
-
-void tracing_describe(GString *out, const struct sample *sample)
-{
-	const struct tep_event *format = sample->event->format;
-
-	if (!format || !sample->raw_size)
-		return;
-	for (const struct tep_format_field *field = format->format.fields; field;
-	     field = field->next) {
-		size_t size;
-		const void *bytes = field_bytes(field, sample, &size);
-
-		g_string_append(out, field->name);
-		g_string_append_c(out, '=');
-		if (field_is_number(field))
-			describe_number(out, field, field_number(field, sample));
-		else if (field_is_string(field))
-			g_string_append_len(out, bytes, size);
-		else
-			describe_array(out, bytes, size, field_element_size(field));
-		if (field->next)
-			g_string_append_c(out, ' ');
-	}
 }

@@ -4,22 +4,12 @@
  * program because the builder of recordings is made for one.
  */
 #include "profiler/perfdata/format.h"
+#include "profiler/perfdata/tracing.h"
 #include "symbols/file.h"
 #include "symbols/stored.h"
+#include "tests/fuzz/fuzz.h"
 #include "tests/support/fake_recording.h"
 #include "tests/support/shell.h"
-
-static const char kallsyms_text[] = "ffffffff81000000 T _text\n"
-				    "ffffffff81000000 T _stext\n"
-				    "ffffffff81001000 t __pfx_alloc_fd\n"
-				    "ffffffff81001010 t alloc_fd.isra.0\r\n"
-				    "ffffffff81002000 T __lock_text_start\n"
-				    "ffffffff81002000 T _raw_spin_lock\n"
-				    "ffffffff81003000 T __lock_text_end\n"
-				    "ffffffff81004000 T _etext\n"
-				    "ffffffff82000000 D _edata\n"
-				    "ffffffffc0001000 t ext4_read\t[ext4]\n"
-				    "ffffffffc0101000 t bpf_prog_01_probe\t[bpf]\n";
 
 static char *seed_path(const char *name)
 {
@@ -62,14 +52,29 @@ static GBytes *user_symbols(void)
 Test(seeds, symbols)
 {
 	const char jit_map[] = "7f0000001000 40 compiled\n7f0000001020 80 LazyCompile:f a.js:1\n";
-	g_autoptr(Kallsyms) kallsyms = kallsyms_parse(kallsyms_text, strlen(kallsyms_text), NULL);
+	g_autoptr(Kallsyms) kallsyms = kallsyms_parse(FUZZ_KALLSYMS, strlen(FUZZ_KALLSYMS), NULL);
 	g_autoptr(GBytes) kernel = without_compression(stored_kernel_encode(kallsyms));
 	g_autoptr(GBytes) user = user_symbols();
 
-	save("kallsyms/kallsyms", kallsyms_text, strlen(kallsyms_text));
+	save("kallsyms/kallsyms", FUZZ_KALLSYMS, strlen(FUZZ_KALLSYMS));
 	save("kallsyms/jit", jit_map, strlen(jit_map));
 	save("stored/kernel", g_bytes_get_data(kernel, NULL), g_bytes_get_size(kernel));
 	save("stored/user", g_bytes_get_data(user, NULL), g_bytes_get_size(user));
+}
+
+/* The builder's print formats are empty. */
+static void set_print_format(struct fake_recording *fake)
+{
+	g_autoptr(GString) text = g_string_new(fake->formats->pdata[1]);
+
+	g_string_replace(
+		text, "\"\"",
+		"\"%p %-3d %.4s %s %s %s%c\", REC->at, (int)(REC->a[1] << 2) / ~REC->n, REC->comm, "
+		"__get_str(path), __print_flags(REC->n, \"|\", { 1, \"A\" }), "
+		"__print_symbolic(REC->n, { -1, \"B\" }), REC->n < 0 || !REC->n ? 'y' : 'n'",
+		1);
+	g_bytes_unref(fake->header->tracing_data);
+	fake->header->tracing_data = tracing_encode(&(struct format_text){ "test", text->str }, 1);
 }
 
 static void add_records(struct fake_recording *fake)
@@ -105,6 +110,7 @@ Test(seeds, recordings)
 	g_autoptr(FakeRecording) fake = fake_create();
 
 	add_records(fake);
+	set_print_format(fake);
 	fake->header->own[OWN_USER_SYMBOLS] = user_symbols();
 	for (int form = 0; form < 8; form++) {
 		g_autofree char *name = g_strdup_printf("recording/form-%d", form);
