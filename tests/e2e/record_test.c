@@ -85,6 +85,7 @@ Test(record, first_format_gives_the_same_report_for_ever)
 {
 	assert_fixture("format-v1");
 	assert_fixture("format-v1-pipe");
+	assert_fixture("format-v1-zstd");
 }
 
 struct sizes {
