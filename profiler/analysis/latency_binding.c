@@ -131,7 +131,8 @@ static bool bind_event(struct event_binding *event, const struct rule *rule,
 			g_ptr_array_add(event->actions, action);
 			action->step = step;
 			action->scope = *scope;
-			if (!check_event(scope, error) || !bind_action(action, rule, error))
+			if ((scope->recording && !check_event(scope, error)) ||
+			    !bind_action(action, rule, error))
 				return false;
 		}
 	}
@@ -147,10 +148,10 @@ static bool uses_input(const struct event_binding *event)
 	return false;
 }
 
-struct binding *binding_create(const struct rule *rule, struct recording *recording,
-			       unsigned int input, GError **error)
+/* Without a recording, the fields are not to be read. */
+static struct binding *bind_header(const struct rule *rule, const struct header *header,
+				   struct recording *recording, unsigned int input, GError **error)
 {
-	const struct header *header = recording_header(recording);
 	g_autoptr(Binding) binding = g_new(struct binding, 1);
 
 	binding->events = g_array_new(false, true, sizeof(struct event_binding));
@@ -167,6 +168,12 @@ struct binding *binding_create(const struct rule *rule, struct recording *record
 		binding->stands_alone &= !uses_input(event);
 	}
 	return g_steal_pointer(&binding);
+}
+
+struct binding *binding_create(const struct rule *rule, struct recording *recording,
+			       unsigned int input, GError **error)
+{
+	return bind_header(rule, recording_header(recording), recording, input, error);
 }
 
 static GPtrArray *all_actions(struct binding *const *bindings, unsigned int count)
@@ -242,4 +249,11 @@ bool bindings_check(const struct rule *rule, struct binding *const *bindings, un
 				step->event, rule->name);
 	}
 	return check_columns(&rule->by, actions, error);
+}
+
+bool rule_try(const struct rule *rule, const struct header *header, GError **error)
+{
+	g_autoptr(Binding) binding = bind_header(rule, header, NULL, 0, error);
+
+	return binding && bindings_check(rule, &binding, 1, error);
 }

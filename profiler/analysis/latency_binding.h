@@ -41,5 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binding, binding_destroy)
 bool bindings_check(const struct rule *rule, struct binding *const *bindings, unsigned int count,
 		    GError **error);
 
+/** The same check for a recording that is yet to be made. */
+bool rule_try(const struct rule *rule, const struct header *header, GError **error);
+
 /** Whether this name in a rule's "by" stands for the caller. */
 bool name_is_caller(const char *name);

@@ -430,6 +430,10 @@ void matcher_add(struct matcher *matcher, unsigned int input, const struct sampl
 
 struct latency *matcher_finish(struct matcher *matcher)
 {
+	for (unsigned int i = 0; i < matcher->count; i++) {
+		if (matcher->readers[i].stats->lost != matcher->readers[i].lost)
+			handle_loss(matcher, i);
+	}
 	give_up_open(matcher, -1);
 	for (unsigned int i = 0; i < HELD_WAITS; i++)
 		commit(matcher,

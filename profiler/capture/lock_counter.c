@@ -49,7 +49,7 @@ static bool store_settings(const struct lock_counter *counter, GError **error)
 
 static bool explain_refusal(GError **error)
 {
-	if (errno == EPERM || errno == EACCES)
+	if (errno == EPERM)
 		return fail(error, "no permission to load BPF programs; run as root or with "
 				   "CAP_BPF and CAP_PERFMON, or leave out --aggregate");
 	if (errno == ENOMEM || errno == E2BIG)

@@ -31,7 +31,7 @@ typedef struct arguments {
 	struct target target;
 	struct record_options record;
 
-	const char *rule_name;
+	const char *rule_name, *rule_file;
 	GPtrArray *rules;     /* those of --rules, then the built-in ones */
 	unsigned int own;     /* how many are from --rules */
 	struct rule *one_off; /* of --start and the like, or NULL */
@@ -106,25 +106,6 @@ static void add_to_one_off(struct argp_state *state, const char *option, const c
 		argp_error(state, "%s", text_safe(error->message));
 }
 
-static void add_rules(struct argp_state *state, const char *path)
-{
-	struct arguments *args = state->input;
-	GError *error = NULL;
-
-	if (args->own)
-		argp_error(state, "--rules takes one file; put the rules together");
-
-	GPtrArray *own = rules_load(path, &error);
-
-	if (!own) {
-		say("%s", error->message);
-		exit(LPROF_ERROR_FAILED);
-	}
-	args->own = own->len;
-	g_ptr_array_extend_and_steal(own, args->rules);
-	args->rules = own;
-}
-
 static void set_offset(struct argp_state *state, const char *arg)
 {
 	struct arguments *args = state->input;
@@ -149,7 +130,7 @@ static void check_arguments(struct argp_state *state, const struct arguments *ar
 {
 	const struct target *target = &args->target;
 
-	if (args->one_off && (args->rule_name || args->own))
+	if (args->one_off && (args->rule_name || args->rule_file))
 		argp_error(state, "--start, --via, --end and --key make a rule of their own; leave "
 				  "out --rule and --rules");
 	if (args->input.names && (target->command || target->all || target->cgroup_names ||
@@ -182,7 +163,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		args->rule_name = arg;
 		return 0;
 	case KEY_RULES:
-		add_rules(state, arg);
+		if (args->rule_file)
+			argp_error(state, "--rules takes one file; put the rules together");
+		args->rule_file = arg;
 		return 0;
 	case KEY_PRINT_RULES:
 		args->print_rules = true;
@@ -244,7 +227,8 @@ static const struct argp argp = {
 	"[[--] COMMAND [ARGUMENT...]]",
 	"Measure how long things waited, by matching the events that start and end each wait. "
 	"With a target or a command it records those events; otherwise it reads them from a "
-	"recording.\v"
+	"recording. A lock's caller is found as by --lock-parent, and --locks is spin,sleep unless "
+	"it is given.\v"
 	"Examples:\n"
 	"  lprof latency --rule syscall -- ./workload\n"
 	"  lprof latency --rule lock --by type -i perf.data\n"
@@ -254,6 +238,18 @@ static const struct argp argp = {
 	"  lprof latency --rules net.rules -i host.data -i guest.data --clock-offset 2s",
 	children,
 };
+
+static bool load_rules(struct arguments *args, GError **error)
+{
+	GPtrArray *own = rules_load(args->rule_file, error);
+
+	if (!own)
+		return false;
+	args->own = own->len;
+	g_ptr_array_extend_and_steal(own, args->rules);
+	args->rules = own;
+	return true;
+}
 
 static struct rule *find_rule(const struct arguments *args, GError **error)
 {
@@ -439,6 +435,8 @@ static int run(int argc, char **argv, GError **error)
 
 	record_options_init(&args.record);
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &args);
+	if (args.rule_file && !load_rules(&args, error))
+		return 0;
 	if (args.print_rules && !args.rule_name && !args.one_off) {
 		print_all_rules(&args);
 		return 0;

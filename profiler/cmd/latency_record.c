@@ -8,6 +8,7 @@
 #include "profiler/capture/lock_counter.h"
 #include "profiler/capture/self.h"
 #include "profiler/cmd/terminal.h"
+#include "profiler/record/latency_events.h"
 
 #define PIPE_BYTES (1 << 20)
 
@@ -46,63 +47,6 @@ GHashTable *id_set(const GArray *ids)
 	for (unsigned int i = 0; ids && i < ids->len; i++)
 		g_hash_table_add(set, GINT_TO_POINTER(g_array_index(ids, int, i)));
 	return set;
-}
-
-static const char *find_name(const GPtrArray *names, const char *wanted)
-{
-	for (unsigned int i = 0; i < names->len; i++) {
-		if (!g_ascii_strcasecmp(names->pdata[i], wanted))
-			return names->pdata[i];
-	}
-	return NULL;
-}
-
-static void request(struct record_options *record, const char *event, bool with_stack)
-{
-	g_autofree char *name = g_strconcat(event, with_stack ? "" : "/call-graph=no/", NULL);
-
-	record_options_add_event(record, name, NULL);
-}
-
-/* Asks for those of the rule's events that the kernel has. Only starts need stacks. */
-static bool request_events(struct session *session, GError **error)
-{
-	const struct rule *rule = session->job->rule;
-	g_autoptr(GPtrArray) known = tracepoint_names(session->tracefs, "*:*");
-	g_autoptr(GHashTable) requested = g_hash_table_new(NULL, NULL);
-	bool found[STEP_ROLES] = { false };
-
-	for (int starts = 1; starts >= 0; starts--) {
-		for (unsigned int i = 0; i < rule->steps->len; i++) {
-			const struct step *step = rule->steps->pdata[i];
-			const char *name = find_name(known, step->event);
-
-			if (!name || (step->role == STEP_START) != starts)
-				continue;
-			found[step->role] = true;
-			if (g_hash_table_add(requested, (char *)name))
-				request(session->job->record, name, starts);
-		}
-	}
-	for (unsigned int i = 0; i < rule->steps->len; i++) {
-		const struct step *step = rule->steps->pdata[i];
-
-		if (find_name(known, step->event))
-			continue;
-		if (step->role == STEP_VIA ||
-		    (!found[step->role] && (step->role == STEP_START || step->role == STEP_END)))
-			return fail(error,
-				    "this kernel has no tracepoint %s, which rule '%s' needs; "
-				    "'lprof list' shows those that it has",
-				    step->event, rule->name);
-		if (!rule->builtin)
-			say("warning: %s: this kernel has no tracepoint %s", step->place,
-			    step->event);
-	}
-	if (session->whole_machine &&
-	    !g_hash_table_contains(requested, find_name(known, FAMILY_EVENT)))
-		request(session->job->record, FAMILY_EVENT, false);
-	return true;
 }
 
 static GArray *copy_ids(GArray *ids)
@@ -196,11 +140,15 @@ static bool find_family(struct session *session, bool include_self, GError **err
 static bool prepare_events(struct session *session, GError **error)
 {
 	const struct latency_job *job = session->job;
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 
 	session->tracefs = tracefs_open(error);
-	if (!session->tracefs || !choose_target(session, error) || !request_events(session, error))
+	if (!session->tracefs || !choose_target(session, error) ||
+	    !latency_events_add(job->record, job->rule,
+				session->whole_machine ? FAMILY_EVENT : NULL, session->tracefs,
+				notes, error))
 		return false;
-	job->record->call_graph = CALL_GRAPH_FP;
+	say_notes(notes);
 	job->record->depth = job->reading.depth;
 	if (job->reading.lock_func)
 		job->record->lock_func = g_regex_ref(job->reading.lock_func);
@@ -298,8 +246,6 @@ static struct latency *match(struct session *session, GError **error)
 
 	if (latency)
 		say_notes(recording_notes(recording));
-	else /* While the pipe is open, or the recorder would fail and leave the command running. */
-		recorder_stop(session->recorder);
 	return latency;
 }
 
