@@ -3,6 +3,7 @@
 struct flame_stack {
 	struct flame_stack *next; /* in a node's list */
 	struct flame_amount amount;
+	bool in_lock;
 	unsigned int depth;
 	uint32_t names[]; /* the outermost first */
 };
@@ -67,6 +68,7 @@ static void stack_push(struct flame *flame, struct flame_stack *stack, struct fl
 		g_hash_table_insert(flame->indexes, copy, GUINT_TO_POINTER(index));
 	}
 	stack->names[stack->depth++] = index - 1;
+	stack->in_lock = name.kind == FLAME_LOCK;
 }
 
 void flame_add_entry(struct flame *flame, const struct profile_entry *entry)
@@ -134,6 +136,8 @@ static struct flame_node *node_create(struct flame_tree *tree, struct flame_node
 static void node_take(struct flame_node *node, struct flame_stack *stack)
 {
 	flame_amount_add(&node->amount, &stack->amount);
+	if (stack->in_lock)
+		flame_amount_add(&node->locks, &stack->amount);
 	stack->next = node->stacks;
 	node->stacks = stack;
 }

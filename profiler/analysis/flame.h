@@ -29,6 +29,7 @@ struct flame_amount {
 struct flame_node {
 	struct flame_name name;
 	struct flame_amount amount;
+	struct flame_amount locks; /* the part of @amount whose stacks end in a lock part */
 	struct flame_node *parent, *child, *sibling;
 	unsigned int depth;
 	struct flame_stack *stacks; /* private: those that are not yet shared among its children */

@@ -24,12 +24,12 @@ static void write_frame(struct writer *writer, const struct flame_node *node)
 {
 	double symbol = name_index(writer, node->name.symbol);
 	double dso = name_index(writer, node->name.dso);
-	const struct flame_amount *amount = &node->amount;
+	const struct flame_amount *all = &node->amount, *locks = &node->locks;
 
 	json_object_array_add(writer->frames,
-			      HTML_NUMBERS(node->depth, symbol, dso, node->name.kind,
-					   amount->samples, amount->value[BASE],
-					   amount->value[NEW]));
+			      HTML_NUMBERS(node->depth, symbol, dso, node->name.kind, all->samples,
+					   all->value[BASE], all->value[NEW], locks->samples,
+					   locks->value[BASE], locks->value[NEW]));
 }
 
 /* Small children are summed, so that they do not pass for their parent's own time. */
@@ -42,11 +42,14 @@ static void write_tree(struct writer *writer, const struct flame_node *node)
 
 	write_frame(writer, node);
 	for (const struct flame_node *child = node->child; child; child = child->sibling) {
-		if (flame_weight(&child->amount) > writer->threshold)
+		struct flame_node *sum = &small[child->name.kind == FLAME_LOCK];
+
+		if (flame_weight(&child->amount) > writer->threshold) {
 			write_tree(writer, child);
-		else
-			flame_amount_add(&small[child->name.kind == FLAME_LOCK].amount,
-					 &child->amount);
+			continue;
+		}
+		flame_amount_add(&sum->amount, &child->amount);
+		flame_amount_add(&sum->locks, &child->locks);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(small); i++) {
 		if (flame_weight(&small[i].amount) > 0)

@@ -58,6 +58,10 @@ static void check_flame_graph(struct browser *browser)
 	assert_page(browser, "texts('#matched')", "Matched 50.00% of the graph");
 	browser_click(browser, "one('.name', 'pipe_write')");
 	assert_page(browser, "texts('.match')", "pipe_write");
+
+	browser_click(browser, "one('#locks-only')");
+	assert_page(browser, WIDTH(FRAME("pipe_write")), "25");
+	assert_page(browser, "!" FRAME("copy_page"), "true");
 }
 
 Test(html, opens_on_the_lock_callers_and_answers_clicks)
@@ -193,7 +197,7 @@ Test(html, a_page_that_would_be_too_large_is_pruned_and_says_so)
 	assert_page(browser, WIDTH(FRAME("alloc_fd")), "25");
 	assert_page(browser, WIDTH(FRAME("too small")), "75");
 	assert_contains(browser_eval(browser, "texts('#flame .caption')"),
-			"75.00% of the graph ends in those");
+			"75.00% of the time ends in those");
 	assert_contains(browser_eval(browser, "texts('#callers .caption')"), "rows left out");
 }
 
@@ -236,5 +240,5 @@ Test(html, the_diff_page_shows_every_run_and_colours_what_moved)
 	assert_page(browser, PAINT("alloc_fd") " + ' ' + " PAINT("</script>"), "more less");
 	browser_click(browser, FRAME("alloc_fd"));
 	browser_hover(browser, FRAME("alloc_fd"));
-	assert_page(browser, "texts('#tooltip div')", "alloc_fd|10.00% → 30.00% (+20.00%)");
+	assert_page(browser, "texts('#tooltip div')", "alloc_fd|10.00% → 30.00% (+20.00)");
 }

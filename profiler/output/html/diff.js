@@ -10,8 +10,16 @@ function diffUnit({ normalize, inNs }) {
 	const amount = inNs ? formatDuration : formatAmount;
 
 	if (normalize === "share")
-		return { about: "shares of a run", format: (share) => formatPercent(share) };
-	return { about: normalize === "work" ? "per operation" : "totals of a run", format: amount };
+		return {
+			about: "shares of a run, and changes are in percentage points",
+			format: (share) => formatPercent(share),
+			change: (share) => signed((size) => (100 * size).toFixed(2), share),
+		};
+	return {
+		about: normalize === "work" ? "per operation" : "totals of a run",
+		format: amount,
+		change: (value) => signed(amount, value),
+	};
 }
 
 function rowName(row) {
@@ -38,16 +46,20 @@ function diffAnswer(diff, { format }) {
 	];
 }
 
-// Each row has its own scale from zero, so that small callers can be read too.
-function runsPlot(diff, row, { format }) {
-	const end = largest(SIDES, (side) => Math.max(row[side].mean[2], ...row[side].runs));
+function rowEnd(row) {
+	return largest(SIDES, (side) => Math.max(row[side].mean[2], ...row[side].runs));
+}
+
+// Each row has its own scale, so that small callers can be read; `leastEnd` keeps stray samples small.
+function runsPlot(diff, row, { format }, leastEnd) {
+	const end = Math.max(rowEnd(row), leastEnd);
 	const x = (value) => proportion(Math.max(0, value) * 0.98, end);
 	const strip = (side, y) => {
 		const [mean, low, high] = row[side].mean;
 
 		return svg("g", { class: side },
 			svg("rect", { class: "interval", x: x(low), y: y - 5, height: 10,
-				width: x((high || end) - Math.max(0, low)) }),
+				width: x((high === null ? end : high) - Math.max(0, low)) }),
 			svg("line", { class: "mean", x1: x(mean), x2: x(mean), y1: y - 6, y2: y + 6 }),
 			row[side].runs.map((value, run) => svg("circle", {
 				class: "run", cx: x(value), cy: y, r: 2.7,
@@ -60,18 +72,18 @@ function runsPlot(diff, row, { format }) {
 }
 
 function rowsSection(diff, unit, showInFlame) {
-	const { format } = unit;
+	const { format, change } = unit;
+	const leastEnd = largest(diff.rows, rowEnd) / 5;
 	const range = ([, low, high], show) =>
 		low === null || high === null ? "unknown" : `${show(low)} to ${show(high)}`;
-	const change = (value) => signed(format, value);
 	const columns = [
 		{ title: diff.byCaller ? "Caller" : "Function", class: "symbol", cell: (row) => row.symbol ?
 			nameButton(row.symbol, () => showInFlame(row.symbol)) : html("b", {}, rowName(row)) },
 		{ title: "Base", class: "number", cell: (row) => format(row.base.mean[0]) },
 		{ title: "New", class: "number", cell: (row) => format(row.new.mean[0]) },
-		{ title: "Runs", cell: (row) => runsPlot(diff, row, unit) },
+		{ title: "Runs", cell: (row) => runsPlot(diff, row, unit, leastEnd) },
 		{ title: "Change", class: "number", cell: (row) => change(row.difference[0]) },
-		{ title: "Its interval", class: "number wide dim", cell: (row) => range(row.difference, change) },
+		{ title: "Its interval", class: "number range dim", cell: (row) => range(row.difference, change) },
 		{ title: "Verdict", class: "verdict", cell: ({ verdict, verdictText }) =>
 			html("span", { class: verdict }, VERDICT_MARKS[verdict] + verdictText) },
 	];
@@ -110,7 +122,7 @@ function sidesSection(diff) {
 }
 
 // Widths are the mean of both sides, so that a path that is new and one that is gone both show.
-function differenceLook({ format }) {
+function differenceLook({ format, change }) {
 	return {
 		title: "Differential flame graph",
 		width: (frame) => (frame.base + frame.value) / 2,
@@ -121,8 +133,7 @@ function differenceLook({ format }) {
 			return `color-mix(in srgb, var(--${value > base ? "more" : "less"}) ` +
 				`${proportion(strength || 0)}, var(--neutral))`;
 		},
-		describe: ({ base, value }) =>
-			`${format(base)} → ${format(value)} (${signed(format, value - base)})`,
+		describe: ({ base, value }) => `${format(base)} → ${format(value)} (${change(value - base)})`,
 		legend: [["more", "more in new"], ["neutral", "the same"], ["less", "less in new"]],
 		caption: "Widths are the mean of both sides, and full colour is a factor of three. Colours " +
 			"are raw differences: only the table says which exceed the noise.",
@@ -132,7 +143,7 @@ function differenceLook({ format }) {
 function diffPage(diff) {
 	const unit = diffUnit(diff);
 	const flame = diff.flame.frames.length > 1 &&
-		new FlameGraph(diff.flame, differenceLook(unit), false);
+		new FlameGraph(diff.flame, differenceLook(unit), { locksOnly: diff.byCaller });
 
 	return [
 		heading(`${diff.base.name} → ${diff.new.name}`),

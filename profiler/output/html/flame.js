@@ -11,14 +11,15 @@ const LABELLED_WIDTH = 0.015;
 // One runaway stack must not stretch the page: below these rows of slivers, the graph scrolls.
 const SLIVER_ROWS = 8;
 
-// The file lists frames in pre-order, each with its depth.
-function flameTree({ names, frames, smallName }) {
+// The file lists frames in pre-order, each with its depth, its amounts, and its lock time's.
+function flameTree({ names, frames, smallName }, locksOnly) {
 	const path = [];
 
-	for (const [depth, symbol, dso, kind, samples, base, value] of frames) {
+	for (const [depth, symbol, dso, kind, ...amounts] of frames) {
+		const [samples, base, value] = amounts.slice(locksOnly ? 3 : 0);
 		const parent = path[depth - 1];
 		const frame = {
-			symbol: names[symbol] || "all", dso: names[dso], depth, samples, base, value, parent,
+			symbol: depth ? names[symbol] : "all", dso: names[dso], depth, samples, base, value, parent,
 			kind: names[symbol] === smallName ? "small" : FRAME_KINDS[kind],
 			inLock: FRAME_KINDS[kind] === "lock",
 			children: [],
@@ -54,10 +55,12 @@ function nameMatcher(query) {
 }
 
 class FlameGraph {
-	constructor(data, look, folded) {
+	constructor(data, look, { folded = false, locksOnly = false }) {
+		const hasLocks = look.width(flameTree({ ...data, frames: data.frames.slice(0, 1) }, true)) > 0;
+
 		this.look = look;
+		this.data = data;
 		this.folded = folded;
-		this.root = this.zoomed = flameTree(data);
 		this.matches = null;
 		this.graph = html("div", { class: "flame" });
 		this.status = html("span", { id: "matched", class: "dim", role: "status" });
@@ -67,15 +70,23 @@ class FlameGraph {
 			id: "search", type: "search", placeholder: "Search", "aria-label": "Search functions",
 			on: { input: () => this.search(this.query.value && nameMatcher(this.query.value)) },
 		});
+		this.load(hasLocks && locksOnly);
 		this.section = section("flame", look.title, [
 			this.status, this.query,
-			checkbox("fold", "Fold lock frames into parents", folded, (on) => this.fold(on)),
+			hasLocks && [
+				checkbox("locks-only", "Lock time only", locksOnly, (on) => this.load(on)),
+				checkbox("fold", "Fold lock frames into parents", folded, (on) => this.fold(on)),
+			],
 			this.reset,
 		], this.graph, html("div", { class: "caption" }, legend(look.legend)), caption(
 			"Callers are above callees. Click a frame to zoom.", look.caption,
 			data.threshold && `To keep this file small, frames of at most ${look.format(data.threshold)} ` +
-				`each are summed as ${data.smallName}. ${this.prunedShare()} of the graph ends in those.`));
-		this.draw();
+				`each are summed as ${data.smallName}. ${this.prunedShare()} of the time ends in those.`));
+	}
+
+	load(locksOnly) {
+		this.root = flameTree(this.data, locksOnly);
+		this.zoom(this.root);
 	}
 
 	zoom(frame) {
@@ -107,15 +118,15 @@ class FlameGraph {
 	}
 
 	// A frame below another that passes `test` is counted once.
-	shareOf(test) {
+	shareOf(test, root = this.root) {
 		const { width } = this.look;
 		const passing = (frame) => (test(frame) ? width(frame) : sum(frame.children, passing));
 
-		return formatPercent(passing(this.root), width(this.root));
+		return formatPercent(passing(root), width(root));
 	}
 
 	prunedShare() {
-		return this.shareOf((frame) => frame.kind === "small");
+		return this.shareOf((frame) => frame.kind === "small", flameTree(this.data, false));
 	}
 
 	box(frame, left, width, above) {

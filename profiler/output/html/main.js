@@ -24,7 +24,8 @@ function factList(recording, event = {}) {
 }
 
 function eventSections(report, event) {
-	const flame = event.flame && new FlameGraph(event.flame, profileLook(event), report.folded);
+	const flame = event.flame &&
+		new FlameGraph(event.flame, profileLook(event), { folded: report.folded });
 
 	return [
 		event.callers.length && callersSection(event, (symbol) => flame && flame.show(symbol)),
