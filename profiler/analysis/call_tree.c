@@ -1,74 +1,86 @@
 #include "profiler/analysis/call_tree.h"
 
+#include "profiler/model/word_map.h"
+
 struct call_forest {
-	GPtrArray *nodes;
-	GHashTable *by_parent_and_name;
+	struct word_map nodes; /* holds all, and lists those that have a sibling */
+	GPtrArray *forks;      /* the nodes that have several children */
 };
-
-static guint node_hash(gconstpointer key)
-{
-	const struct call_node *node = key;
-
-	return ((uintptr_t)node->parent * 31 + (uintptr_t)node->symbol) *
-		       UINT64_C(0x9e3779b97f4a7c15) >>
-	       32;
-}
-
-static gboolean node_equal(gconstpointer a, gconstpointer b)
-{
-	const struct call_node *x = a, *y = b;
-
-	return x->parent == y->parent && x->symbol == y->symbol && x->dso == y->dso &&
-	       x->inlined == y->inlined;
-}
 
 struct call_forest *call_forest_create(void)
 {
 	struct call_forest *forest = g_new(struct call_forest, 1);
 
-	forest->nodes = g_ptr_array_new_with_free_func(g_free);
-	forest->by_parent_and_name = g_hash_table_new(node_hash, node_equal);
+	word_map_init(&forest->nodes);
+	forest->forks = g_ptr_array_new();
 	return forest;
 }
 
 void call_forest_destroy(struct call_forest *forest)
 {
-	g_hash_table_unref(forest->by_parent_and_name);
-	g_ptr_array_unref(forest->nodes);
+	word_map_deinit(&forest->nodes);
+	g_ptr_array_unref(forest->forks);
 	g_free(forest);
 }
 
 struct call_node *call_forest_root(struct call_forest *forest)
 {
-	struct call_node *node = g_new0(struct call_node, 1);
+	return word_map_alloc(&forest->nodes, sizeof(struct call_node));
+}
 
-	g_ptr_array_add(forest->nodes, node);
-	return node;
+static bool same_node(const struct call_node *x, const struct call_node *y)
+{
+	return x->parent == y->parent && x->symbol == y->symbol && x->dso == y->dso &&
+	       x->inlined == y->inlined;
+}
+
+/* The listed node that is like @node, or NULL and the key to list it under. */
+static struct call_node *find_node(struct call_forest *forest, const struct call_node *node,
+				   uint64_t *key)
+{
+	struct call_node *found;
+
+	*key = word_mix((uintptr_t)node->parent, (uintptr_t)node->symbol);
+	while ((found = word_map_find(&forest->nodes, *key)) && !same_node(found, node))
+		++*key;
+	return found;
+}
+
+static void list_node(struct call_forest *forest, struct call_node *node)
+{
+	uint64_t key;
+
+	find_node(forest, node, &key);
+	word_map_insert(&forest->nodes, key, node);
 }
 
 static struct call_node *child_for(struct call_forest *forest, struct call_node *parent,
 				   const struct frame *frame)
 {
-	struct call_node key = {
+	struct call_node *first = parent->child, *node;
+	struct call_node wanted = {
 		.symbol = frame->symbol,
 		.dso = frame->dso_name,
 		.inlined = frame->inlined,
 		.parent = parent,
-		.sibling = parent->child,
+		.sibling = first,
 	};
+	uint64_t key;
 
 	/* Most nodes have one child, which needs no hashing. */
-	if (parent->child && node_equal(parent->child, &key))
-		return parent->child;
-
-	struct call_node *node = g_hash_table_lookup(forest->by_parent_and_name, &key);
-
-	if (node)
+	if (first && !first->sibling) {
+		if (same_node(first, &wanted))
+			return first;
+		list_node(forest, first);
+		g_ptr_array_add(forest->forks, parent);
+	} else if (first && (node = find_node(forest, &wanted, &key))) {
 		return node;
-	if (parent->child)
-		g_hash_table_add(forest->by_parent_and_name, parent->child);
+	}
+
 	node = call_forest_root(forest);
-	*node = key;
+	*node = wanted;
+	if (first)
+		list_node(forest, node);
 	return parent->child = node;
 }
 
@@ -101,13 +113,8 @@ void call_forest_sort(struct call_forest *forest)
 {
 	g_autoptr(GPtrArray) children = g_ptr_array_new();
 
-	for (unsigned int i = 0; i < forest->nodes->len; i++) {
-		struct call_node *node = forest->nodes->pdata[i], **link = &node->child;
-
-		if (!node->child || !node->child->sibling)
-			continue;
-		/* child_for() counts on every child but the first being in the table. */
-		g_hash_table_add(forest->by_parent_and_name, node->child);
+	for (unsigned int i = 0; i < forest->forks->len; i++) {
+		struct call_node *node = forest->forks->pdata[i], **link = &node->child;
 
 		g_ptr_array_set_size(children, 0);
 		for (struct call_node *child = node->child; child; child = child->sibling)

@@ -5,13 +5,13 @@
 #include "profiler/model/events.h"
 #include "profiler/model/kernel.h"
 #include "profiler/model/source_text.h"
+#include "profiler/model/word_map.h"
 
 /* What only building a report needs. */
 struct report_index {
 	struct call_forest *forest;
 	struct source_text *sources; /* NULL unless rows are by srcline */
-	GHashTable *rows;	     /* struct report_event -> a set of its rows */
-	struct report_row *probe;    /* holds the values being looked up */
+	struct word_map rows;	     /* of all events, by a hash of the event and the values */
 	uint64_t entries;
 };
 
@@ -28,34 +28,11 @@ struct profile_options report_needs(const struct report_options *options, bool l
 	return needs;
 }
 
-static size_t row_size(unsigned int key_count)
-{
-	return sizeof(struct report_row) + key_count * sizeof(union sort_value);
-}
-
-static guint row_hash(gconstpointer key)
-{
-	const struct report_row *row = key;
-	uint64_t hash = 0;
-
-	for (unsigned int i = 0; i < row->key_count; i++)
-		hash = (hash + row->values[i].number) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash >> 32;
-}
-
-static gboolean row_equal(gconstpointer a, gconstpointer b)
-{
-	const struct report_row *x = a, *y = b;
-
-	return !memcmp(x->values, y->values, x->key_count * sizeof(*x->values));
-}
-
-static void row_free(gpointer data)
+static void row_clear(gpointer data)
 {
 	struct report_row *row = data;
 
 	g_clear_pointer(&row->leaves, g_array_unref);
-	g_free(row);
 }
 
 static void event_free(gpointer data)
@@ -74,9 +51,7 @@ struct report *report_create(const struct report_options *options)
 	index->forest = call_forest_create();
 	if (sort_order_find(&options->sort, "srcline") >= 0)
 		index->sources = source_text_create(options->source_dir);
-	index->rows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-	index->probe = g_malloc0(row_size(options->sort.count));
-	index->probe->key_count = options->sort.count;
+	word_map_init(&index->rows);
 
 	report->options = *options;
 	report->complete = true;
@@ -91,10 +66,9 @@ void report_destroy(struct report *report)
 {
 	call_forest_destroy(report->index->forest);
 	g_clear_pointer(&report->index->sources, source_text_destroy);
-	g_hash_table_unref(report->index->rows);
-	g_free(report->index->probe);
-	g_free(report->index);
 	g_ptr_array_unref(report->events);
+	word_map_deinit(&report->index->rows);
+	g_free(report->index);
 	g_ptr_array_unref(report->origins);
 	g_ptr_array_unref(report->advice);
 	g_free(report);
@@ -111,9 +85,8 @@ static struct report_event *event_get(struct report *report, const char *name)
 	}
 	event = g_new0(struct report_event, 1);
 	event->name = name;
-	event->rows = g_ptr_array_new_with_free_func(row_free);
+	event->rows = g_ptr_array_new_with_free_func(row_clear);
 	g_ptr_array_add(report->events, event);
-	g_hash_table_insert(report->index->rows, event, g_hash_table_new(row_hash, row_equal));
 	return event;
 }
 
@@ -121,21 +94,30 @@ static struct report_row *row_get(struct report *report, struct report_event *ev
 				  const struct sort_subject *subject)
 {
 	const struct sort_order *sort = &report->options.sort;
-	GHashTable *rows = g_hash_table_lookup(report->index->rows, event);
-	struct report_row *probe = report->index->probe, *row;
+	size_t size = sort->count * sizeof(union sort_value);
+	struct word_map *rows = &report->index->rows;
+	union sort_value values[SORT_MAX];
+	uint64_t key = (uintptr_t)event;
+	struct report_row *row;
 
-	for (unsigned int i = 0; i < sort->count; i++)
-		probe->values[i] = sort->keys[i]->value(subject);
-	row = g_hash_table_lookup(rows, probe);
-	if (row)
-		return row;
+	for (unsigned int i = 0; i < sort->count; i++) {
+		values[i] = sort->keys[i]->value(subject);
+		key = word_mix(key, values[i].number);
+	}
+	for (; (row = word_map_find(rows, key)); key++) {
+		if (row->event == event && !memcmp(row->values, values, size))
+			return row;
+	}
 
-	row = g_memdup2(probe, row_size(sort->count));
+	row = word_map_alloc(rows, sizeof(*row) + size);
+	row->event = event;
+	row->key_count = sort->count;
+	memcpy(row->values, values, size);
 	if (report->index->sources && sort_subject_line(subject))
 		row->source = source_text_line(report->index->sources, sort_subject_line(subject));
 	if (report->options.graph)
 		row->tree = call_forest_root(report->index->forest);
-	g_hash_table_add(rows, row);
+	word_map_insert(rows, key, row);
 	g_ptr_array_add(event->rows, row);
 	return row;
 }
@@ -238,7 +220,7 @@ static void add_entry(struct report *report, struct recording *recording,
 	count_add(&row->self, entry);
 	if (entry->idle)
 		count_add(&event->idle, entry);
-	if (!strcmp(trace->charged->symbol, UNKNOWN_NAME))
+	if (!trace->charged->end && !(report->lock_parent && trace->lock.cut_off))
 		count_add(&event->unresolved, entry);
 	if (trace->missed_class)
 		count_add(&event->missed[__builtin_ctz(trace->missed_class)], entry);

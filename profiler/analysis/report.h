@@ -43,6 +43,7 @@ struct report_row {
 	struct call_node *tree; /* NULL without a graph */
 	const char *source;	/* the text of its srcline, if the file is at hand */
 	uint64_t last_entry;	/* that counted towards @children */
+	const struct report_event *event;
 	unsigned int key_count;
 	union sort_value values[]; /* one for each key of the sort order */
 };

@@ -155,8 +155,7 @@ static error_t parse_symbol_option(int key, char *arg, struct argp_state *state)
 		return 0;
 	case OPT_INLINE:
 	case OPT_NO_INLINE:
-		options->inlines = key == OPT_INLINE;
-		((struct input *)state->input)->inlines_chosen = true;
+		options->inlines = key == OPT_INLINE ? INLINES_ALL : INLINES_NONE;
 		return 0;
 	case OPT_JOBS:
 		options->jobs = option_integer(state, "--jobs", arg, 1, 4096);
@@ -238,7 +237,9 @@ const struct argp input_symbol_argp = {
 		{ "debuginfod", OPT_DEBUGINFOD, NULL, 0,
 		  "Fetch debug files from $DEBUGINFOD_URLS" },
 		{ "no-demangle", OPT_NO_DEMANGLE, NULL, 0, "Leave C++ and Rust names as they are" },
-		{ "inline", OPT_INLINE, NULL, 0, "Show inlined functions in call chains" },
+		{ "inline", OPT_INLINE, NULL, 0,
+		  "Show inlined functions in call chains; report and script do so unasked for "
+		  "DWARF stacks and with --vmlinux" },
 		{ "no-inline", OPT_NO_INLINE, NULL, 0, "Leave them out" },
 		{ "jobs", OPT_JOBS, "N", 0, "Use at most N threads; the result is the same" },
 		{ 0 },

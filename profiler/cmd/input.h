@@ -8,7 +8,6 @@
 typedef struct input {
 	GPtrArray *names; /* of -i, borrowed from argv; NULL if there was none */
 	struct recording_options options;
-	bool inlines_chosen; /* by --inline or --no-inline */
 } Input;
 
 void input_clear(struct input *input);

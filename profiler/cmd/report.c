@@ -102,7 +102,8 @@ static void settle(struct argp_state *state, struct report_args *args)
 						 ?: args->format == FORMAT_TABLE ? TABLE_GRAPH_LIMIT
 										 : 0;
 	reading->lock_parent |= report->only_locks;
-	reading->inlines = report->graph && (reading->inlines || !args->input->inlines_chosen);
+	if (!report->graph)
+		reading->inlines = INLINES_NONE;
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -197,7 +198,7 @@ static bool add_recording(struct report *report, const struct report_args *args,
 
 static int report_main(int argc, char **argv, GError **error)
 {
-	g_auto(Input) input = { 0 };
+	g_auto(Input) input = { .options.inlines = INLINES_IF_CHEAP };
 	struct report_args args = { .input = &input };
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &args);

@@ -71,7 +71,7 @@ static const struct argp argp = {
 
 static int script_main(int argc, char **argv, GError **error)
 {
-	g_auto(Input) input = { .options.ordered = true };
+	g_auto(Input) input = { .options = { .ordered = true, .inlines = INLINES_IF_CHEAP } };
 	struct script_args args = { .input = &input };
 
 	argp_parse(&argp, argc, argv, 0, NULL, &args);

@@ -18,13 +18,12 @@ enum chain_need {
 };
 
 #define CHAIN_MAX 1024
-#define CHAIN_SPARE 5
 
 /* Leaf first, without context markers. It has at least the sampled address. */
 struct chain {
 	unsigned int depth;
-	location_t locations[CHAIN_MAX + CHAIN_SPARE]; /* the spare ones are the holder's to use */
-	uint64_t addresses[CHAIN_MAX];		       /* as sampled */
+	location_t locations[CHAIN_MAX];
+	uint64_t addresses[CHAIN_MAX]; /* as sampled */
 };
 
 /** The address of the next entry from *@index on that is in no mapping, or 0. Moves past it. */

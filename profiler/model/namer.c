@@ -1,11 +1,14 @@
 #include "profiler/model/namer.h"
 
 #include "profiler/model/caveats.h"
+#include "profiler/model/word_map.h"
 #include "unwind/link_register.h"
 #include "unwind/lock_tails.h"
 
 /* How many calls a precise sample's chain may have run ahead of its address. */
 #define SKID_FRAMES 3
+#define NEIGHBOURHOODS 16384
+#define NEIGHBOURHOOD_SHIFT 8
 
 struct named {
 	struct frame frame;
@@ -17,24 +20,14 @@ struct named {
 struct namer {
 	struct machine *machine;
 	const GRegex *lock_func;
-	GHashTable *named;	/* by location, which is its first member */
-	GHashTable *lock_tails; /* by dso */
-	struct named cut_off;
+	struct word_map named; /* by location */
+	/* The frame named last near a location. It is mostly in the same function. */
+	const struct frame *neighbours[NEIGHBOURHOODS];
+	GHashTable *lock_tails;	  /* by dso */
+	struct word_map cut_offs; /* by the name of the file that has the lock code */
+	const char *unknown;
 	GPtrArray *frames, *expanded;
 };
-
-static guint location_hash(gconstpointer key)
-{
-	return *(const location_t *)key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-}
-
-static void named_free(gpointer data)
-{
-	struct named *named = data;
-
-	g_free(named->inlines);
-	g_free(named);
-}
 
 struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
 {
@@ -42,10 +35,10 @@ struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
 
 	namer->machine = machine;
 	namer->lock_func = lock_func;
-	namer->named = g_hash_table_new_full(location_hash, g_int64_equal, named_free, NULL);
+	word_map_init(&namer->named);
 	namer->lock_tails = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	namer->cut_off.frame.symbol = g_intern_static_string(CUT_OFF_NAME);
-	namer->cut_off.inlines_known = true;
+	word_map_init(&namer->cut_offs);
+	namer->unknown = g_intern_static_string(UNKNOWN_NAME);
 	namer->frames = g_ptr_array_new();
 	namer->expanded = g_ptr_array_new();
 	return namer;
@@ -53,7 +46,8 @@ struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
 
 void namer_destroy(struct namer *namer)
 {
-	g_hash_table_unref(namer->named);
+	word_map_deinit(&namer->named);
+	word_map_deinit(&namer->cut_offs);
 	g_hash_table_unref(namer->lock_tails);
 	g_ptr_array_unref(namer->frames);
 	g_ptr_array_unref(namer->expanded);
@@ -115,36 +109,58 @@ static void name_user(struct namer *namer, struct frame *frame)
 		frame->role.classes |= LOCK_LIBC;
 }
 
+static bool same_function(const struct frame *named, const struct frame *frame)
+{
+	return named && named->dso == frame->dso &&
+	       frame->address - frame->is_return - named->start < named->end - named->start;
+}
+
+static void name_frame(struct namer *namer, struct frame *frame)
+{
+	const struct region *region = regions_get(namer->machine->regions, frame->location);
+
+	frame->dso = region->dso;
+	frame->address = region->base + (frame->location & LOCATION_OFFSET);
+
+	uint64_t hash = word_mix((uintptr_t)frame->dso, frame->address >> NEIGHBOURHOOD_SHIFT);
+	const struct frame **neighbour = &namer->neighbours[(hash >> 32) % NEIGHBOURHOODS];
+
+	if (same_function(*neighbour, frame)) {
+		struct frame place = *frame;
+
+		*frame = **neighbour;
+		frame->location = place.location;
+		frame->address = place.address;
+		frame->is_return = place.is_return;
+	} else if (frame->kernel) {
+		name_kernel(namer, frame);
+	} else {
+		name_user(namer, frame);
+	}
+	*neighbour = frame;
+}
+
 static struct frame *frame_get(struct namer *namer, location_t location)
 {
 	location &= ~LOCATION_CANDIDATE;
 
-	struct named *named = g_hash_table_lookup(namer->named, &location);
+	struct named *named = word_map_find(&namer->named, location);
 
 	if (named)
 		return &named->frame;
 
-	named = g_new0(struct named, 1);
-
-	struct frame *frame = &named->frame;
-
-	frame->location = location;
-	frame->symbol = frame->dso_name = g_intern_static_string(UNKNOWN_NAME);
-	frame->kernel = location & LOCATION_KERNEL;
-	frame->is_return = location & LOCATION_RETURN;
-	g_hash_table_add(namer->named, named);
-	if (!location_is_known(location))
-		return frame;
-
-	const struct region *region = regions_get(namer->machine->regions, location);
-
-	frame->dso = region->dso;
-	frame->address = region->base + (location & LOCATION_OFFSET);
-	if (frame->kernel)
-		name_kernel(namer, frame);
-	else
-		name_user(namer, frame);
-	return frame;
+	named = word_map_alloc(&namer->named, sizeof(*named));
+	word_map_insert(&namer->named, location, named);
+	named->frame = (struct frame){
+		.location = location,
+		.symbol = namer->unknown,
+		.dso_name = namer->unknown,
+		.kernel = location & LOCATION_KERNEL,
+		.is_return = location & LOCATION_RETURN,
+	};
+	if (location_is_known(location))
+		name_frame(namer, &named->frame);
+	return &named->frame;
 }
 
 unsigned int namer_lines(struct namer *namer, const struct frame *frame,
@@ -232,6 +248,8 @@ static unsigned int find_missed_class(const struct lock_chain *chain, unsigned i
 {
 	static const unsigned int classes[] = { LOCK_SPIN, LOCK_SLEEP, LOCK_WRAPPER, LOCK_USER };
 
+	if (!role_at(chain->context, 0).classes && chain->depth == chain->kernel_depth)
+		return 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
 		if (!(selected & classes[i]) && lock_part_find(chain, selected | classes[i]).length)
 			return classes[i];
@@ -246,7 +264,7 @@ static void find_inlines(struct namer *namer, struct named *named)
 
 	named->inlines_known = true;
 	named->inline_count = count ? count - 1 : 0;
-	named->inlines = g_new(struct frame, named->inline_count);
+	named->inlines = word_map_alloc(&namer->named, named->inline_count * sizeof(struct frame));
 	for (unsigned int i = 0; i < named->inline_count; i++) {
 		named->inlines[i] = named->frame;
 		named->inlines[i].symbol = g_intern_string(lines[i].function ?: UNKNOWN_NAME);
@@ -254,7 +272,8 @@ static void find_inlines(struct namer *namer, struct named *named)
 	}
 }
 
-static void expand_inlines(struct namer *namer, struct trace *trace)
+static void expand_inlines(struct namer *namer, const struct trace_options *options,
+			   struct trace *trace)
 {
 	unsigned int first = trace->first;
 
@@ -262,7 +281,8 @@ static void expand_inlines(struct namer *namer, struct trace *trace)
 	for (unsigned int i = 0; i < trace->depth; i++) {
 		struct named *named = namer->frames->pdata[i];
 
-		if (!named->inlines_known)
+		if (!named->inlines_known &&
+		    (named->frame.kernel ? options->kernel_inlines : options->user_inlines))
 			find_inlines(namer, named);
 		if (i == first)
 			trace->first = namer->expanded->len;
@@ -272,6 +292,20 @@ static void expand_inlines(struct namer *namer, struct trace *trace)
 	}
 	trace->frames = (const struct frame *const *)namer->expanded->pdata;
 	trace->depth = namer->expanded->len;
+}
+
+static struct frame *cut_off_frame(struct namer *namer, const struct frame *below)
+{
+	struct named *named = word_map_find(&namer->cut_offs, (uintptr_t)below->dso_name);
+
+	if (!named) {
+		named = word_map_alloc(&namer->cut_offs, sizeof(*named));
+		named->frame.symbol = g_intern_static_string(CUT_OFF_NAME);
+		named->frame.dso_name = below->dso_name;
+		named->frame.kernel = below->kernel;
+		word_map_insert(&namer->cut_offs, (uintptr_t)below->dso_name, named);
+	}
+	return &named->frame;
 }
 
 void namer_trace(struct namer *namer, const location_t *locations, unsigned int count,
@@ -295,16 +329,14 @@ void namer_trace(struct namer *namer, const location_t *locations, unsigned int 
 	ret->lock.cut_off |= lock.length == frames->len;
 	if (options->lock_parent && ret->lock.cut_off) {
 		/* Whatever follows the gap is not the lock's caller, nor a path to it. */
-		namer->cut_off.frame.dso_name = ret->lock_entry->dso_name;
-		namer->cut_off.frame.kernel = ret->lock_entry->kernel;
 		frames->len = lock.length;
-		g_ptr_array_add(frames, &namer->cut_off);
+		g_ptr_array_add(frames, cut_off_frame(namer, ret->lock_entry));
 	}
 
 	ret->frames = (const struct frame *const *)frames->pdata;
 	ret->depth = frames->len;
 	ret->first = options->lock_parent ? lock.length : 0;
 	ret->charged = ret->frames[ret->first];
-	if (options->inlines)
-		expand_inlines(namer, ret);
+	if (options->user_inlines || options->kernel_inlines)
+		expand_inlines(namer, options, ret);
 }

@@ -7,7 +7,7 @@ struct trace_options {
 	bool lock_parent;
 	unsigned int classes; /* exactly what the walk is to treat as lock code */
 	unsigned int depth;
-	bool inlines;
+	bool user_inlines, kernel_inlines;
 };
 
 struct namer;

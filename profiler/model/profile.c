@@ -1,8 +1,11 @@
 #include "profiler/model/profile.h"
 
 #include "profiler/model/kernel.h"
+#include "profiler/model/word_map.h"
 
 #define FIRST_SLOTS 1024
+#define BATCH 64
+#define BATCH_WORDS 2048
 
 /* Only the words that the options ask for are hashed and stored. */
 struct context {
@@ -34,6 +37,16 @@ struct profile {
 	uint64_t *slots;
 	size_t slot_mask, buckets;
 
+	/*
+	 * A look-up misses the cache twice. Samples wait here as buckets of their own, so that the
+	 * misses of a whole batch overlap.
+	 */
+	struct {
+		unsigned int count, used;
+		uint64_t hashes[BATCH];
+		uint64_t words[BATCH_WORDS + BUCKET_WORDS + CHAIN_MAX + CONTEXT_WORDS];
+	} batch;
+
 	struct chain chain;
 };
 
@@ -56,6 +69,7 @@ void profile_clear(struct profile *profile)
 	profile->slots = g_new0(uint64_t, FIRST_SLOTS);
 	profile->slot_mask = FIRST_SLOTS - 1;
 	profile->used = profile->allocated = profile->buckets = 0;
+	profile->batch.count = profile->batch.used = 0;
 }
 
 struct profile *profile_create(struct recording *recording, const struct profile_options *options)
@@ -81,7 +95,7 @@ static inline uint64_t hash_key(uint64_t shape, const uint64_t *key, unsigned in
 	uint64_t hash = shape;
 
 	for (unsigned int i = 0; i < words; i++)
-		hash = ((hash << 29 | hash >> 35) ^ key[i]) * UINT64_C(0x9e3779b97f4a7c15);
+		hash = word_mix(hash, key[i]);
 	return hash ^ hash >> 32;
 }
 
@@ -111,6 +125,7 @@ static void grow_slots(struct profile *profile)
 	profile->slot_mask = profile->slot_mask * 2 + 1;
 	g_free(profile->slots);
 	profile->slots = g_new0(uint64_t, profile->slot_mask + 1);
+	prefer_huge_pages(profile->slots, (profile->slot_mask + 1) * sizeof(uint64_t));
 	for (size_t at = 0; at < profile->used;
 	     at += BUCKET_WORDS + key_words(profile, bucket_at(profile, at)->shape))
 		index_bucket(profile, at);
@@ -122,8 +137,7 @@ static G_GNUC_NO_INLINE struct bucket *bucket_create(struct profile *profile, ui
 	unsigned int words = key_words(profile, shape);
 	size_t position = profile->used;
 
-	/* A table that is mostly empty costs little and saves mispredicted probes. */
-	if (++profile->buckets * 4 > profile->slot_mask)
+	if (++profile->buckets * 3 > profile->slot_mask)
 		grow_slots(profile);
 	profile->used += BUCKET_WORDS + words;
 	if (profile->used > profile->allocated) {
@@ -139,11 +153,10 @@ static G_GNUC_NO_INLINE struct bucket *bucket_create(struct profile *profile, ui
 	return bucket;
 }
 
-static inline struct bucket *bucket_get(struct profile *profile, uint64_t shape,
+static inline struct bucket *bucket_get(struct profile *profile, uint64_t hash, uint64_t shape,
 					const uint64_t *key)
 {
 	unsigned int words = key_words(profile, shape);
-	uint64_t hash = hash_key(shape, key, words);
 
 	for (size_t i = hash;; i++) {
 		uint64_t slot = profile->slots[i & profile->slot_mask];
@@ -161,7 +174,29 @@ static inline struct bucket *bucket_get(struct profile *profile, uint64_t shape,
 	}
 }
 
-static void append_context(struct profile *profile, const struct sample *sample)
+static void count_batch(struct profile *profile)
+{
+	const uint64_t *hashes = profile->batch.hashes, *words = profile->batch.words;
+
+	for (unsigned int i = 0; i < profile->batch.count; i++) {
+		uint64_t slot = profile->slots[hashes[i] & profile->slot_mask];
+
+		if (slot)
+			__builtin_prefetch(bucket_at(profile, (slot & POSITION_MASK) - 1)->key);
+	}
+	for (unsigned int i = 0; i < profile->batch.count; i++) {
+		const struct bucket *waiting = (const struct bucket *)words;
+		struct bucket *bucket =
+			bucket_get(profile, hashes[i], waiting->shape, waiting->key);
+
+		bucket->samples++;
+		bucket->period += waiting->period;
+		words += BUCKET_WORDS + key_words(profile, waiting->shape);
+	}
+	profile->batch.count = profile->batch.used = 0;
+}
+
+static void put_context(struct profile *profile, const struct sample *sample, uint64_t *words)
 {
 	const struct profile_options *options = &profile->options;
 	struct context context = {
@@ -173,23 +208,31 @@ static void append_context(struct profile *profile, const struct sample *sample)
 		.slice = options->slice_ns ? sample->time / options->slice_ns : 0,
 	};
 
-	_Static_assert(CONTEXT_WORDS <= CHAIN_SPARE, "a chain has room for its context");
-	memcpy(profile->chain.locations + profile->chain.depth, &context, sizeof(context));
+	memcpy(words, &context, sizeof(context));
 }
 
 void profile_add(struct profile *profile, const struct sample *sample)
 {
+	struct bucket *waiting = (struct bucket *)(profile->batch.words + profile->batch.used);
 	struct chain *chain = &profile->chain;
 
 	recording_chain(profile->recording, profile->options.chains, chain);
+	waiting->period = sample->period;
+	waiting->shape = make_shape(sample, chain->depth);
+	waiting->key[0] = chain->locations[0];
+	if (chain->depth > 1)
+		memcpy(waiting->key, chain->locations, chain->depth * sizeof(location_t));
 	if (profile->context_words)
-		append_context(profile, sample);
+		put_context(profile, sample, waiting->key + chain->depth);
 
-	struct bucket *bucket =
-		bucket_get(profile, make_shape(sample, chain->depth), chain->locations);
+	unsigned int words = key_words(profile, waiting->shape);
+	uint64_t hash = hash_key(waiting->shape, waiting->key, words);
 
-	bucket->samples++;
-	bucket->period += sample->period;
+	__builtin_prefetch(&profile->slots[hash & profile->slot_mask]);
+	profile->batch.hashes[profile->batch.count++] = hash;
+	profile->batch.used += BUCKET_WORDS + words;
+	if (profile->batch.count == BATCH || profile->batch.used >= BATCH_WORDS)
+		count_batch(profile);
 }
 
 struct profile *profile_read(struct recording *recording, const struct profile_options *options,
@@ -219,6 +262,10 @@ static bool is_idle(struct recording *recording, const struct frame *leaf)
 bool profile_next(const struct profile *profile, size_t *position, struct profile_entry *ret)
 {
 	struct recording *recording = profile->recording;
+
+	/* The counts stay what they are to a caller; only where they are kept changes. */
+	if (profile->batch.count)
+		count_batch((struct profile *)profile);
 
 	while (*position < profile->used) {
 		const struct bucket *bucket = bucket_at(profile, *position);

@@ -117,11 +117,12 @@ static void configure_tracing(struct recording *recording)
 {
 	const struct recording_options *options = &recording->options;
 	unsigned int classes = options->lock_classes ?: LOCK_TEXT | LOCK_SPIN;
+	bool has_stacks = header_has_user_stacks(recording_header(recording));
 
 	if (classes & LOCK_SPIN && recording->kernel_loaded &&
 	    kernel_is_preempt_rt(recording->machine.kernel))
 		classes |= LOCK_SLEEP;
-	if (!header_has_user_stacks(recording_header(recording)))
+	if (!has_stacks)
 		classes &= ~LOCK_USER;
 	if (options->lock_func)
 		classes |= LOCK_EXTRA;
@@ -130,7 +131,9 @@ static void configure_tracing(struct recording *recording)
 		.lock_parent = options->lock_parent,
 		.classes = classes,
 		.depth = options->depth,
-		.inlines = options->inlines,
+		.user_inlines = options->inlines == INLINES_ALL || (options->inlines && has_stacks),
+		.kernel_inlines = options->inlines == INLINES_ALL ||
+				  (options->inlines && options->symbols.vmlinux),
 	};
 }
 

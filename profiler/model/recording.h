@@ -9,6 +9,13 @@
 #include "profiler/perfdata/source.h"
 #include "unwind/stack_walk.h"
 
+/* Whether traces have frames for inlined functions. */
+enum inlines {
+	INLINES_NONE,
+	INLINES_IF_CHEAP, /* where DWARF is in use anyway: in copied stacks, and with --vmlinux */
+	INLINES_ALL,
+};
+
 /* The options that mean the same in every command that reads a recording. Pointers are borrowed. */
 struct recording_options {
 	struct symbol_options symbols;
@@ -18,10 +25,10 @@ struct recording_options {
 	bool lock_classes_all;	   /* so LOCK_USER applies only where stacks allow it */
 	GRegex *lock_func;
 	unsigned int depth; /* 0 keeps every frame */
-	bool inlines;	    /* add inlined functions to traces */
-	bool ordered;	    /* deliver samples in time order */
-	bool live;	    /* recording_next() also returns NULL as each round ends */
-	unsigned int jobs;  /* the most threads to use; 0 for one for each CPU */
+	enum inlines inlines;
+	bool ordered;	   /* deliver samples in time order */
+	bool live;	   /* recording_next() also returns NULL as each round ends */
+	unsigned int jobs; /* the most threads to use; 0 for one for each CPU */
 	/* Called now and then from the reading thread. @total is 0 for a pipe. */
 	void (*progress)(uint64_t done, uint64_t total);
 };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "profiler/model/events.h"
+#include "profiler/model/word_map.h"
 #include "profiler/output/text.h"
 #include "profiler/perfdata/tracing.h"
 
@@ -15,14 +16,19 @@ static const char *const field_names[] = { "comm",   "pid",   "tid",	 "cpu",	  "
 					   "period", "event", "trace",	 "ip",	  "sym",
 					   "symoff", "dso",   "srcline", "cgroup" };
 
+struct piece {
+	size_t length;
+	char text[];
+};
+
 /* printf() would take most of the time, so what repeats is formatted once and numbers by hand. */
 struct printer {
 	struct recording *recording;
 	const struct script_options *options;
 	GString *out, *scratch;
-	GHashTable *places; /* struct frame -> GString: what follows its address */
-	GHashTable *comms;  /* interned name -> GString, safe */
-	GPtrArray *events;  /* by index: GString, its padded name */
+	struct word_map places; /* struct piece by frame: what follows its address */
+	struct word_map comms;	/* struct piece by interned name */
+	GPtrArray *events;	/* by index: GString, its padded name */
 	struct chain chain;
 };
 
@@ -76,15 +82,32 @@ static unsigned int fields_for(const struct printer *printer, const struct event
 	return fields;
 }
 
-static void put(GString *out, const GString *text)
+/* g_string_append_len() allows for far more than is needed here. */
+static inline void put(GString *out, const char *text, size_t length)
 {
-	g_string_append_len(out, text->str, text->len);
+	size_t used = out->len;
+
+	if (G_UNLIKELY(used + length >= out->allocated_len))
+		g_string_set_size(out, used + length);
+	memcpy(out->str + used, text, length);
+	out->len = used + length;
+	out->str[out->len] = 0;
+}
+
+static struct piece *keep_piece(struct word_map *map, const void *key, const GString *text)
+{
+	struct piece *piece = word_map_alloc(map, sizeof(*piece) + text->len);
+
+	piece->length = text->len;
+	memcpy(piece->text, text->str, text->len);
+	word_map_insert(map, (uintptr_t)key, piece);
+	return piece;
 }
 
 static void put_padding(GString *out, size_t used, size_t width)
 {
 	if (used < width)
-		g_string_append_len(out, "                ", width - used);
+		put(out, "                ", width - used);
 }
 
 /* At most 20 wide. @after is one more character. */
@@ -99,7 +122,7 @@ static inline void put_number(GString *out, uint64_t value, unsigned int base, u
 		*--digit = "0123456789abcdef"[value % base];
 	} while (value /= base);
 	digit = MIN(digit, end - width);
-	g_string_append_len(out, digit, end - digit + !!after);
+	put(out, digit, end - digit + !!after);
 }
 
 static void string_free(gpointer string)
@@ -110,15 +133,14 @@ static void string_free(gpointer string)
 static void put_comm(struct printer *printer, bool padded)
 {
 	const char *comm = recording_comm(printer->recording);
-	GString *safe = g_hash_table_lookup(printer->comms, comm);
+	struct piece *safe = word_map_find(&printer->comms, (uintptr_t)comm);
 
 	if (!safe) {
-		safe = g_string_new(NULL);
-		text_append(safe, comm);
-		g_hash_table_insert(printer->comms, (char *)comm, safe);
+		text_append(g_string_truncate(printer->scratch, 0), comm);
+		safe = keep_piece(&printer->comms, comm, printer->scratch);
 	}
-	put_padding(printer->out, safe->len, padded ? 16 : 0);
-	put(printer->out, safe);
+	put_padding(printer->out, safe->length, padded ? 16 : 0);
+	put(printer->out, safe->text, safe->length);
 	g_string_append_c(printer->out, ' ');
 }
 
@@ -182,7 +204,10 @@ static void put_heading(struct printer *printer, const struct sample *sample, un
 	if (fields & FIELD_EVENT) {
 		if (sample->event->index >= printer->events->len)
 			name_events(printer);
-		put(out, printer->events->pdata[sample->event->index]);
+
+		const GString *name = printer->events->pdata[sample->event->index];
+
+		put(out, name->str, name->len);
 	}
 	if (fields & FIELD_CGROUP) {
 		text_append(out, recording_cgroup(printer->recording));
@@ -207,7 +232,7 @@ static void append_source_line(struct printer *printer, GString *out, const stru
 static GString *format_place(struct printer *printer, const struct frame *frame)
 {
 	unsigned int fields = (PLACE_FIELDS & ~printer->options->remove) | printer->options->add;
-	GString *out = g_string_new(NULL);
+	GString *out = g_string_truncate(printer->scratch, 0);
 
 	if (fields & FIELD_SYM) {
 		text_append(g_string_append_c(out, ' '), frame->symbol);
@@ -223,26 +248,19 @@ static GString *format_place(struct printer *printer, const struct frame *frame)
 	}
 	if (fields & FIELD_SRCLINE && !frame->inlined)
 		append_source_line(printer, out, frame);
-	return out;
+	return g_string_append_c(out, '\n');
 }
 
 static void put_place(struct printer *printer, const struct frame *frame, uint64_t address,
 		      unsigned int fields)
 {
-	/* This one frame stands for a gap in any file. */
-	if (G_UNLIKELY(!frame->location && !strcmp(frame->symbol, CUT_OFF_NAME)))
-		g_hash_table_remove(printer->places, frame);
+	struct piece *place = word_map_find(&printer->places, (uintptr_t)frame);
 
-	GString *place = g_hash_table_lookup(printer->places, frame);
-
-	if (!place) {
-		place = format_place(printer, frame);
-		g_hash_table_insert(printer->places, (struct frame *)frame, place);
-	}
+	if (!place)
+		place = keep_piece(&printer->places, frame, format_place(printer, frame));
 	if (fields & FIELD_IP)
 		put_number(printer->out, address, 16, ADDRESS_WIDTH, ' ', 0);
-	put(printer->out, place);
-	g_string_append_c(printer->out, '\n');
+	put(printer->out, place->text, place->length);
 }
 
 /* In a chain perf gives the offset in a file, and the address only where there is no file. */
@@ -301,20 +319,22 @@ uint64_t script_print(struct recording *recording, const struct script_options *
 {
 	g_autoptr(GString) text = g_string_sized_new(2 * FLUSH_BYTES);
 	g_autoptr(GString) scratch = g_string_new(NULL);
-	g_autoptr(GHashTable) places = g_hash_table_new_full(NULL, NULL, NULL, string_free);
-	g_autoptr(GHashTable) comms = g_hash_table_new_full(NULL, NULL, NULL, string_free);
 	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(string_free);
-	struct printer printer = { recording, options, text, scratch, places, comms, events };
+	struct printer printer = { recording, options, text, scratch, .events = events };
 	uint64_t printed = 0;
 
-	for (const struct sample *sample; (sample = recording_next(recording));) {
+	word_map_init(&printer.places);
+	word_map_init(&printer.comms);
+	for (const struct sample *sample;
+	     !ferror_unlocked(out) && (sample = recording_next(recording));) {
 		printed += put_sample(&printer, sample);
 		if (text->len < FLUSH_BYTES)
 			continue;
-		if (!fwrite(text->str, text->len, 1, out))
-			return printed;
+		fwrite(text->str, 1, text->len, out);
 		g_string_truncate(text, 0);
 	}
 	fwrite(text->str, 1, text->len, out);
+	word_map_deinit(&printer.places);
+	word_map_deinit(&printer.comms);
 	return printed;
 }

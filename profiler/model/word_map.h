@@ -1,0 +1,54 @@
+/*
+ * Small objects by the hundred thousand, found by a 64-bit key and freed together. GHashTable and
+ * malloc() take three cache misses for what this does in one.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+struct word_slot {
+	uint64_t key;
+	void *value; /* NULL if free */
+};
+
+struct word_map {
+	struct word_slot *slots;
+	size_t mask, count;
+	GPtrArray *chunks;
+	char *room;
+	size_t room_left;
+};
+
+void word_map_init(struct word_map *map);
+void word_map_deinit(struct word_map *map);
+
+/** @size zeroed bytes that never move and live as long as @map, whether or not it lists them. */
+void *word_map_alloc(struct word_map *map, size_t size);
+
+/** @key must be new, and @value not NULL. */
+void word_map_insert(struct word_map *map, uint64_t key, void *value);
+
+/** Asks for huge pages under a big table that is read at random, and returns it. */
+void *prefer_huge_pages(void *memory, size_t size);
+
+/** Folds one more word into a hash. Its upper bits are the good ones. */
+static inline uint64_t word_mix(uint64_t hash, uint64_t word)
+{
+	return ((hash << 29 | hash >> 35) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static inline struct word_slot *word_map_slot(const struct word_map *map, uint64_t key)
+{
+	for (size_t i = word_mix(0, key ^ key >> 32) >> 32;; i++) {
+		struct word_slot *slot = &map->slots[i & map->mask];
+
+		if (slot->key == key || !slot->value)
+			return slot;
+	}
+}
+
+static inline void *word_map_find(const struct word_map *map, uint64_t key)
+{
+	return word_map_slot(map, key)->value;
+}
