@@ -34,7 +34,7 @@ struct subject {
 	bool at_exec;
 };
 
-struct capture_private {
+struct capture_state {
 	const GPtrArray *specs;
 	struct target *target;
 	struct capture_options options;
@@ -58,12 +58,12 @@ static void descriptor_close(void *descriptor)
 
 static const struct event_spec *spec_at(const struct capture *capture, unsigned int index)
 {
-	return capture->private->specs->pdata[index];
+	return capture->state->specs->pdata[index];
 }
 
 static bool open_rings_of(struct capture *capture, unsigned int pages, GError **error)
 {
-	const GArray *cpus = capture->private->cpus;
+	const GArray *cpus = capture->state->cpus;
 	struct perf_event_attr attr = perf_event_dummy();
 
 	attr.disabled = 1;
@@ -82,7 +82,7 @@ static bool open_rings_of(struct capture *capture, unsigned int pages, GError **
 
 static bool open_rings(struct capture *capture, GError **error)
 {
-	const struct capture_options *options = &capture->private->options;
+	const struct capture_options *options = &capture->state->options;
 	unsigned int pages = options->ring_pages;
 
 	for (; options->shrink_rings && pages > 8; pages /= 2) {
@@ -95,14 +95,14 @@ static bool open_rings(struct capture *capture, GError **error)
 void capture_describe_tracking(const struct capture *capture, struct perf_event_attr *attr)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->ksymbol = 1;
-	attr->build_id = capture->private->build_ids;
-	attr->cgroup = capture->private->options.cgroups;
+	attr->build_id = capture->state->build_ids;
+	attr->cgroup = capture->state->options.cgroups;
 }
 
 static struct perf_event_attr attr_for(const struct capture *capture, unsigned int event,
 				       const struct subject *subject)
 {
-	const struct capture_private *private = capture->private;
+	const struct capture_state *state = capture->state;
 	struct perf_event_attr attr = perf_event_dummy();
 
 	if (event == TRACKING) {
@@ -110,14 +110,14 @@ static struct perf_event_attr attr_for(const struct capture *capture, unsigned i
 		attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	} else {
 		attr = spec_at(capture, event)->attr;
-		attr.disabled = private->options.delayed || !private->per_task;
+		attr.disabled = state->options.delayed || !state->per_task;
 		attr.enable_on_exec = subject->at_exec && !attr.disabled;
 		attr.disabled |= subject->at_exec;
 	}
-	if (event == TRACKING || (event == 0 && private->first_event_tracks))
+	if (event == TRACKING || (event == 0 && state->first_event_tracks))
 		capture_describe_tracking(capture, &attr);
 	attr.sample_type |= capture->identified ? PERF_SAMPLE_IDENTIFIER : 0;
-	attr.read_format = private->counts_lost ? PERF_FORMAT_LOST : 0;
+	attr.read_format = state->counts_lost ? PERF_FORMAT_LOST : 0;
 	attr.inherit = subject->follow != FOLLOW_NOTHING;
 	attr.inherit_thread = subject->follow == FOLLOW_THREADS;
 	return attr;
@@ -130,8 +130,7 @@ static bool runs_on(const struct capture *capture, unsigned int event, int cpu)
 
 	const GArray *own = spec_at(capture, event)->cpus;
 
-	return cpus_contain(capture->private->target->cpus, cpu) &&
-	       (!own || cpus_contain(own, cpu));
+	return cpus_contain(capture->state->target->cpus, cpu) && (!own || cpus_contain(own, cpu));
 }
 
 /* A task that has exited is no error. */
@@ -152,9 +151,9 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 		if (descriptor.fd < 0)
 			return errno == ESRCH || perf_event_fail(error, name, &attr, subject->pid,
 								 ring->cpu, subject->flags);
-		g_array_append_val(capture->private->descriptors, descriptor);
+		g_array_append_val(capture->state->descriptors, descriptor);
 		if (event != TRACKING && !ioctl(descriptor.fd, PERF_EVENT_IOC_ID, &id))
-			g_hash_table_insert(capture->private->event_of_id, GSIZE_TO_POINTER(id),
+			g_hash_table_insert(capture->state->event_of_id, GSIZE_TO_POINTER(id),
 					    GUINT_TO_POINTER(event));
 	}
 	return true;
@@ -162,7 +161,7 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 
 static bool open_events(struct capture *capture, const struct subject *subject, GError **error)
 {
-	for (unsigned int i = 0; i < capture->private->specs->len; i++) {
+	for (unsigned int i = 0; i < capture->state->specs->len; i++) {
 		if (!open_event(capture, i, subject, error))
 			return false;
 	}
@@ -182,11 +181,11 @@ static bool open_cgroup(struct capture *capture, const struct cgroup *cgroup, GE
 /* Tracking covers every task and CPU, for a task may move in with mappings made elsewhere. */
 static bool open_on_cpus(struct capture *capture, GError **error)
 {
-	const struct target *target = capture->private->target;
+	const struct target *target = capture->state->target;
 	const struct subject everything = { ANY_TASK };
 	bool by_cgroup = target_kind(target) == TARGET_CGROUPS;
 
-	capture->identified = capture->private->specs->len > 1;
+	capture->identified = capture->state->specs->len > 1;
 	for (unsigned int i = 0; by_cgroup && i < target->cgroups->len; i++) {
 		if (!open_cgroup(capture, target->cgroups->pdata[i], error))
 			return false;
@@ -195,68 +194,68 @@ static bool open_on_cpus(struct capture *capture, GError **error)
 	       open_event(capture, TRACKING, &everything, error);
 }
 
-static GArray *list_tasks(const struct capture_private *private)
+static GArray *list_tasks(const struct capture_state *state)
 {
-	if (target_kind(private->target) == TARGET_TASKS)
-		return target_tasks(private->target);
+	if (target_kind(state->target) == TARGET_TASKS)
+		return target_tasks(state->target);
 
-	struct task task = { private->options.command, private->options.command,
-			     private->target->no_inherit ? FOLLOW_THREADS : FOLLOW_ALL };
+	struct task task = { state->options.command, state->options.command,
+			     state->target->no_inherit ? FOLLOW_THREADS : FOLLOW_ALL };
 
 	return g_array_append_val(g_array_new(false, false, sizeof(task)), task);
 }
 
 static bool open_with_tree(struct capture *capture, GError **error)
 {
-	struct capture_private *private = capture->private;
+	struct capture_state *state = capture->state;
 
-	private->per_task = private->first_event_tracks = false;
+	state->per_task = state->first_event_tracks = false;
 	capture->has_copies = capture->unsettled = false;
-	g_array_set_size(private->descriptors, 0);
-	capture->tree = task_tree_create(private->cpus, error);
+	g_array_set_size(state->descriptors, 0);
+	capture->tree = task_tree_create(state->cpus, error);
 	if (!capture->tree)
 		return false;
 
-	g_autoptr(GArray) tasks = list_tasks(private);
+	g_autoptr(GArray) tasks = list_tasks(state);
 
 	task_tree_seed(capture->tree, tasks);
 	return open_on_cpus(capture, error);
 }
 
-static bool may_watch_cpus(const struct capture_private *private)
+static bool may_watch_cpus(const struct capture_state *state)
 {
 	return perf_event_accepted(perf_event_dummy(), ANY_TASK,
-				   g_array_index(private->cpus, int, 0));
+				   g_array_index(state->cpus, int, 0));
 }
 
 /* Whether @more tasks can be given events of their own. */
-static bool suits_task_events(const struct capture_private *private, unsigned int more)
+static bool suits_task_events(const struct capture_state *state, unsigned int more)
 {
-	uint64_t needed = private->descriptors->len +
-			  (uint64_t)more * private->cpus->len * (private->specs->len + 1);
+	uint64_t needed = state->descriptors->len +
+			  (uint64_t)more * state->cpus->len * (state->specs->len + 1);
 	/* A quarter of the limit is for mapped files, and a little for all the rest. */
-	bool fits = needed + private->cpus->len + 32 <= private->limit - private->limit / 4;
+	bool fits = needed + state->cpus->len + 32 <= state->limit - state->limit / 4;
 	struct perf_event_attr threads_only = perf_event_dummy();
 
 	threads_only.inherit = threads_only.inherit_thread = 1; /* since Linux 5.13 */
-	return fits && needed <= private->options.max_task_events &&
-	       (!private->target->no_inherit || perf_event_accepted(threads_only, 0, -1));
+	return fits && needed <= state->options.max_task_events &&
+	       (!state->target->no_inherit || perf_event_accepted(threads_only, 0, -1));
 }
 
 static bool open_task(struct capture *capture, const struct task *task, GError **error)
 {
 	struct subject subject = { task->tid, 0, task->follow,
-				   task->tid == capture->private->options.command };
+				   task->tid == capture->state->options.command };
 
 	return open_events(capture, &subject, error) &&
-	       (capture->private->first_event_tracks ||
+	       (capture->state->first_event_tracks ||
 		open_event(capture, TRACKING, &subject, error));
 }
 
 /* The tasks that are not in @seen yet, with the youngest, which fork the most, first. */
-static GArray *list_new_tasks(const struct capture_private *private, GHashTable *seen)
+static GArray *list_new_tasks(const struct capture_state *state, GHashTable *seen)
 {
-	g_autoptr(GArray) all = list_tasks(private);
+	g_autoptr(GArray) all = list_tasks(state);
 	GArray *new = g_array_new(false, false, sizeof(struct task));
 
 	for (unsigned int i = all->len; i--;) {
@@ -274,29 +273,29 @@ static GArray *list_new_tasks(const struct capture_private *private, GHashTable 
  */
 static bool open_on_tasks(struct capture *capture, GError **error)
 {
-	struct capture_private *private = capture->private;
+	struct capture_state *state = capture->state;
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	bool attaching = target_kind(private->target) == TARGET_TASKS;
+	bool attaching = target_kind(state->target) == TARGET_TASKS;
 
-	private->per_task = true;
+	state->per_task = true;
 	/* One event fewer to inherit and to switch, if it runs from the start and everywhere. */
-	private->first_event_tracks = !attaching && !private->options.delayed &&
-				      !private->target->cpu_list && !spec_at(capture, 0)->cpus;
-	capture->identified = attaching || private->specs->len > 1;
+	state->first_event_tracks = !attaching && !state->options.delayed &&
+				    !state->target->cpu_list && !spec_at(capture, 0)->cpus;
+	capture->identified = attaching || state->specs->len > 1;
 
 	for (unsigned int scan = 0; scan < (attaching ? SCANS_MAX : 1); scan++) {
-		g_autoptr(GArray) tasks = list_new_tasks(private, seen);
+		g_autoptr(GArray) tasks = list_new_tasks(state, seen);
 
 		if (!tasks->len) {
 			g_usleep(FORK_US);
 			g_array_unref(tasks);
-			tasks = list_new_tasks(private, seen);
+			tasks = list_new_tasks(state, seen);
 		}
 		capture->unsettled = attaching && tasks->len;
 		if (!tasks->len)
 			break;
-		if ((scan == SCANS_BEFORE_TREE || !suits_task_events(private, tasks->len)) &&
-		    may_watch_cpus(private))
+		if ((scan == SCANS_BEFORE_TREE || !suits_task_events(state, tasks->len)) &&
+		    may_watch_cpus(state))
 			return open_with_tree(capture, error);
 		capture->has_copies = scan > 0;
 		for (unsigned int i = 0; i < tasks->len; i++) {
@@ -304,28 +303,28 @@ static bool open_on_tasks(struct capture *capture, GError **error)
 				return false;
 		}
 	}
-	return private->descriptors->len ||
+	return state->descriptors->len ||
 	       fail(error, "the target has exited, so there is nothing to record");
 }
 
-static void probe_kernel(struct capture_private *private)
+static void probe_kernel(struct capture_state *state)
 {
 	struct perf_event_attr build_ids = perf_event_dummy(), counts_lost = build_ids;
 
 	build_ids.mmap2 = build_ids.build_id = 1; /* since Linux 5.12 */
-	private->build_ids = perf_event_accepted(build_ids, 0, -1);
+	state->build_ids = perf_event_accepted(build_ids, 0, -1);
 	counts_lost.read_format = PERF_FORMAT_LOST; /* since Linux 6.0 */
-	private->counts_lost = perf_event_accepted(counts_lost, 0, -1);
+	state->counts_lost = perf_event_accepted(counts_lost, 0, -1);
 }
 
 struct capture *capture_create(const GPtrArray *specs, struct target *target,
 			       const struct capture_options *options, GError **error)
 {
 	g_autoptr(Capture) capture = g_new0(struct capture, 1);
-	struct capture_private *private = g_new(struct capture_private, 1);
+	struct capture_state *state = g_new(struct capture_state, 1);
 	enum target_kind kind = target_kind(target);
 
-	*private = (struct capture_private){
+	*state = (struct capture_state){
 		.specs = specs,
 		.target = target,
 		.options = *options,
@@ -333,18 +332,18 @@ struct capture *capture_create(const GPtrArray *specs, struct target *target,
 		.descriptors = g_array_new(false, false, sizeof(struct descriptor)),
 		.event_of_id = g_hash_table_new(NULL, NULL),
 	};
-	g_array_set_clear_func(private->descriptors, descriptor_close);
-	capture->private = private;
+	g_array_set_clear_func(state->descriptors, descriptor_close);
+	capture->state = state;
 	capture->rings = g_ptr_array_new_with_free_func((GDestroyNotify)ring_close);
 	capture->tracks_all_tasks = kind == TARGET_SYSTEM || kind == TARGET_CGROUPS;
 
-	getrlimit(RLIMIT_NOFILE, &private->old_limit);
-	private->limit = private->old_limit.rlim_max;
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ private->limit, private->limit }))
-	private->limit = private->old_limit.rlim_cur;
+	getrlimit(RLIMIT_NOFILE, &state->old_limit);
+	state->limit = state->old_limit.rlim_max;
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ state->limit, state->limit }))
+		state->limit = state->old_limit.rlim_cur;
 
-	probe_kernel(private);
-	if (!private->cpus || !open_rings(capture, error) ||
+	probe_kernel(state);
+	if (!state->cpus || !open_rings(capture, error) ||
 	    !(capture->tracks_all_tasks ? open_on_cpus : open_on_tasks)(capture, error))
 		return NULL;
 	return g_steal_pointer(&capture);
@@ -352,15 +351,15 @@ struct capture *capture_create(const GPtrArray *specs, struct target *target,
 
 void capture_destroy(struct capture *capture)
 {
-	struct capture_private *private = capture->private;
+	struct capture_state *state = capture->state;
 
-	g_array_unref(private->descriptors);
-	g_hash_table_unref(private->event_of_id);
-	g_clear_pointer(&private->cpus, g_array_unref);
+	g_array_unref(state->descriptors);
+	g_hash_table_unref(state->event_of_id);
+	g_clear_pointer(&state->cpus, g_array_unref);
 	g_clear_pointer(&capture->tree, task_tree_destroy);
 	g_ptr_array_unref(capture->rings);
-	setrlimit(RLIMIT_NOFILE, &private->old_limit); /* or the next command would inherit ours */
-	g_free(private);
+	setrlimit(RLIMIT_NOFILE, &state->old_limit); /* or the next command would inherit ours */
+	g_free(state);
 	g_free(capture);
 }
 
@@ -397,10 +396,10 @@ static bool set_filter(int fd, const struct event_spec *spec, const char *self, 
 
 bool capture_filter(struct capture *capture, const struct tracefs *tracefs, GError **error)
 {
-	const GArray *descriptors = capture->private->descriptors;
+	const GArray *descriptors = capture->state->descriptors;
 	g_autoptr(GString) self = g_string_new(NULL);
 
-	if (tracefs && !capture->private->per_task && !append_self_filter(self, tracefs, error))
+	if (tracefs && !capture->state->per_task && !append_self_filter(self, tracefs, error))
 		return false;
 	for (unsigned int i = 0; i < descriptors->len; i++) {
 		const struct descriptor *at = &g_array_index(descriptors, struct descriptor, i);
@@ -414,7 +413,7 @@ bool capture_filter(struct capture *capture, const struct tracefs *tracefs, GErr
 
 static bool connect_rings(struct capture *capture, bool tracking, GError **error)
 {
-	const GArray *descriptors = capture->private->descriptors;
+	const GArray *descriptors = capture->state->descriptors;
 
 	for (unsigned int i = 0; i < descriptors->len; i++) {
 		const struct descriptor *at = &g_array_index(descriptors, struct descriptor, i);
@@ -429,7 +428,7 @@ static bool connect_rings(struct capture *capture, bool tracking, GError **error
 
 static void tell_all(struct capture *capture, unsigned long request)
 {
-	const GArray *descriptors = capture->private->descriptors;
+	const GArray *descriptors = capture->state->descriptors;
 
 	for (unsigned int i = 0; i < descriptors->len; i++)
 		ioctl(g_array_index(descriptors, struct descriptor, i).fd, request, 0);
@@ -442,14 +441,14 @@ bool capture_track(struct capture *capture, GError **error)
 
 bool capture_enable(struct capture *capture, GError **error)
 {
-	const struct capture_private *private = capture->private;
+	const struct capture_state *state = capture->state;
 
 	if (!connect_rings(capture, false, error))
 		return false;
-	if (!private->per_task || private->options.delayed)
+	if (!state->per_task || state->options.delayed)
 		tell_all(capture, PERF_EVENT_IOC_ENABLE);
 	/* Again, for the tasks that were inheriting a disabled event just then. */
-	if (private->per_task && private->options.delayed)
+	if (state->per_task && state->options.delayed)
 		tell_all(capture, PERF_EVENT_IOC_ENABLE);
 	return true;
 }
@@ -462,13 +461,13 @@ void capture_disable(struct capture *capture)
 /* An event hangs up once its task and all that inherited it are gone. */
 bool capture_follows_tasks(struct capture *capture)
 {
-	struct capture_private *private = capture->private;
+	struct capture_state *state = capture->state;
 
 	if (capture->tree)
 		return task_tree_has_offspring(capture->tree);
-	for (; private->hung_up < private->descriptors->len; private->hung_up++) {
+	for (; state->hung_up < state->descriptors->len; state->hung_up++) {
 		const struct descriptor *at =
-			&g_array_index(private->descriptors, struct descriptor, private->hung_up);
+			&g_array_index(state->descriptors, struct descriptor, state->hung_up);
 
 		if (at->event == TRACKING && !poll(&(struct pollfd){ at->fd }, 1, 0))
 			return true;
@@ -479,15 +478,27 @@ bool capture_follows_tasks(struct capture *capture)
 unsigned int capture_event_index(const struct capture *capture, uint64_t id)
 {
 	return GPOINTER_TO_UINT(
-		g_hash_table_lookup(capture->private->event_of_id, GSIZE_TO_POINTER(id)));
+		g_hash_table_lookup(capture->state->event_of_id, GSIZE_TO_POINTER(id)));
 }
 
+static bool any_ring_was_full(const struct capture *capture)
+{
+	for (unsigned int i = 0; i < capture->rings->len; i++) {
+		if (((const struct ring *)capture->rings->pdata[i])->was_full)
+			return true;
+	}
+	return false;
+}
+
+/* Newer kernels count some timer samples as lost however empty the rings are. */
 uint64_t capture_lost(const struct capture *capture)
 {
-	const GArray *descriptors = capture->private->descriptors;
+	const GArray *descriptors = capture->state->descriptors;
 	uint64_t lost = 0;
 
-	for (unsigned int i = 0; capture->private->counts_lost && i < descriptors->len; i++) {
+	if (!capture->state->counts_lost || !any_ring_was_full(capture))
+		return 0;
+	for (unsigned int i = 0; i < descriptors->len; i++) {
 		struct {
 			uint64_t count, lost;
 		} values;

@@ -30,7 +30,7 @@ typedef struct capture {
 	/* The tasks that it may sample need not be the target's from the start. */
 	bool tracks_all_tasks;
 
-	struct capture_private *private;
+	struct capture_state *state; /* private */
 } Capture;
 
 /** @specs (struct event_spec) and @target must outlive the result. The rings stay empty so far. */
@@ -60,5 +60,5 @@ bool capture_follows_tasks(struct capture *capture);
 /** The index in @specs of an identified record's event; 0 for tracking. Any thread may ask. */
 unsigned int capture_event_index(const struct capture *capture, uint64_t id);
 
-/** How many records found a ring full, or 0 if the kernel does not count them. */
+/** The kernel's count of dropped records, if it keeps one and a ring has been full; else 0. */
 uint64_t capture_lost(const struct capture *capture);

@@ -36,7 +36,7 @@ struct ring *ring_open(struct perf_event_attr attr, pid_t pid, int cpu, unsigned
 		return NULL;
 	}
 
-	struct ring ring = { fd, cpu, (void *)map, map + page, size };
+	struct ring ring = { fd, cpu, false, (void *)map, map + page, size };
 
 	return g_memdup2(&ring, sizeof(ring));
 }
@@ -57,4 +57,13 @@ void ring_take(struct ring *ring, void *buffer, size_t size)
 	if (first < size)
 		memcpy((uint8_t *)buffer + first, ring->data, size - first);
 	ring->tail += size;
+}
+
+void ring_release(struct ring *ring)
+{
+	uint64_t used = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) -
+			ring->control->data_tail;
+
+	ring->was_full |= used + UINT16_MAX >= ring->size;
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }

@@ -6,6 +6,7 @@
 struct ring {
 	int fd; /* polls readable when a quarter of the ring is full */
 	int cpu;
+	bool was_full; /* at some time, or so nearly that a record may not have fitted */
 
 	/* Private. */
 	struct perf_event_mmap_page *control;
@@ -42,7 +43,4 @@ static inline size_t ring_peek(const struct ring *ring)
 void ring_take(struct ring *ring, void *buffer, size_t size);
 
 /** Gives the kernel back the room of all that was taken. */
-static inline void ring_release(struct ring *ring)
-{
-	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
-}
+void ring_release(struct ring *ring);

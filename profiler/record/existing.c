@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/capture/cgroup.h"
+#include "profiler/capture/target.h"
 #include "profiler/record/mapped_file.h"
 #include "symbols/running_kernel.h"
 
@@ -84,7 +84,7 @@ void existing_kernel(struct existing *existing, const struct kallsyms *kallsyms)
 	}
 }
 
-GArray *existing_ids(const char *directory)
+static GArray *list_ids(const char *directory)
 {
 	GArray *ids = g_array_new(false, false, sizeof(pid_t));
 	g_autoptr(GDir) dir = g_dir_open(directory, 0, NULL);
@@ -174,10 +174,10 @@ static void add_thread(struct existing *existing, pid_t pid, pid_t tid)
 	add(existing, (struct sideband){ PERF_RECORD_COMM, .comm = { pid, tid, name } });
 }
 
-void existing_process(struct existing *existing, pid_t pid)
+static void add_process(struct existing *existing, pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-	g_autoptr(GArray) tids = existing_ids(path);
+	g_autoptr(GArray) tids = list_ids(path);
 
 	for (unsigned int i = 0; i < tids->len; i++)
 		add_thread(existing, pid, g_array_index(tids, pid_t, i));
@@ -185,6 +185,35 @@ void existing_process(struct existing *existing, pid_t pid)
 	for (unsigned int i = 0; i < MIN(tids->len, 2); i++) {
 		if (add_mappings(existing, pid, g_array_index(tids, pid_t, i)))
 			break;
+	}
+}
+
+bool existing_processes_are_visible(void)
+{
+	g_autofree char *self = g_file_read_link("/proc/self", NULL);
+
+	return self && atoi(self) == getpid();
+}
+
+void existing_all_processes(struct existing *existing, pid_t except)
+{
+	g_autoptr(GArray) pids = list_ids("/proc");
+
+	for (unsigned int i = 0; i < pids->len; i++) {
+		if (g_array_index(pids, pid_t, i) != except)
+			add_process(existing, g_array_index(pids, pid_t, i));
+	}
+}
+
+void existing_processes_of(struct existing *existing, const GArray *tasks)
+{
+	g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < tasks->len; i++) {
+		pid_t pid = g_array_index(tasks, struct task, i).pid;
+
+		if (g_hash_table_add(done, GINT_TO_POINTER(pid)))
+			add_process(existing, pid);
 	}
 }
 

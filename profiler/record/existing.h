@@ -15,10 +15,10 @@ void existing_clear(struct existing *existing);
 /** The kernel, its modules and its BPF programs. */
 void existing_kernel(struct existing *existing, const struct kallsyms *kallsyms);
 
-/** A process with its threads and its code. One that has exited is left out. */
-void existing_process(struct existing *existing, pid_t pid);
+/** False after `unshare --pid` without a new /proc, whose numbers then mean other processes. */
+bool existing_processes_are_visible(void);
+/* Each gives whole processes, with their threads and their code. */
+void existing_all_processes(struct existing *existing, pid_t except);
+void existing_processes_of(struct existing *existing, const GArray *tasks /* struct task */);
 
 void existing_cgroups(struct existing *existing);
-
-/** The names of a /proc directory that are numbers, as pid_t. The caller releases it. */
-GArray *existing_ids(const char *directory);

@@ -264,7 +264,7 @@ static void hold(struct mapped_files *files, struct file *file, int fd)
 	file->size = info.st_size;
 	file->modified = info.st_mtim;
 	/* What was built a moment ago may be built again before its first sample is placed. */
-	if (info.st_ctime + FRESH_SECONDS > files->start)
+	if (info.st_mtime + FRESH_SECONDS > files->start)
 		copy_aside(files, file);
 }
 

@@ -61,39 +61,21 @@ GPtrArray *recorder_take_notes(struct recorder *recorder)
 	return notes;
 }
 
-/* After `unshare --pid` without a new /proc, its numbers mean other processes than samples do. */
-static bool proc_is_ours(void)
-{
-	g_autofree char *self = g_file_read_link("/proc/self", NULL);
-
-	return self && atoi(self) == getpid();
-}
-
 static void add_processes(struct recorder *recorder, struct existing *existing)
 {
-	g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
-	g_autoptr(GArray) pids = NULL, tasks = NULL;
-
 	if (target_kind(recorder->target) == TARGET_COMMAND)
 		return;
-	if (!proc_is_ours()) {
+	if (!existing_processes_are_visible()) {
 		add_note(recorder,
 			 "/proc is another pid namespace's, so processes that are running "
 			 "already will have no names; unshare needs --mount-proc");
-		return;
-	}
-	if (!recorder->options->include_self)
-		g_hash_table_add(done, GINT_TO_POINTER(getpid()));
-	if (recorder->capture->tracks_all_tasks)
-		pids = existing_ids("/proc");
-	else
-		tasks = target_tasks(recorder->target);
-	for (unsigned int i = 0; i < (pids ?: tasks)->len; i++) {
-		pid_t pid = pids ? g_array_index(pids, pid_t, i)
-				 : g_array_index(tasks, struct task, i).pid;
+	} else if (recorder->capture->tracks_all_tasks) {
+		existing_all_processes(existing,
+				       recorder->options->include_self ? NO_TASK : getpid());
+	} else {
+		g_autoptr(GArray) tasks = target_tasks(recorder->target);
 
-		if (g_hash_table_add(done, GINT_TO_POINTER(pid)))
-			existing_process(existing, pid);
+		existing_processes_of(existing, tasks);
 	}
 }
 

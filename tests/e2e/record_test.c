@@ -102,6 +102,7 @@ static void add_sizes(struct sizes *sizes, const struct record *record)
 	unsigned int addresses = 0;
 
 	memcpy(&header, record->data, sizeof(header));
+	g_assert(record->event);
 	cr_assert(sample_parse(record, &sample));
 	for (unsigned int i = 0; i < sample.nr_ips; i++)
 		addresses += sample.ips[i] < PERF_CONTEXT_MAX;
@@ -271,6 +272,19 @@ Test(live_record, losses_are_counted_with_the_ring_to_try)
 	cr_assert_gt(json_int(report(""), "/lost"), 0);
 }
 
+Test(live_record, ring_that_never_fills_loses_nothing)
+{
+	assert_contains(sh(QUICK "-F 20000 -m 4M locks pipe -n 20000").err, " 0 lost");
+}
+
+Test(live_record, losses_at_the_very_end_are_counted)
+{
+	/* No later record brings a LOST with it: the command has exited when lprof wakes. */
+	sh_ok(QUICK "-m 1 sh -c 'kill -STOP $PPID; crowd busy x 0.1; touch done' & "
+		    "until [ -e done ]; do sleep 0.01; done; sleep 0.05; kill -CONT $!; wait $!");
+	cr_assert_gt(json_int(report(""), "/lost"), 0);
+}
+
 Test(live_record, delay_and_duration_bound_the_samples)
 {
 	sh_ok(QUICK "--delay 500 --duration 0.3 sh -c 'crowd busy early 0.02; "
@@ -319,7 +333,7 @@ Test(live_record, small_stack_copy_reaches_the_callers_of_user_locks)
 Test(live_record, without_privilege_user_space_is_recorded_with_advice)
 {
 	need_program("setpriv");
-	if (geteuid() || strcmp(sh_ok("cat /proc/sys/kernel/perf_event_paranoid"), "2\n"))
+	if (geteuid() || strcmp(sh_ok("cat /proc/sys/kernel/perf_event_paranoid"), "2\n") != 0)
 		cr_skip_test("it takes root, and kernel.perf_event_paranoid at 2");
 	sh_ok("chmod 777 . && cp $(command -v lprof crowd) . && printf '%%s\\n' "
 	      "'exec setpriv --reuid 65534 --regid 65534 --clear-groups ./lprof record \"$@\"' "
