@@ -17,5 +17,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Folded, folded_destroy)
 /** Entries merge by name, so they may come from several recordings. */
 void folded_add(struct folded *folded, const struct profile_entry *entry);
 
-/** The lines are sorted. */
-void folded_write(const struct folded *folded, FILE *out);
+/** The lines are sorted, name by name. */
+void folded_write(struct folded *folded, FILE *out);

@@ -94,7 +94,7 @@ static guint id_hash(const void *id)
 void event_table_init(struct event_table *table)
 {
 	table->events = g_ptr_array_new_with_free_func(event_release);
-	table->by_id = g_hash_table_new(id_hash, g_int64_equal);
+	table->by_id = g_hash_table_new_full(id_hash, g_int64_equal, g_free, NULL);
 }
 
 void event_table_clear(struct event_table *table)
@@ -107,7 +107,12 @@ void event_table_add(struct event_table *table, struct event *event)
 {
 	g_ptr_array_add(table->events, g_atomic_rc_box_acquire(event));
 	for (unsigned int i = 0; i < event->ids->len; i++)
-		g_hash_table_insert(table->by_id, &g_array_index(event->ids, uint64_t, i), event);
+		event_table_add_id(table, event, g_array_index(event->ids, uint64_t, i));
+}
+
+void event_table_add_id(struct event_table *table, struct event *event, uint64_t id)
+{
+	g_hash_table_insert(table->by_id, g_memdup2(&id, sizeof(id)), event);
 }
 
 struct event *event_table_find(const struct event_table *table, uint64_t id)

@@ -19,7 +19,8 @@ struct event_table {
 
 void event_table_init(struct event_table *table);
 void event_table_clear(struct event_table *table);
-/** Takes a reference. The event's ids are final from here on. */
+/** Takes a reference, and the ids that the event has now. */
 void event_table_add(struct event_table *table, struct event *event);
+void event_table_add_id(struct event_table *table, struct event *event, uint64_t id);
 /** NULL if no event has @id. */
 struct event *event_table_find(const struct event_table *table, uint64_t id);

@@ -191,6 +191,18 @@ static void add_event(struct scanner *scanner, struct batch *batch, struct curso
 	}
 }
 
+/* simpleperf's way to announce the threads and CPUs that it began to sample later. */
+static void add_ids(struct event_table *table, struct cursor cur)
+{
+	cursor_u64(&cur); /* how many */
+	while (cursor_left(&cur) && g_hash_table_size(table->by_id) < MAX_IDS) {
+		uint64_t index = cursor_u64(&cur), id = cursor_u64(&cur);
+
+		if (!cur.failed && index < table->events->len)
+			event_table_add_id(table, table->events->pdata[index], id);
+	}
+}
+
 static void take_payload(struct scanner *scanner, struct batch *batch)
 {
 	struct lane *lane = &scanner->lanes[PLAIN];
@@ -222,6 +234,8 @@ static void take_tool_record(struct scanner *scanner, struct batch *batch,
 		start_inflating(scanner, record->type, cur);
 	} else if (record->type == RECORD_ATTR && scanner->input.pipe_form) {
 		add_event(scanner, batch, cur);
+	} else if (record->type == RECORD_SIMPLEPERF_EVENT_IDS) {
+		add_ids(&scanner->context->indexer.table, cur);
 	} else if (record->type == RECORD_AUXTRACE) {
 		scanner->payload_left = cursor_u64(&cur);
 	} else if (record->type == RECORD_TRACING_DATA && record->size <= TRACING_RECORD_SIZE) {

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2154
 # Folded stacks, against the first half of the usual `perf script | stackcollapse-perf.pl`.
 
 file=$(big_recording)

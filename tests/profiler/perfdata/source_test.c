@@ -230,6 +230,29 @@ Test(source, unknown_records_and_stray_samples_are_passed_over_and_counted)
 	cr_assert(stats->unknown_records == 2 && stats->stray_samples == 1 && !stats->incomplete);
 }
 
+Test(source, simpleperf_may_announce_ids_among_the_records)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+	const uint64_t ids[] = { 1, 1, 77 }; /* how many, the event, its new id */
+
+	fake_event(fake, "cycles");
+
+	const struct event *second = fake_event(fake, "instructions");
+	size_t start = record_begin(fake->records, RECORD_SIMPLEPERF_EVENT_IDS, 0);
+
+	put_bytes(fake->records, ids, sizeof(ids));
+	record_end(fake->records, start);
+	g_array_index(second->ids, uint64_t, 0) = 77;
+	fake_sample(fake, second, "0x1000");
+	g_array_index(second->ids, uint64_t, 0) = 5;
+	fake_save(fake, "perf.data");
+
+	g_autoptr(Source) source = open_source("perf.data", false);
+	const struct record *records;
+
+	cr_assert(source_read(source, &records, NULL) == 1 && records->event->index == 1);
+}
+
 /* As perf writes them: one stream, whose records need not end where the inner ones do. */
 static void compress_records(GByteArray *records, size_t piece_size)
 {
