@@ -30,16 +30,27 @@ void cfi_destroy(struct cfi *cfi)
 	g_free(cfi);
 }
 
+/*
+ * libunwind 1.6 takes a table's register numbers as array indexes, unchecked, and a damaged binary
+ * then crashes it. So it gets only the addresses where libdw has seen nothing strange.
+ */
+static struct cfi_rule *read_rule(const struct cfi *cfi, uint64_t address)
+{
+	g_autofree struct cfi_rule *general = cfi->libdw ? libdw_find(cfi->libdw, address) : NULL;
+	struct cfi_rule *native = NULL;
+
+	if (cfi->libunwind && (!cfi->libdw || (general && libdw_registers_exist(general))))
+		native = libunwind_find(cfi->libunwind, address);
+	return native ?: g_steal_pointer(&general);
+}
+
 const struct cfi_rule *cfi_find(struct cfi *cfi, uint64_t address)
 {
 	void *rule = NULL;
 
 	if (g_hash_table_lookup_extended(cfi->rules, GSIZE_TO_POINTER(address), NULL, &rule))
 		return rule;
-	if (cfi->libunwind)
-		rule = libunwind_find(cfi->libunwind, address);
-	if (!rule && cfi->libdw)
-		rule = libdw_find(cfi->libdw, address);
+	rule = read_rule(cfi, address);
 	g_hash_table_insert(cfi->rules, GSIZE_TO_POINTER(address), rule);
 	return rule;
 }

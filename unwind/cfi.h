@@ -35,7 +35,7 @@ struct cfi_rule {
 
 typedef struct cfi Cfi;
 
-/** @binary must outlive the result. @libraries (enum cfi_library) are tried in their order. */
+/** @binary must outlive the result. Of @libraries (enum cfi_library), libunwind is preferred. */
 struct cfi *cfi_create(struct binary *binary, const struct arch *arch, unsigned int libraries);
 void cfi_destroy(struct cfi *cfi);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cfi, cfi_destroy)

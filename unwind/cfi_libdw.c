@@ -5,6 +5,9 @@
 #include "unwind/cfi_expression.h"
 #include "unwind/cfi_library.h"
 
+/* With the vector registers, which libunwind follows on arm64. */
+#define DWARF_REGISTERS_MAX 97
+
 struct libdw_tables {
 	struct binary *binary;
 	const struct arch *arch;
@@ -151,4 +154,18 @@ struct cfi_rule *libdw_find(struct libdw_tables *tables, uint64_t address)
 	rule.return_column = dwarf_frame_info(rule.frame, NULL, NULL, &rule.rule.signal);
 	rule.rule.restores = restored_registers(tables->arch, rule.rule.signal);
 	return g_memdup2(&rule, sizeof(rule));
+}
+
+bool libdw_registers_exist(const struct cfi_rule *base)
+{
+	const struct libdw_rule *rule = (const void *)base;
+	Dwarf_Op storage[3], *ops;
+	size_t count;
+
+	for (int number = 0; number < DWARF_REGISTERS_MAX; number++) {
+		if (dwarf_frame_register(rule->frame, number, storage, &ops, &count) ||
+		    (count && ops->atom == DW_OP_regx && ops->number >= rule->arch->count))
+			return false;
+	}
+	return (unsigned int)rule->return_column < rule->arch->count;
 }

@@ -19,6 +19,8 @@ struct libdw_tables;
 struct libdw_tables *libdw_open(struct binary *binary, const struct arch *arch);
 void libdw_close(struct libdw_tables *tables);
 struct cfi_rule *libdw_find(struct libdw_tables *tables, uint64_t address);
+/** Whether one of its rules takes values only from the general registers. */
+bool libdw_registers_exist(const struct cfi_rule *rule);
 
 /* A call keeps only some registers, and a signal keeps them all. */
 static inline uint64_t restored_registers(const struct arch *arch, bool signal)

@@ -16,6 +16,9 @@
 #define NATIVE_MACHINE EM_NONE
 #endif
 
+/* An expression can loop for ever. The longest real tables take a small part of this. */
+#define READS_MAX 200000
+
 /* Exported for remote unwinders, but declared in no header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
@@ -41,6 +44,7 @@ struct access {
 	uint64_t pc; /* as linked */
 	const struct registers *regs;
 	const struct stack_copy *stack;
+	unsigned int reads;
 	bool missed; /* a value was asked for that the sample does not hold */
 	bool popped; /* see stack_slot_was_popped() */
 };
@@ -83,7 +87,7 @@ static int access_mem(G_GNUC_UNUSED unw_addr_space_t space, unw_word_t address, 
 	struct access *access = data;
 	uint64_t value;
 
-	if (write)
+	if (write || ++access->reads > READS_MAX)
 		return -UNW_EINVAL;
 	if (stack_read(access->stack, address, sizeof(value), &value) ||
 	    binary_read(access->tables->binary, address, &value)) {

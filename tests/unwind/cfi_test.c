@@ -158,6 +158,30 @@ Test(cfi, a_register_that_the_epilogue_has_popped_keeps_its_value)
 	}
 }
 
+Test(cfi, damaged_tables_fail_without_a_crash_or_a_hang)
+{
+	static const char *const damage[] = {
+		".cfi_register 16, 100000000", ".cfi_return_column 200",
+		".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff", /* an expression that jumps to itself */
+	};
+	const struct arch *arch = arch_find("x86_64", false);
+	g_autofree struct thread *thread = thread_create(arch);
+
+	need_program("gcc");
+	for (size_t i = 0; i < G_N_ELEMENTS(damage); i++) {
+		g_autofree char *text = g_strdup_printf(
+			"f: .cfi_startproc; %s; here: nop; .cfi_endproc\n", damage[i]);
+		uint64_t here;
+		g_autoptr(Binary) binary = assemble("gcc", text, &here);
+		g_autoptr(Cfi) cfi = cfi_create(binary, arch, CFI_ANY);
+		const struct cfi_rule *rule = cfi_find(cfi, here);
+		struct registers caller;
+
+		cr_assert(!rule || rule->step(rule, &thread->regs, &thread->stack, &caller), "%s",
+			  damage[i]);
+	}
+}
+
 Test(cfi, a_32_bit_program_has_4_byte_words)
 {
 	need_program("gcc");
