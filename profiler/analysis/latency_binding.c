@@ -55,7 +55,7 @@ static bool bind_key(struct action *action, const struct rule *rule,
 	for (char *const *name = rule_step_key(rule, step); *name; name++) {
 		unsigned int i = action->key_length++;
 
-		if (number_parse(*name, &action->constants[i]))
+		if (number_parse(*name, &action->constants.words[i]))
 			continue;
 		action->key[i] = field_create(scope, *name, error);
 		if (!action->key[i])
@@ -91,6 +91,7 @@ static bool bind_action(struct action *action, const struct rule *rule, GError *
 	for (unsigned int i = 0; rule->by.names && rule->by.names[i]; i++) {
 		if (!name_is_caller(rule->by.names[i]))
 			action->by[i] = field_create(scope, rule->by.names[i], NULL);
+		action->columns |= (action->by[i] != NULL) << i;
 	}
 	return step->role != STEP_START || (bind_condition(&action->filter, rule->filter.text,
 							   rule->filter.place, scope, error) &&

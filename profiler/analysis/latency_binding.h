@@ -3,6 +3,7 @@
 
 #include "profiler/analysis/latency_condition.h"
 #include "profiler/analysis/latency_rule.h"
+#include "profiler/analysis/word_table.h"
 
 /* A step, for one event. */
 struct action {
@@ -11,9 +12,10 @@ struct action {
 	struct condition *condition; /* or NULL */
 	unsigned int key_length;
 	struct field *key[RULE_FIELDS_MAX]; /* NULL for a constant */
-	uint64_t constants[RULE_FIELDS_MAX];
+	struct word_key constants;
 	/* NULL for the caller, and where the other end of the wait has the field. */
 	struct field *by[RULE_FIELDS_MAX];
+	unsigned int columns; /* a bit for each of those that is not NULL */
 
 	/* Of a start; each may be NULL. */
 	struct condition *filter;

@@ -1,5 +1,7 @@
 #include "profiler/analysis/latency_callers.h"
 
+#include "profiler/analysis/word_table.h"
+
 #define CACHE_BITS 14
 
 /* A chain is known by its hash alone, and a newer one takes its place. */

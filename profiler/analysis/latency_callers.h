@@ -20,9 +20,3 @@ const struct frame *callers_find(struct callers *callers, const location_t *loca
  */
 bool callers_trace(struct recording *recording, const location_t *locations, unsigned int depth,
 		   struct trace *ret);
-
-static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 29;
-}

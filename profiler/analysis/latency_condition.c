@@ -218,8 +218,11 @@ static bool text_matches(const struct condition *test, struct value value)
 
 		return g_pattern_spec_match_string(test->pattern, text);
 	}
-	return (test->is_prefix ? value.number >= test->number : value.number == test->number) &&
-	       !memcmp(value.text, test->text, test->number);
+	if (test->is_prefix ? value.number < test->number : value.number != test->number)
+		return false;
+	/* Most texts differ at once, which saves the call. */
+	return !test->number ||
+	       (*value.text == *test->text && !memcmp(value.text, test->text, test->number));
 }
 
 static bool compare(const struct condition *test, struct value value)

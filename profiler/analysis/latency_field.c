@@ -15,7 +15,7 @@ static struct value number(uint64_t value)
 
 static struct value interned(const char *text)
 {
-	return (struct value){ strlen(text), text, true };
+	return (struct value){ strlen(text), text };
 }
 
 static struct value read_number(struct field *field, const struct sample *sample)
@@ -78,10 +78,10 @@ static struct value read_named(struct field *field, const struct sample *sample,
 	if (value >= CACHED_NAMES)
 		return interned(look_up(field, value));
 	if (!field->names)
-		field->names = g_new0(const char *, CACHED_NAMES);
-	if (!field->names[value])
-		field->names[value] = look_up(field, value);
-	return interned(field->names[value]);
+		field->names = g_new0(struct value, CACHED_NAMES);
+	if (!field->names[value].text)
+		field->names[value] = interned(look_up(field, value));
+	return field->names[value];
 }
 
 /* libseccomp's token for what uname -m said, or 0. */
@@ -297,7 +297,7 @@ static void use_raw(struct field *field, const struct tep_format_field *raw)
 
 static bool is_number_array(const struct tep_format_field *raw)
 {
-	return raw->flags & TEP_FIELD_IS_ARRAY && !(raw->flags & TEP_FIELD_IS_STRING);
+	return raw->flags & TEP_FIELD_IS_ARRAY && !field_is_string(raw);
 }
 
 /* @subscript is what follows the array's name. */
@@ -336,6 +336,7 @@ static bool use_known(struct field *field, const char *name)
 		field->read = known->read;
 		field->is_tid = known->read == read_tid;
 		field->is_input = known->read == read_input;
+		field->interns = known->read != read_text && known->read != read_vector;
 		if (known->raw || field->is_tid)
 			field->raw = find_raw(event, known->raw ?: "common_pid");
 		return true;
@@ -424,7 +425,7 @@ uint64_t field_word(struct field *field, const struct sample *sample)
 
 	if (field->kind != VALUE_TEXT)
 		return value.number;
-	if (value.interned)
+	if (field->interns)
 		return (uintptr_t)value.text;
 
 	g_autofree char *text = g_strndup(value.text, value.number);

@@ -12,8 +12,7 @@ enum value_kind {
 
 struct value {
 	uint64_t number;  /* for text, its length */
-	const char *text; /* not terminated unless it is interned; valid as long as the sample */
-	bool interned;
+	const char *text; /* valid as long as the sample, and terminated only if it is interned */
 };
 
 /* The event that names are looked up in. */
@@ -26,13 +25,14 @@ struct field_scope {
 typedef struct field {
 	enum value_kind kind;
 	bool is_tid, is_input;
+	bool interns; /* its text */
 
 	/* Private. */
 	struct value (*read)(struct field *field, const struct sample *sample);
 	struct field_scope scope;
 	const struct tep_format_field *raw;
 	struct tep_format_field *element; /* what @raw points to, for one element of an array */
-	const char **names;		  /* looked up so far */
+	struct value *names;		  /* looked up so far */
 } Field;
 
 /** The event's own field of that name if it has one, or else lprof's. "@name" is always lprof's. */

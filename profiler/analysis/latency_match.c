@@ -14,17 +14,11 @@
 
 #define CPUS_MAX 8192
 
-struct wait_key {
-	uint64_t words[RULE_FIELDS_MAX];
-	uint64_t input; /* from 1; 0 for all that do not stand alone */
-};
-
 struct open_wait {
-	struct wait_key key;
+	struct word_entry entry; /* its key is the rule's, then the reader's domain */
 	struct wait wait;
 	unsigned int capacity; /* of wait.locations */
 	bool ignored;	       /* filtered out, and followed only to explain its end */
-	struct open_wait *next_free;
 };
 
 struct reader {
@@ -32,6 +26,7 @@ struct reader {
 	const struct recording_stats *stats;
 	int64_t offset_ns;
 	struct binding *binding;
+	unsigned int domain;	 /* only events of one domain pair */
 	struct callers *callers; /* NULL if no caller is needed */
 	const struct event *family_event;
 	uint64_t lost;
@@ -45,8 +40,8 @@ struct matcher {
 	unsigned int count;
 	int caller_column; /* in the rule's "by", or -1 */
 
-	GHashTable *open; /* struct open_wait, by its key */
-	struct open_wait *free;
+	struct word_table open; /* of struct open_wait */
+	struct word_entry *free;
 	struct open_wait *held[HELD_WAITS];
 	uint64_t held_count;
 
@@ -64,25 +59,10 @@ struct hit {
 	uint64_t time;
 };
 
-static guint wait_key_hash(const void *pointer)
-{
-	const struct wait_key *key = pointer;
-	uint64_t hash = key->input;
-
-	for (unsigned int i = 0; i < RULE_FIELDS_MAX; i++)
-		hash = hash_mix(hash, key->words[i]);
-	return hash;
-}
-
-static gboolean wait_key_equal(const void *a, const void *b)
-{
-	return !memcmp(a, b, sizeof(struct wait_key));
-}
-
 static void recycle(struct matcher *matcher, struct open_wait *open)
 {
-	open->next_free = matcher->free;
-	matcher->free = open;
+	open->entry.next = matcher->free;
+	matcher->free = &open->entry;
 }
 
 /* For a wait that is not in the table any more. */
@@ -92,33 +72,33 @@ static void give_up(struct matcher *matcher, struct open_wait *open)
 	recycle(matcher, open);
 }
 
-/* Gives up the open waits that the @input'th recording may take part in, or with -1 all. */
-static void give_up_open(struct matcher *matcher, int input)
+/* Gives up the open waits that @reader may take part in, or with NULL all. */
+static void give_up_open(struct matcher *matcher, const struct reader *reader)
 {
-	uint64_t own = input >= 0 && matcher->readers[input].binding->stands_alone ? input + 1 : 0;
-	GHashTableIter iter;
-	struct open_wait *open;
+	struct word_entry *entry = word_table_dissolve(&matcher->open), *next;
 
-	g_hash_table_iter_init(&iter, matcher->open);
-	while (g_hash_table_iter_next(&iter, (void **)&open, NULL)) {
-		if (input >= 0 && open->key.input != own)
-			continue;
-		g_hash_table_iter_remove(&iter);
-		give_up(matcher, open);
+	word_table_init(&matcher->open);
+	for (; entry; entry = next) {
+		next = entry->next;
+		if (reader && entry->key.words[RULE_FIELDS_MAX] != reader->domain)
+			word_table_add(&matcher->open, word_table_find(&matcher->open, &entry->key),
+				       entry);
+		else
+			give_up(matcher, (struct open_wait *)entry);
 	}
 }
 
 void matcher_destroy(struct matcher *matcher)
 {
-	give_up_open(matcher, -1);
+	give_up_open(matcher, NULL);
 	for (unsigned int i = 0; i < HELD_WAITS; i++) {
 		if (matcher->held[i])
 			recycle(matcher, matcher->held[i]);
 	}
 	while (matcher->free) {
-		g_autofree struct open_wait *open = matcher->free;
+		g_autofree struct open_wait *open = (struct open_wait *)matcher->free;
 
-		matcher->free = open->next_free;
+		matcher->free = open->entry.next;
 		g_free(open->wait.locations);
 	}
 	for (unsigned int i = 0; i < matcher->count; i++) {
@@ -127,7 +107,7 @@ void matcher_destroy(struct matcher *matcher)
 		g_free(matcher->readers[i].last_times);
 	}
 	g_free(matcher->readers);
-	g_hash_table_unref(matcher->open);
+	word_table_dissolve(&matcher->open);
 	tally_destroy(matcher->tally);
 	g_free(matcher);
 }
@@ -150,6 +130,8 @@ static bool reader_init(struct matcher *matcher, unsigned int index,
 			reader->family_event = header_event(header, i);
 	}
 	reader->binding = binding_create(matcher->rule, input->recording, index, error);
+	if (reader->binding && reader->binding->stands_alone)
+		reader->domain = index + 1;
 	return reader->binding;
 }
 
@@ -164,7 +146,7 @@ struct matcher *matcher_create(const struct rule *rule, const struct latency_inp
 	matcher->options = options;
 	matcher->readers = g_new0(struct reader, count);
 	matcher->count = count;
-	matcher->open = g_hash_table_new(wait_key_hash, wait_key_equal);
+	word_table_init(&matcher->open);
 	matcher->tally = tally_create(rule, options->worst);
 	matcher->caller_column = -1;
 	for (unsigned int i = 0; rule->by.names && rule->by.names[i]; i++) {
@@ -216,13 +198,13 @@ static bool find_owner(const struct matcher *matcher, const struct action *actio
 /* Fills in the columns of the row that are still open, and that this event has. */
 static void fill_row(struct wait *wait, const struct action *action, const struct hit *hit)
 {
-	for (unsigned int i = 0; i < RULE_FIELDS_MAX; i++) {
-		if (!action->by[i] || wait->filled & 1u << i)
-			continue;
-		wait->row.words[i] = field_word(action->by[i], hit->sample);
-		wait->row.kinds[i] = action->by[i]->kind;
-		wait->filled |= 1u << i;
+	for (unsigned int left = action->columns & ~wait->filled; left; left &= left - 1) {
+		unsigned int i = __builtin_ctz(left);
+
+		row_key_set(&wait->row, i, action->by[i]->kind,
+			    field_word(action->by[i], hit->sample));
 	}
+	wait->filled |= action->columns;
 }
 
 /* False if the chain is filtered out. */
@@ -244,25 +226,27 @@ static bool keep_chain(struct matcher *matcher, struct open_wait *open, const st
 		callers_find(hit->reader->callers, wait->locations, wait->depth);
 
 	if (caller && matcher->caller_column >= 0) {
-		wait->row.words[matcher->caller_column] = (uintptr_t)caller->symbol;
-		wait->row.kinds[matcher->caller_column] = VALUE_TEXT;
+		row_key_set(&wait->row, matcher->caller_column, VALUE_TEXT,
+			    (uintptr_t)caller->symbol);
 		wait->dso = caller->dso_name;
 	}
 	return caller;
 }
 
-static void start(struct matcher *matcher, const struct action *action, const struct hit *hit,
-		  const struct wait_key *key, struct open_wait *open)
+static struct open_wait *add_wait(struct matcher *matcher, struct word_entry **link,
+				  const struct word_key *key)
 {
-	if (open) {
-		matcher->unmatched_starts += !open->ignored;
-	} else {
-		open = matcher->free ?: g_new0(struct open_wait, 1);
-		matcher->free = open->next_free;
-		open->key = *key;
-		g_hash_table_add(matcher->open, open);
-	}
+	struct word_entry *entry = matcher->free ?: g_malloc0(sizeof(struct open_wait));
 
+	matcher->free = entry->next;
+	entry->key = *key;
+	word_table_add(&matcher->open, link, entry);
+	return (struct open_wait *)entry;
+}
+
+static void start(struct matcher *matcher, const struct action *action, const struct hit *hit,
+		  struct open_wait *open)
+{
 	struct wait *wait = &open->wait;
 
 	wait->row = (struct row_key){ 0 };
@@ -296,15 +280,12 @@ static void commit(struct matcher *matcher, struct open_wait *open)
 	recycle(matcher, open);
 }
 
-static bool end(struct matcher *matcher, const struct action *action, const struct hit *hit,
+static void end(struct matcher *matcher, const struct action *action, const struct hit *hit,
 		struct open_wait *open)
 {
-	if (!advance(&open->wait, matcher->rule->vias + 1, hit->time))
-		return false;
-	g_hash_table_remove(matcher->open, open);
 	if (open->ignored) {
 		recycle(matcher, open);
-		return true;
+		return;
 	}
 
 	struct latency_instance *instance = &open->wait.instance;
@@ -314,42 +295,52 @@ static bool end(struct matcher *matcher, const struct action *action, const stru
 	instance->end_input = hit->input;
 	if (instance->duration_ns < MIGRATION_NS && instance->cpu == hit->sample->cpu) {
 		commit(matcher, open);
-		return true;
+		return;
 	}
 
 	struct open_wait **slot = &matcher->held[matcher->held_count++ % HELD_WAITS];
 
 	commit(matcher, *slot);
 	*slot = open;
-	return true;
 }
 
 /* Returns false if the step has no wait to apply to, so that the next may take the sample. */
 static bool act(struct matcher *matcher, const struct action *action, const struct hit *hit)
 {
-	struct wait_key key = { .input = hit->reader->binding->stands_alone ? hit->input + 1 : 0 };
+	struct word_key key = action->constants;
 
-	for (unsigned int i = 0; i < action->key_length; i++)
-		key.words[i] = action->key[i] ? field_identity(action->key[i], hit->sample)
-					      : action->constants[i];
+	for (unsigned int i = 0; i < action->key_length; i++) {
+		if (action->key[i])
+			key.words[i] = field_identity(action->key[i], hit->sample);
+	}
+	key.words[RULE_FIELDS_MAX] = hit->reader->domain;
 
-	struct open_wait *open = g_hash_table_lookup(matcher->open, &key);
+	struct word_entry **link = word_table_find(&matcher->open, &key);
+	struct open_wait *open = (struct open_wait *)*link;
+
+	if (action->step->role == STEP_START) {
+		if (open)
+			matcher->unmatched_starts += !open->ignored;
+		start(matcher, action, hit, open ?: add_wait(matcher, link, &key));
+		return true;
+	}
+	if (!open)
+		return false;
 
 	switch (action->step->role) {
 	case STEP_END:
-		return open && end(matcher, action, hit, open);
+		if (!advance(&open->wait, matcher->rule->vias + 1, hit->time))
+			return false;
+		word_table_remove(&matcher->open, link);
+		end(matcher, action, hit, open);
+		return true;
 	case STEP_VIA:
-		return open && advance(&open->wait, action->step->stage, hit->time);
-	case STEP_AGAIN:
-		return open;
-	case STEP_START:
-		start(matcher, action, hit, &key, open);
+		return advance(&open->wait, action->step->stage, hit->time);
+	case STEP_CANCEL:
+		word_table_remove(&matcher->open, link);
+		give_up(matcher, open);
 		return true;
 	default:
-		if (!open)
-			return false;
-		g_hash_table_remove(matcher->open, open);
-		give_up(matcher, open);
 		return true;
 	}
 }
@@ -381,7 +372,7 @@ static void handle_loss(struct matcher *matcher, unsigned int input)
 	uint64_t before = matcher->unmatched_starts;
 
 	reader->lost = reader->stats->lost;
-	give_up_open(matcher, input);
+	give_up_open(matcher, reader);
 	if (cpu < CPUS_MAX && reader->last_times[cpu])
 		retract(matcher, input, reader->last_times[cpu]);
 	matcher->spanned_loss += matcher->unmatched_starts - before;
@@ -434,7 +425,7 @@ struct latency *matcher_finish(struct matcher *matcher)
 		if (matcher->readers[i].stats->lost != matcher->readers[i].lost)
 			handle_loss(matcher, i);
 	}
-	give_up_open(matcher, -1);
+	give_up_open(matcher, NULL);
 	for (unsigned int i = 0; i < HELD_WAITS; i++)
 		commit(matcher,
 		       g_steal_pointer(&matcher->held[(matcher->held_count + i) % HELD_WAITS]));

@@ -76,15 +76,16 @@ static void add_sum(struct tally *tally, const struct rule *rule, struct recordi
 	if (!callers_trace(recording, chain.locations, chain.depth, &trace))
 		return;
 	for (unsigned int i = 0; rule->by.names[i]; i++) {
-		enum column column = column_of(rule->by.names[i]);
-
-		key.kinds[i] = column == BY_ADDRESS ? VALUE_ADDRESS : VALUE_TEXT;
-		if (column == BY_CALLER) {
-			key.words[i] = (uintptr_t)trace.charged->symbol;
+		switch (column_of(rule->by.names[i])) {
+		case BY_CALLER:
+			row_key_set(&key, i, VALUE_TEXT, (uintptr_t)trace.charged->symbol);
 			dso = trace.charged->dso_name;
-		} else {
-			key.words[i] = column == BY_TYPE ? (uintptr_t)lock_type_name(sum->flags)
-							 : sum->address;
+			break;
+		case BY_TYPE:
+			row_key_set(&key, i, VALUE_TEXT, (uintptr_t)lock_type_name(sum->flags));
+			break;
+		default:
+			row_key_set(&key, i, VALUE_ADDRESS, sum->address);
 		}
 	}
 	tally_add_sum(tally, &key, dso,

@@ -2,8 +2,10 @@
 
 #include "profiler/analysis/distribution.h"
 #include "profiler/analysis/latency_callers.h"
+#include "profiler/analysis/word_table.h"
 
 struct row {
+	struct word_entry entry;
 	struct row_key key;
 	const char *dso;
 	struct distribution whole;
@@ -13,7 +15,8 @@ struct row {
 struct tally {
 	const struct rule *rule;
 	unsigned int stages; /* 0 for a plain pair */
-	GHashTable *rows;    /* struct row, by its key */
+	GPtrArray *rows;
+	struct word_table index; /* of @rows */
 	struct row *all;
 	GArray *worst; /* struct wait, the longest first, with its own locations */
 	unsigned int worst_wanted;
@@ -21,28 +24,6 @@ struct tally {
 	unsigned int points_wanted;
 	uint64_t random;
 };
-
-static guint row_key_hash(const void *pointer)
-{
-	const struct row_key *key = pointer;
-	uint64_t hash = 0;
-
-	for (unsigned int i = 0; i < RULE_FIELDS_MAX; i++)
-		hash = hash_mix(hash, key->words[i]);
-	return hash;
-}
-
-static gboolean row_key_equal(const void *a, const void *b)
-{
-	const struct row_key *x = a, *y = b;
-
-	for (unsigned int i = 0; i < RULE_FIELDS_MAX; i++) {
-		if (x->words[i] != y->words[i] ||
-		    (x->kinds[i] == VALUE_TEXT) != (y->kinds[i] == VALUE_TEXT))
-			return false;
-	}
-	return true;
-}
 
 static struct row *row_create(const struct tally *tally)
 {
@@ -68,7 +49,8 @@ struct tally *tally_create(const struct rule *rule, unsigned int worst)
 
 	tally->rule = rule;
 	tally->stages = rule->vias ? rule->vias + 1 : 0;
-	tally->rows = g_hash_table_new(row_key_hash, row_key_equal);
+	tally->rows = g_ptr_array_new();
+	word_table_init(&tally->index);
 	tally->all = row_create(tally);
 	tally->worst = g_array_new(false, false, sizeof(struct wait));
 	g_array_set_clear_func(tally->worst, wait_clear);
@@ -80,13 +62,10 @@ struct tally *tally_create(const struct rule *rule, unsigned int worst)
 
 void tally_destroy(struct tally *tally)
 {
-	GHashTableIter iter;
-	void *row;
-
-	g_hash_table_iter_init(&iter, tally->rows);
-	while (g_hash_table_iter_next(&iter, &row, NULL))
-		row_destroy(tally, row);
-	g_hash_table_unref(tally->rows);
+	for (unsigned int i = 0; i < tally->rows->len; i++)
+		row_destroy(tally, tally->rows->pdata[i]);
+	g_ptr_array_unref(tally->rows);
+	word_table_dissolve(&tally->index);
 	row_destroy(tally, tally->all);
 	g_array_unref(tally->worst);
 	g_array_unref(tally->points);
@@ -95,14 +74,24 @@ void tally_destroy(struct tally *tally)
 
 static struct row *find_row(struct tally *tally, const struct row_key *key, const char *dso)
 {
-	struct row *row = g_hash_table_lookup(tally->rows, key);
+	struct word_key words;
 
-	if (!row) {
-		row = row_create(tally);
-		row->key = *key;
-		row->dso = dso;
-		g_hash_table_add(tally->rows, row);
-	}
+	G_STATIC_ASSERT(KEY_WORDS == RULE_FIELDS_MAX + 1);
+	memcpy(words.words, key->words, sizeof(key->words));
+	words.words[RULE_FIELDS_MAX] = key->texts;
+
+	struct word_entry **link = word_table_find(&tally->index, &words);
+
+	if (*link)
+		return (struct row *)*link;
+
+	struct row *row = row_create(tally);
+
+	row->entry.key = words;
+	row->key = *key;
+	row->dso = dso;
+	g_ptr_array_add(tally->rows, row);
+	word_table_add(&tally->index, link, &row->entry);
 	return row;
 }
 
@@ -186,11 +175,8 @@ static char *row_name(const struct rule *rule, const struct row_key *key)
 
 static void finish_rows(struct tally *tally, struct latency *latency)
 {
-	GHashTableIter iter;
-	struct row *row;
-
-	g_hash_table_iter_init(&iter, tally->rows);
-	while (g_hash_table_iter_next(&iter, (void **)&row, NULL)) {
+	for (unsigned int r = 0; r < tally->rows->len; r++) {
+		struct row *row = tally->rows->pdata[r];
 		struct latency_row result = {
 			.key = row_name(tally->rule, &row->key),
 			.dso = row->dso,

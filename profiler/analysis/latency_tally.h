@@ -6,11 +6,20 @@
 #include "profiler/analysis/latency_field.h"
 #include "profiler/analysis/latency_rule.h"
 
-/* One word, as field_word() gives it, for each field that the rule groups by. Zero the rest. */
+/* One word, as field_word() gives it, for each field that the rule groups by. Starts zeroed. */
 struct row_key {
 	uint64_t words[RULE_FIELDS_MAX];
 	uint8_t kinds[RULE_FIELDS_MAX]; /* enum value_kind */
+	uint8_t texts;			/* a bit for each that is text */
 };
+
+static inline void row_key_set(struct row_key *key, unsigned int column, enum value_kind kind,
+			       uint64_t word)
+{
+	key->words[column] = word;
+	key->kinds[column] = kind;
+	key->texts |= (kind == VALUE_TEXT) << column;
+}
 
 struct wait {
 	struct row_key row;
