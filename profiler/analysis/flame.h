@@ -50,7 +50,7 @@ void flame_destroy(struct flame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_destroy)
 
 void flame_add_entry(struct flame *flame, const struct profile_entry *entry);
-void flame_add_stack(struct flame *flame, const struct diff_stack *stack);
+void flame_add_stack(struct flame *flame, const struct diff_stack *path);
 
 /** A tree in which at most @limit nodes, the root apart, weigh more than the threshold. */
 struct flame_tree *flame_tree_create(struct flame *flame, unsigned int limit);

@@ -8,9 +8,12 @@
 
 /* scripts/make/html.mk makes this file depend on the page's sources. */
 #define SOURCE(name) ".incbin \"profiler/output/html/" name "\"\n"
-#define EMBED(name, sources)                                                          \
-	__asm__(".pushsection .rodata\n" #name ":\n" sources ".byte 0\n.popsection"); \
-	extern const char name[] __attribute__((visibility("hidden")))
+#define EMBED(name, sources) \
+	__asm__(".pushsection .rodata\n" #name ":\n" sources ".byte 0\n.popsection")
+
+#pragma GCC visibility push(hidden)
+extern const char page_markup[], page_style[], page_script[];
+#pragma GCC visibility pop
 
 EMBED(page_markup, SOURCE("page.html"));
 EMBED(page_style, SOURCE("page.css"));
