@@ -42,11 +42,13 @@ static bool choose_event(GPtrArray *const runs[SIDES], struct chosen *const ret[
 		const struct series *series = first->series->pdata[0];
 		const struct diff_run *odd = choose(runs[s], series->identity, ret[s]);
 
-		if (odd)
-			return fail(error,
-				    "%s recorded %s, and %s did not; keep only repeats of one "
-				    "experiment in a folder",
-				    first->path, series->event, odd->path);
+		if (odd) {
+			fail(error,
+			     "%s recorded %s, and %s did not; keep only repeats of one "
+			     "experiment in a folder",
+			     first->path, series->event, odd->path);
+			return false;
+		}
 	}
 	return true;
 }

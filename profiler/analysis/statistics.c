@@ -33,6 +33,7 @@ struct row {
 	struct comparison *result;
 	size_t index;
 	double count; /* mean of a run, over both sides */
+	double pseudo_value;
 	struct moments sides[SIDES];
 	struct variance prior; /* of similar rows */
 };
@@ -137,11 +138,9 @@ static void measure_row(const struct design *design, struct row *row)
 		coarsest = fmax(coarsest, side->runs / divisors);
 	}
 	row->count = sum.count / (design->sides[BASE].runs + design->sides[NEW].runs);
-
-	double pseudo_value = PSEUDO_COUNT * coarsest * (sum.amount ? sum.amount / sum.count : 1);
-
+	row->pseudo_value = PSEUDO_COUNT * coarsest * (sum.amount ? sum.amount / sum.count : 1);
 	for (int s = 0; s < SIDES; s++)
-		row->sides[s] = side_moments(&design->sides[s], result->runs[s], pseudo_value);
+		row->sides[s] = side_moments(&design->sides[s], result->runs[s], row->pseudo_value);
 }
 
 static double both_squares(const struct row *row)
@@ -295,10 +294,11 @@ static void estimate_side(struct family *family, const struct row *row, enum sid
 	uncertainty.measured.value /= units;
 
 	double m = margin(&uncertainty, &family->alone);
+	double padded = mean->value + row->pseudo_value;
 
-	mean->low = mean->value * exp(-m);
+	mean->low = fmax(mean->value + padded * expm1(-m), 0);
 	/* All of exp(m) would put a row that comes and goes far above what any run saw. */
-	mean->high = mean->value * (1 + m + m * m / 2);
+	mean->high = mean->value + padded * (m + m * m / 2);
 }
 
 /* The sides' intervals are lopsided, so each bound combines the two halves that face it. */

@@ -202,7 +202,7 @@ static void add_row(struct table *table, const struct diff *diff, const struct d
 
 	if (!row->symbol)
 		table_cell(table, DIFF_TOTAL_NAME);
-	else if (g_str_has_prefix(row->dso, "[kernel.") && strcmp(row->symbol, UNKNOWN_NAME))
+	else if (g_str_has_prefix(row->dso, "[kernel.") && strcmp(row->symbol, UNKNOWN_NAME) != 0)
 		table_cell(table, row->symbol);
 	else
 		table_cellf(table, "%s in %s", row->symbol, row->dso);

@@ -73,8 +73,9 @@ static struct json_object *row_of(struct json_object *diff, const char *symbol)
 	return row;
 }
 
-#define assert_verdict(diff, symbol, verdict) \
-	cr_assert_str_eq(json_string(row_of(diff, symbol), "/verdict"), verdict)
+#define assert_verdict(diff, symbol, verdict)                                          \
+	cr_assert_str_eq(json_string(row_of(diff, symbol), "/verdict"), verdict, "%s", \
+			 json_object_to_json_string(row_of(diff, symbol)))
 
 /* alloc_fd triples, futex_wait falls by as much, and pipe_write stays. */
 static void make_regression(unsigned int count)
@@ -439,22 +440,26 @@ Test(diff, a_piped_kallsyms_serves_every_run_and_none_is_an_error)
 	assert_contains(bare.err, "--base-kallsyms");
 }
 
-#define RECORD "lprof record -q -g --depth 2 -e cpu-clock --work '([0-9]+) operations' "
+#define RECORD "lprof record -q -g --depth 2 -e cpu-clock -F 10000 --work '([0-9]+) operations' "
 
 /*
- * The sides take turns, so that a machine that grows busier affects them alike. By design, one
- * comparison of equal builds in 40 confirms some change by chance. So the verdict on equal
- * workloads must also be of a size that chance does not reach, and that the real one exceeds.
+ * The sides take turns, so that a machine that grows busier affects them alike. The work is fixed,
+ * so that a busy one gives as many samples.
  */
-Test(live_diff, dup_regresses_against_futex_and_not_against_itself)
+static void record_in_turn(const char *base_mode, const char *new_mode)
+{
+	sh_ok("rm -rf old new; mkdir old new; for i in 1 2 3 4 5; do"
+	      " " RECORD "-o old/$i.data -- locks %s -t 2 -n 100000 &&"
+	      " " RECORD "-o new/$i.data -- locks %s -t 2 -n 100000 || exit; done",
+	      base_mode, new_mode);
+}
+
+Test(live_diff, dup_regresses_against_futex)
 {
 	need_kernel_sampling();
-	sh_ok("mkdir futex dup again; for i in 1 2 3 4 5; do"
-	      " " RECORD "-o futex/$i.data -- locks futex -d 0.15 &&"
-	      " " RECORD "-o dup/$i.data -- locks dup -d 0.15 &&"
-	      " " RECORD "-o again/$i.data -- locks dup -d 0.15 || exit; done");
+	record_in_turn("futex", "dup");
 
-	struct json_object *diff = sh_json(DIFF "--format json futex dup");
+	struct json_object *diff = sh_json(DIFF "--format json old new");
 	const char *closer = json_row(json_at(diff, "/rows"), "symbol", "close_fd")
 				     ? "close_fd"
 				     : "file_close_fd";
@@ -462,8 +467,21 @@ Test(live_diff, dup_regresses_against_futex_and_not_against_itself)
 	assert_verdict(diff, "alloc_fd", "regressed");
 	assert_verdict(diff, closer, "regressed");
 	cr_assert_gt(json_double(diff, "/new/throughput"), 0);
-	cr_assert_eq(sh(DIFF "--fail-on-regression futex dup").status, 3);
-	cr_assert_eq(sh(DIFF "--fail-on-regression=10 dup again").status, 0);
+	cr_assert_eq(sh(DIFF "--fail-on-regression old new").status, 3);
+}
+
+/* By design up to 1 comparison in 80 fails by chance, and so 1 in 500,000 fails three times. */
+Test(live_diff, a_workload_does_not_regress_against_itself)
+{
+	struct outcome outcome = { .status = 3 };
+
+	need_kernel_sampling();
+	for (int attempt = 0; attempt < 3 && outcome.status == 3; attempt++) {
+		record_in_turn("dup", "dup");
+		outcome = sh(DIFF "--fail-on-regression old new");
+	}
+	cr_assert_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
+	assert_contains(outcome.out, "alloc_fd");
 }
 
 Test(live_diff, waits_summed_in_the_kernel_are_compared)

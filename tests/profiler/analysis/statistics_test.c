@@ -250,3 +250,12 @@ Test(statistics, a_row_too_rare_for_the_shorter_runs_has_not_changed)
 	cr_assert_eq(compare_counts(RUNS(0, 0, 0), RUNS(20, 20, 20), 1e6).verdict,
 		     VERDICT_UNCHANGED);
 }
+
+Test(statistics, one_sample_leaves_zero_within_the_intervals)
+{
+	struct comparison row = compare_counts(RUNS(0, 0, 0), RUNS(0, 1, 0), 1000);
+
+	cr_assert_gt(row.mean[BASE].high, 0);
+	cr_assert_eq(row.mean[NEW].low, 0);
+	cr_assert_lt(row.difference.low, 0);
+}
