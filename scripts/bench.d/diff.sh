@@ -1,12 +1,21 @@
-# A diff of two million samples a side.
-base=$(big_recording 2)
-new=$(shared_file big-2-again.data record_samples 2000000)
+# A diff of two million samples a side: of perf's full chains, and of lprof's at --depth 2.
 
-measure lprof-diff lprof diff "$base" "$new"
-measure lprof-diff-lock-parent lprof diff --lock-parent "$base" "$new"
-BENCH_RUNS=1 measure perf-diff perf diff "$base" "$new"
+# compare TITLE BASE NEW
+compare() {
+	measure "diff $1" lprof diff "$2" "$3"
+	measure "diff --lock-parent $1" lprof diff --lock-parent "$2" "$3"
+	BENCH_RUNS=1 measure "perf diff $1" perf diff "$2" "$3"
+	speedup "diff, 2 million samples a side, $1" "diff $1" "perf diff $1" 20
+	speedup "diff --lock-parent, the same" "diff --lock-parent $1" "perf diff $1" 20
+	figure '  its peak memory' "${peak[diff --lock-parent $1]}" MiB
+	figure "  perf diff's" "${peak[perf diff $1]}" MiB
+}
 
-speedup 'diff, 2 million samples a side, against perf diff' lprof-diff perf-diff 20
-speedup 'diff --lock-parent, the same' lprof-diff-lock-parent perf-diff 20
-figure 'diff --lock-parent: peak memory' "${peak[lprof-diff-lock-parent]}" MiB
-figure 'perf diff: peak memory' "${peak[perf-diff]}" MiB
+# Each side is read by itself, so a copy is as much work as a second recording.
+full=$(big_recording 2)
+cp "$full" copy.data
+compare 'perf -g' "$full" copy.data
+
+record_samples 2000000 short.data lprof record --depth 2 >&2
+cp short.data copy.data
+compare 'depth 2' short.data copy.data
