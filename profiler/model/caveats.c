@@ -44,7 +44,7 @@ static unsigned int recorded_depth(const struct header *header)
 		return header->identity->depth;
 	if (!any_event(header, has_chains))
 		return 1;
-	return ((const struct event *)header->events->pdata[0])->attr.sample_max_stack;
+	return header_event(header, 0)->attr.sample_max_stack;
 }
 
 static void note_chains(struct recording *recording, GPtrArray *notes)
@@ -78,8 +78,7 @@ static void note_losses(struct recording *recording, GPtrArray *notes)
 
 	if (stats->lost)
 		note_add(notes,
-			 "%s lost %.2f%% of its samples to full buffers; record with -m %" PRIu64
-			 " or a lower -F",
+			 "%s lost %.2f%% of its samples; record with -m %" PRIu64 " or a lower -F",
 			 recording_name(recording),
 			 100.0 * stats->lost / ((double)stats->lost + stats->samples),
 			 MAX(pages, PERF_RING_PAGES / 8) * 4);

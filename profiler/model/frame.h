@@ -13,7 +13,7 @@ typedef uint64_t location_t;
 /* How much of each sample's chain a caller needs. Less is faster. */
 enum chain_need {
 	CHAIN_LEAF,
-	CHAIN_LOCK_PARENT, /* enough to find the lock parent */
+	CHAIN_LOCK_PARENT, /* enough to find the lock parent and its caller, if there is one */
 	CHAIN_FULL,
 };
 

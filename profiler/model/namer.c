@@ -7,6 +7,7 @@
 
 /* How many calls a precise sample's chain may have run ahead of its address. */
 #define SKID_FRAMES 3
+#define ORDINARY_SLOTS 8192
 #define NEIGHBOURHOODS 16384
 #define NEIGHBOURHOOD_SHIFT 8
 
@@ -23,8 +24,10 @@ struct namer {
 	struct word_map named; /* by location */
 	/* The frame named last near a location. It is mostly in the same function. */
 	const struct frame *neighbours[NEIGHBOURHOODS];
-	GHashTable *lock_tails;	  /* by dso */
-	struct word_map cut_offs; /* by the name of the file that has the lock code */
+	GHashTable *lock_tails;		     /* by dso */
+	struct word_map cut_offs;	     /* by the name of the file that has the lock code */
+	location_t ordinary[ORDINARY_SLOTS]; /* the latest that had no role */
+	GPtrArray *generated; /* the frames in kernel code that may be replaced, such as BPF */
 	const char *unknown;
 	GPtrArray *frames, *expanded;
 };
@@ -39,6 +42,7 @@ struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
 	namer->lock_tails = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	word_map_init(&namer->cut_offs);
 	namer->unknown = g_intern_static_string(UNKNOWN_NAME);
+	namer->generated = g_ptr_array_new();
 	namer->frames = g_ptr_array_new();
 	namer->expanded = g_ptr_array_new();
 	return namer;
@@ -49,6 +53,7 @@ void namer_destroy(struct namer *namer)
 	word_map_deinit(&namer->named);
 	word_map_deinit(&namer->cut_offs);
 	g_hash_table_unref(namer->lock_tails);
+	g_ptr_array_unref(namer->generated);
 	g_ptr_array_unref(namer->frames);
 	g_ptr_array_unref(namer->expanded);
 	g_free(namer);
@@ -137,20 +142,17 @@ static void name_frame(struct namer *namer, struct frame *frame)
 	} else {
 		name_user(namer, frame);
 	}
-	*neighbour = frame;
+
+	if (frame->kernel && (!frame->end || !strcmp(frame->dso_name, "[bpf]")))
+		g_ptr_array_add(namer->generated, frame);
+	else
+		*neighbour = frame;
 }
 
-static struct frame *frame_get(struct namer *namer, location_t location)
+static struct frame *frame_create(struct namer *namer, location_t location)
 {
-	location &= ~LOCATION_CANDIDATE;
+	struct named *named = word_map_alloc(&namer->named, sizeof(*named));
 
-	struct named *named = word_map_find(&namer->named, location);
-
-	if (named)
-		return &named->frame;
-
-	named = word_map_alloc(&namer->named, sizeof(*named));
-	word_map_insert(&namer->named, location, named);
 	named->frame = (struct frame){
 		.location = location,
 		.symbol = namer->unknown,
@@ -161,6 +163,53 @@ static struct frame *frame_get(struct namer *namer, location_t location)
 	if (location_is_known(location))
 		name_frame(namer, &named->frame);
 	return &named->frame;
+}
+
+static inline struct frame *frame_get(struct namer *namer, location_t location)
+{
+	location &= ~LOCATION_CANDIDATE;
+
+	struct frame *frame = word_map_find(&namer->named, location);
+
+	if (!frame) {
+		frame = frame_create(namer, location);
+		word_map_insert(&namer->named, location, frame);
+	}
+	return frame;
+}
+
+void namer_kernel_changed(struct namer *namer, uint64_t start, uint64_t length)
+{
+	for (unsigned int i = namer->generated->len; i--;) {
+		const struct frame *old = namer->generated->pdata[i];
+
+		if (old->address - old->is_return - start >= length)
+			continue;
+		g_ptr_array_remove_index_fast(namer->generated, i);
+		word_map_slot(&namer->named, old->location)->value =
+			frame_create(namer, old->location);
+	}
+}
+
+bool namer_is_ordinary(struct namer *namer, location_t location)
+{
+	location_t *slot = &namer->ordinary[(location ^ location >> 13) % ORDINARY_SLOTS];
+
+	if (*slot != location && frame_get(namer, location)->role.classes)
+		return false;
+	*slot = location;
+	return true;
+}
+
+unsigned int namer_lock_reach(struct namer *namer, const location_t *locations, unsigned int count)
+{
+	unsigned int parent = 1;
+
+	if (count > 1 && locations[1] & LOCATION_CANDIDATE)
+		parent += SKID_FRAMES;
+	while (parent < count && !namer_is_ordinary(namer, locations[parent]))
+		parent++;
+	return MIN(parent + 2, count);
 }
 
 unsigned int namer_lines(struct namer *namer, const struct frame *frame,

@@ -20,5 +20,14 @@ void namer_destroy(struct namer *namer);
 void namer_trace(struct namer *namer, const location_t *locations, unsigned int count,
 		 const struct trace_options *options, struct trace *ret);
 
+/** Whether the code at @location has no role in any walk. A leaf like that ends the search. */
+bool namer_is_ordinary(struct namer *namer, location_t location);
+
+/** How many locations reach any lock parent that the chain may have, and that one's caller. */
+unsigned int namer_lock_reach(struct namer *namer, const location_t *locations, unsigned int count);
+
+/** Names again what lies where the kernel has just made or removed code. */
+void namer_kernel_changed(struct namer *namer, uint64_t start, uint64_t length);
+
 unsigned int namer_lines(struct namer *namer, const struct frame *frame,
 			 const struct source_line **ret);

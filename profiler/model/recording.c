@@ -13,6 +13,8 @@
 #define MISC_LOST_SAMPLES_FILTERED (1 << 15)
 /* The frames that a user lock may have below its caller. */
 #define USER_LOCK_FRAMES 16
+/* By then the kernel's symbols have mostly been read, on another thread. */
+#define CHAINS_BEFORE_NAMES 100000
 
 struct recording {
 	char *name;
@@ -37,6 +39,7 @@ struct recording {
 	struct trace_options tracing;
 	struct evidence evidence;
 	bool wants_evidence, kernel_loaded;
+	uint64_t lock_chains;
 
 	struct recording_stats stats;
 	uint64_t lost_in_rings, lost_by_events;
@@ -177,8 +180,9 @@ static void start(struct recording *recording, const struct event *event)
 static void count_lost(struct recording *recording, const struct sideband *record)
 {
 	const GPtrArray *events = recording_header(recording)->events;
-	bool recounts = events->len && ((const struct event *)events->pdata[0])->attr.read_format &
-					       PERF_FORMAT_LOST;
+	bool recounts =
+		events->len &&
+		header_event(recording_header(recording), 0)->attr.read_format & PERF_FORMAT_LOST;
 
 	if (record->type == PERF_RECORD_LOST || !recounts)
 		recording->lost_in_rings += record->lost.count;
@@ -219,6 +223,8 @@ static void apply_sideband(struct recording *recording, const struct record *raw
 		break;
 	}
 	machine_apply(&recording->machine, &record);
+	if (record.type == PERF_RECORD_KSYMBOL)
+		namer_kernel_changed(recording->namer, record.ksymbol.start, record.ksymbol.length);
 }
 
 static void show_progress(struct recording *recording)
@@ -384,6 +390,21 @@ int32_t recording_pid_of(struct recording *recording, int32_t tid)
 	return thread ? thread->process->pid : NO_TASK;
 }
 
+/* Most kernel samples are not in lock code, and knowing so early saves keeping their chains. */
+static void add_lock_callers(struct recording *recording, struct chain *chain)
+{
+	bool named = ++recording->lock_chains > CHAINS_BEFORE_NAMES && !recording->wants_evidence;
+
+	if (named) {
+		load_kernel(recording);
+		if (namer_is_ordinary(recording->namer, chain->locations[0]))
+			return;
+	}
+	chain_callers(&recording->builder, recording->current, false, chain);
+	if (named)
+		chain->depth = namer_lock_reach(recording->namer, chain->locations, chain->depth);
+}
+
 void recording_chain(struct recording *recording, enum chain_need need, struct chain *ret)
 {
 	const struct trace_options *tracing = &recording->tracing;
@@ -392,12 +413,15 @@ void recording_chain(struct recording *recording, enum chain_need need, struct c
 	if (need == CHAIN_LEAF)
 		return;
 
-	if (need == CHAIN_FULL && !tracing->depth)
-		recording->builder.user_limit = CHAIN_MAX;
-	else
-		recording->builder.user_limit = USER_LOCK_FRAMES + MAX(tracing->depth, 1);
-	chain_callers(&recording->builder, recording->current,
-		      need == CHAIN_FULL || tracing->classes & (LOCK_USER | LOCK_EXTRA), ret);
+	if (need == CHAIN_FULL || tracing->classes & (LOCK_USER | LOCK_EXTRA)) {
+		bool whole = need == CHAIN_FULL && !tracing->depth;
+
+		recording->builder.user_limit =
+			whole ? CHAIN_MAX : USER_LOCK_FRAMES + MAX(tracing->depth, 1);
+		chain_callers(&recording->builder, recording->current, true, ret);
+	} else if (ret->locations[0] & LOCATION_KERNEL) {
+		add_lock_callers(recording, ret);
+	}
 }
 
 void recording_kernel_chain(struct recording *recording, const uint64_t *returns,

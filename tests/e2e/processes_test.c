@@ -86,3 +86,23 @@ Test(processes, hybrid_cycles_are_one_event)
 	cr_assert_str_eq(json_string(events, "/0/name"), "cycles:P");
 	cr_assert_eq(json_int(events, "/0/rows/0/samples"), 5);
 }
+
+Test(processes, bpf_program_does_not_take_the_name_of_the_one_before_it)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+	struct sideband program = {
+		.type = PERF_RECORD_KSYMBOL,
+		.ksymbol = { .start = 0xffffffffc0000000,
+			     .length = 0x100,
+			     .name = "bpf_prog_first" },
+	};
+
+	fake_sample(fake, .stack = "f");
+	fake_sideband(fake, program);
+	fake_sample(fake, .stack = "0xffffffffc0000010");
+	program.ksymbol.name = "bpf_prog_second";
+	fake_sideband(fake, program);
+	fake_sample(fake, .stack = "0xffffffffc0000010");
+	fake_save(fake, "perf.data");
+	cr_assert_str_eq(sh_ok("lprof script -G -F sym"), "  f\n  bpf_prog_first\n  [unknown]\n");
+}

@@ -161,6 +161,19 @@ Test(report, output_is_the_same_from_a_pipe_and_for_any_thread_count)
 	cr_assert_str_eq(sh_ok("cat perf.data | lprof report --lock-parent -g -i -"), expected);
 }
 
+Test(report, long_recording_keeps_its_parents_once_chains_are_cut_early)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_sample(fake, .stack = "memcpy do_read entry", .repeat = 100000);
+	fake_sample(fake, .stack = "kvm_wait " SLOW "alloc_fd do_dup entry", .repeat = 3);
+	fake_sample(fake, .stack = "_raw_spin_unlock try_to_wake_up mutex_unlock pipe_read a b c");
+	fake_save(fake, "perf.data");
+	cr_assert_eq(samples("--lock-parent", "symbol", "alloc_fd"), 3);
+	cr_assert_eq(samples("--lock-parent", "symbol", "try_to_wake_up"), 1);
+	cr_assert_eq(samples("--lock-parent --locks all", "symbol", "pipe_read"), 1);
+}
+
 Test(report, losses_are_told_once_with_a_remedy)
 {
 	g_autoptr(FakeRecording) fake = fake_create();
