@@ -127,6 +127,20 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+GPtrArray *tracefs_glob(const struct tracefs *tracefs, const char *pattern)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *top = g_strdup_printf("/proc/self/fd/%d/", tracefs->fd);
+	g_autofree char *whole = g_strconcat(top, pattern, NULL);
+	glob_t found = { 0 };
+
+	glob(whole, GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		g_ptr_array_add(paths, g_strdup(found.gl_pathv[i] + strlen(top)));
+	globfree(&found);
+	return paths;
+}
+
 GPtrArray *tracepoint_names(const struct tracefs *tracefs, const char *pattern)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -135,18 +149,14 @@ GPtrArray *tracepoint_names(const struct tracefs *tracefs, const char *pattern)
 	if (!directory)
 		return names;
 
-	g_autofree char *top = g_strdup_printf("/proc/self/fd/%d/", tracefs->fd);
-	g_autofree char *ids = g_strconcat(top, directory, "/id", NULL);
-	glob_t found = { 0 };
+	g_autofree char *id_pattern = g_strconcat(directory, "/id", NULL);
+	g_autoptr(GPtrArray) ids = tracefs_glob(tracefs, id_pattern);
 
-	glob(ids, GLOB_NOSORT, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char *name =
-			g_path_get_dirname(found.gl_pathv[i] + strlen(top) + strlen("events/"));
+	for (unsigned int i = 0; i < ids->len; i++) {
+		char *name = g_path_get_dirname((char *)ids->pdata[i] + strlen("events/"));
 
 		g_ptr_array_add(names, g_strdelimit(name, "/", ':'));
 	}
-	globfree(&found);
 	g_ptr_array_sort(names, compare_names);
 	return names;
 }

@@ -23,6 +23,9 @@ bool tracefs_write(const struct tracefs *tracefs, const char *file, const char *
 bool tracefs_append(const struct tracefs *tracefs, const char *file, const char *text,
 		    GError **error);
 
+/** The paths, from the top, that match @pattern. The caller releases them. */
+GPtrArray *tracefs_glob(const struct tracefs *tracefs, const char *pattern);
+
 /**
  * The sorted "subsystem:event" names that @pattern matches, which has a glob on each side of its
  * colon. No match is an empty array, not an error. The caller releases it.

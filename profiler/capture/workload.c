@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -38,6 +39,8 @@ G_GNUC_NORETURN static void run_child(char *const *argv, int control_fd)
 	sigset_t none;
 	char go;
 
+	/* Until its exec, it would otherwise pass for lprof. */
+	prctl(PR_SET_NAME, "lprof-exec");
 	if (TEMP_FAILURE_RETRY(read(control_fd, &go, 1)) == 1) {
 		sigemptyset(&none);
 		sigprocmask(SIG_SETMASK, &none, NULL);

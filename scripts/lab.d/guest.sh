@@ -81,9 +81,9 @@ lab_make_root() {
 	local name build busybox
 	lab_root=$lab_scratch/root
 	lab_foreign=$(lab_sysroot) || exit
-	build=$(lab_build_folder)
+	build=$(lab_guest_build)
 
-	mkdir -p "$lab_root"/{dev,proc,sys,etc,out,lab/bin,usr/{bin,sbin,lib,lib64}} "$lab_root$PWD"
+	mkdir -p "$lab_root"/{dev,proc,run,sys,etc,out,lab/bin,usr/{bin,sbin,lib,lib64}} "$lab_root$PWD"
 	install -d -m 1777 "$lab_root/tmp"
 	ln -s usr/{bin,sbin,lib,lib64} "$lab_root"
 	printf '%s\n' root:x:0:0::/:/bin/sh nobody:x:65534:65534::/:/bin/false >"$lab_root/etc/passwd"

@@ -2,6 +2,7 @@
 # The kernel lab as a library. Scripts source this file, and then, in this order:
 #
 #   lab_option "$@"            for each option that is not their own
+#   lab_make TARGET...         installs what is missing, and builds lprof for the guest
 #   lab_start                  once; it makes the guest's files from the options
 #   lab_add_program PATH       and lab_add_file PATH, for whatever else the guest needs
 #   lab_kernel KERNEL          sets $lab_kernel to the folder that holds it unpacked
@@ -12,6 +13,7 @@ readonly LAB_FAILED=125
 
 lab_library=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 lab_top=$(realpath "$lab_library/../..")
+lab_build=$(cd "$lab_top" && realpath -m "${BUILD:-build}")
 lab_cache=$(realpath -m "${LPROF_LAB_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lprof/lab}")
 
 lab_say() {
@@ -111,29 +113,29 @@ lab_option() {
 }
 
 # Where the programs for the guest's architecture are built.
-lab_build_folder() {
-	if lab_is_native; then
-		(cd "$lab_top" && realpath -m "${BUILD:-build}")
-	else
-		echo "$lab_top/build/$lab_arch"
-	fi
+lab_guest_build() {
+	lab_is_native && echo "$lab_build" || echo "$lab_build/$lab_arch"
 }
 
-# Builds make targets for the guest's architecture.
+# Builds make targets for this machine.
+lab_make_native() {
+	"$lab_top/scripts/deps" build lab || exit "$LAB_FAILED"
+	make -s -j"$(nproc)" --no-print-directory -C "$lab_top" "$@" >&2 || lab_die "cannot build lprof"
+}
+
+# Builds make targets for the guest.
 lab_make() {
-	local sysroot search build cross=()
-	if ! lab_is_native; then
-		"$lab_top/scripts/deps" cross || exit "$LAB_FAILED"
-		sysroot=$(lab_sysroot) || exit
-		search=$sysroot/usr/lib/$lab_machine-linux-gnu/pkgconfig:$sysroot/usr/share/pkgconfig
-		cross=(
-			"CC=$lab_machine-linux-gnu-gcc --sysroot=$sysroot"
-			"PKG_CONFIG=env PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$search pkg-config"
-		)
+	local sysroot search
+	if lab_is_native; then
+		lab_make_native "$@"
+		return
 	fi
-	build=$(realpath -m --relative-base="$lab_top" "$(lab_build_folder)")
-	make -s -j"$(nproc)" -C "$lab_top" "BUILD=$build" "${cross[@]}" "$@" >&2 ||
-		lab_die "cannot build lprof for $lab_arch"
+	"$lab_top/scripts/deps" cross || exit "$LAB_FAILED"
+	sysroot=$(lab_sysroot) || exit
+	search=$sysroot/usr/lib/$lab_machine-linux-gnu/pkgconfig:$sysroot/usr/share/pkgconfig
+	lab_make_native "BUILD=${BUILD:-build}/$lab_arch" \
+		"CC=$lab_machine-linux-gnu-gcc --sysroot=$sysroot" \
+		"PKG_CONFIG=env PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$search pkg-config" "$@"
 }
 
 lab_clean_up() {
@@ -148,7 +150,6 @@ lab_start() {
 	if [[ $lab_accel == kvm ]] && ! { lab_is_native && [[ -w /dev/kvm ]]; }; then
 		lab_die "--kvm needs a guest of this machine's architecture, and access to /dev/kvm"
 	fi
-	"$lab_top/scripts/deps" lab || exit "$LAB_FAILED"
 	lab_scratch=$(mktemp -d -t lprof-lab.XXXXXX)
 	trap lab_clean_up EXIT
 	trap 'exit 130' INT

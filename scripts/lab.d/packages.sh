@@ -94,10 +94,14 @@ lab_kernel() {
 	fi
 }
 
+lab_sysroot_packages() {
+	"$lab_top/scripts/deps" --list build bpf | grep -e '-dev$'
+}
+
 lab_download_sysroot() {
 	local folder=$1 archives=$lab_cache/apt-$lab_arch/archives packages deb link
 	lab_say "downloading the $lab_arch libraries"
-	mapfile -t packages < <("$lab_top/scripts/deps" --list build | grep -e '-dev$')
+	mapfile -t packages < <(lab_sysroot_packages)
 	lab_apt apt-get -qq install --download-only --no-install-recommends "${packages[@]}" \
 		busybox-static >&2 || lab_die "cannot download the $lab_arch libraries"
 	for deb in "$archives"/*.deb; do
@@ -112,6 +116,8 @@ lab_download_sysroot() {
 # Prints the root of the guest architecture's libraries and headers: nothing for this machine's.
 lab_sysroot() {
 	lab_is_native && return
-	lab_cached "$lab_cache/sysroot-$lab_arch" lab_download_sysroot
-	echo "$lab_cache/sysroot-$lab_arch"
+	local folder
+	folder=$lab_cache/sysroot-$lab_arch-$(lab_sysroot_packages | md5sum | cut -c -8)
+	lab_cached "$folder" lab_download_sysroot
+	echo "$folder"
 }

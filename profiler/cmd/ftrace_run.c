@@ -1,0 +1,175 @@
+#include "profiler/cmd/ftrace_run.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "profiler/capture/workload.h"
+#include "profiler/cmd/terminal.h"
+
+/* Waiting on the trace itself would put the kernel's work of waking lprof into the trace. */
+#define IDLE_MS 10
+#define UPDATE_US 50000
+
+enum phase {
+	TRACING,
+	DRAINING, /* printing what was traced before the end */
+	DONE,
+};
+
+struct run {
+	struct ftrace *ftrace;
+	struct workload *workload; /* or NULL */
+	int signal_fd;
+	enum phase phase;
+	GString *raw;  /* the start of a line */
+	GString *safe; /* whole lines, not yet written */
+	bool traced_any;
+	bool ended_by_lprof; /* before the command ended, and not by a signal */
+};
+
+static void advance(struct run *run)
+{
+	if (run->phase++ == TRACING)
+		ftrace_stop(run->ftrace);
+}
+
+static void read_lines(struct run *run)
+{
+	while (!run->safe->len && ftrace_read(run->ftrace, run->raw)) {
+		char *line = run->raw->str;
+
+		for (char *end; (end = strchr(line, '\n')); line = end + 1) {
+			*end = '\0';
+			text_append(run->safe, line);
+			g_string_append_c(run->safe, '\n');
+		}
+		g_string_erase(run->raw, 0, line - run->raw->str);
+		run->traced_any = true;
+	}
+}
+
+/* No more than a pipe is sure to take: a stalled reader must not keep lprof from its target. */
+static bool write_lines(struct run *run, GError **error)
+{
+	ssize_t size = write(STDOUT_FILENO, run->safe->str, MIN(run->safe->len, PIPE_BUF));
+
+	if (size >= 0) {
+		g_string_erase(run->safe, 0, size);
+	} else if (errno == EPIPE) {
+		run->ended_by_lprof |= run->phase == TRACING;
+		run->phase = DONE;
+	} else if (errno != EAGAIN && errno != EINTR) {
+		return fail_errno(error, "cannot write to standard output");
+	}
+	return true;
+}
+
+static bool step(struct run *run, GError **error)
+{
+	read_lines(run);
+	if (!run->safe->len && run->phase == DRAINING) {
+		advance(run);
+		return true;
+	}
+
+	struct pollfd fds[] = {
+		{ run->safe->len ? STDOUT_FILENO : -1, POLLOUT },
+		{ run->signal_fd, POLLIN },
+		{ run->workload && run->phase == TRACING ? run->workload->exit_fd : -1, POLLIN },
+	};
+
+	poll(fds, G_N_ELEMENTS(fds), IDLE_MS);
+	if ((fds[1].revents && stop_signals_read(run->signal_fd, run->workload)) || fds[2].revents)
+		advance(run);
+	return !fds[0].revents || write_lines(run, error);
+}
+
+static bool pump(struct run *run, GError **error)
+{
+	gint64 update_us = 0;
+
+	while (run->phase != DONE) {
+		if (run->phase == TRACING && g_get_monotonic_time() >= update_us) {
+			if (!ftrace_update(run->ftrace, &run->ended_by_lprof, error))
+				return false;
+			if (run->ended_by_lprof)
+				advance(run);
+			update_us = g_get_monotonic_time() + UPDATE_US;
+		}
+		if (!step(run, error))
+			return false;
+	}
+	return true;
+}
+
+static bool trace(struct run *run, const struct ftrace_options *options, struct target *target,
+		  GPtrArray *notes, GError **error)
+{
+	g_autoptr(Tracefs) tracefs = tracefs_open(error);
+	pid_t command = run->workload ? run->workload->pid : 0;
+	g_autoptr(Ftrace) ftrace =
+		tracefs ? ftrace_start(tracefs, options, target, command, notes, error) : NULL;
+
+	if (!ftrace || (run->workload && !workload_release(run->workload, error)))
+		return false;
+	if (!run->workload)
+		say("tracing; Ctrl-C ends it");
+	run->ftrace = ftrace;
+	if (!pump(run, error))
+		return false;
+	if (!run->traced_any)
+		note_add(notes, "the target called none of the chosen functions");
+	return true;
+}
+
+static int finish_command(const struct run *run, const struct target *target)
+{
+	struct pollfd fds[] = { { run->workload->exit_fd, POLLIN }, { run->signal_fd, POLLIN } };
+	bool only_a_timer = run->ended_by_lprof && target_kind(target) != TARGET_COMMAND;
+
+	if (only_a_timer)
+		workload_signal(run->workload, SIGTERM);
+	while (poll(fds, G_N_ELEMENTS(fds), -1) < 0 || !fds[0].revents)
+		stop_signals_read(run->signal_fd, run->workload);
+
+	int status = workload_wait(run->workload);
+
+	return only_a_timer ? 0 : status;
+}
+
+int ftrace_run(const struct ftrace_options *options, struct target *target, GError **error)
+{
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) raw = g_string_new(NULL), safe = g_string_new(NULL);
+	g_autoptr(Workload) workload = NULL;
+
+	if (!target_check(target, error))
+		return 0;
+	/* First, so that the command holds none of ftrace's files and is not taken for lprof. */
+	if (target->command) {
+		workload = workload_create(target->command, WORKLOAD_TO_STDERR, error);
+		if (!workload)
+			return 0;
+	}
+
+	struct run run = {
+		.workload = workload,
+		.signal_fd = stop_signals_open(error),
+		.raw = raw,
+		.safe = safe,
+	};
+
+	if (run.signal_fd < 0)
+		return 0;
+
+	bool traced = trace(&run, options, target, notes, error);
+
+	say_notes(notes);
+
+	int status = traced && workload ? finish_command(&run, target) : 0;
+
+	close(run.signal_fd);
+	return status;
+}
