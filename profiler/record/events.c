@@ -52,8 +52,9 @@ static bool is_clock(const struct perf_event_attr *attr)
 
 static bool spec_accepted(const struct event_spec *spec)
 {
-	return perf_event_accepted(spec->attr, 0,
-				   spec->cpus ? g_array_index(spec->cpus, int, 0) : -1);
+	int cpu = spec->cpus ? g_array_index(spec->cpus, int, 0) : -1;
+
+	return perf_event_accepted(spec->attr, 0, cpu);
 }
 
 static void set_levels(struct event_spec *spec, const struct limits *limits, GPtrArray *notes)
@@ -156,6 +157,26 @@ static void set_chain(struct perf_event_attr *attr, const struct record_options 
 	}
 }
 
+/* Intel's precise sampling needs exclude_guest, and AMD's refuses it. */
+static void set_precision(struct event_spec *spec)
+{
+	struct perf_event_attr *attr = &spec->attr;
+	unsigned int least = attr->precise_ip;
+
+	if (spec->tracepoint)
+		return;
+	for (unsigned int level = spec->most_precise ? 3 : least; level >= MAX(least, 1); level--) {
+		attr->precise_ip = level;
+		for (int exclude = 1; exclude >= 0; exclude--) {
+			attr->exclude_guest = exclude;
+			if (spec_accepted(spec))
+				return;
+		}
+	}
+	attr->precise_ip = least;
+	attr->exclude_guest = 1;
+}
+
 static void complete(struct event_spec *spec, const struct record_options *options,
 		     const struct limits *limits, GPtrArray *notes)
 {
@@ -169,15 +190,9 @@ static void complete(struct event_spec *spec, const struct record_options *optio
 	set_rate(attr, options, limits, notes);
 	if (options->call_graph && !spec->no_chain)
 		set_chain(attr, options, limits, notes);
-
-	/* Precise samples of a guest would overwrite its memory, so x86 refuses them. */
-	attr->exclude_guest = spec->most_precise || attr->precise_ip;
-	if (spec->most_precise && !spec->tracepoint) {
-		attr->precise_ip = 3;
-		while (attr->precise_ip && !spec_accepted(spec))
-			attr->precise_ip--;
-		attr->exclude_guest = attr->precise_ip > 0;
-	}
+	attr->exclude_guest = 1;
+	if (attr->precise_ip || spec->most_precise)
+		set_precision(spec);
 }
 
 struct plan {

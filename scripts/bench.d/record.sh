@@ -10,15 +10,24 @@ speedup 'record -g --depth 2 -- true, against perf' 'lprof record true' 'perf re
 
 declare -A throughputs recorder_cpu
 
+# One process on each CPU. They share no lock, whose contention would vary more from run to run
+# than recording costs.
+cat >workload <<'END'
+TIMEFORMAT='%3U + %3S'
+{ time {
+	for ((cpu = 0; cpu < $2; cpu++)); do taskset -c $cpu locks "$1" -t 1 -d 1 & done
+	wait
+}; } 2>inner
+END
+
 # run NAME MODE [RECORDER...]: one second of the workload. Adds to throughputs[NAME], and to
 # recorder_cpu[NAME] the CPU time of the whole command less that of the workload.
 run() {
 	local name=$1 mode=$2 TIMEFORMAT='%3U + %3S'
 	shift 2
 	rm -f perf.data
-	{ time "$@" bash -c "TIMEFORMAT='$TIMEFORMAT'; { time locks $mode -t $threads -d 1; } 2>inner" \
-		>result 2>&1; } 2>outer
-	throughputs[$name]+=" $(awk '/operations/ { print $1 / $4 }' result)"
+	{ time "$@" bash workload "$mode" "$threads" >result 2>&1; } 2>outer
+	throughputs[$name]+=" $(awk '/operations/ { sum += $1 / $4 } END { print sum }' result)"
 	recorder_cpu[$name]+=" $(calc "$(<outer) - ($(<inner))")"
 }
 
@@ -31,11 +40,14 @@ slowdown() {
 	calc "100 * (1 - $(median "${throughputs[$1]}") / $(median "${throughputs[$2]}"))"
 }
 
+# The mean size of a SAMPLE record. perf dumps each as "... [0xSIZE]: PERF_RECORD_SAMPLE".
 sample_bytes() {
-	perf script -D -i perf.data 2>/dev/null |
-		awk '/PERF_RECORD_SAMPLE/ { count[$4 ~ /^\[/ ? $4 : $3]++ } END { for (size in count) print size, count[size] }' |
-		tr -d '[]:' | while read -r size count; do echo "$((size * count)) $count"; done |
-		awk '{ bytes += $1; samples += $2 } END { print bytes / samples }'
+	local count size bytes=0 samples=0
+	while read -r count size; do
+		bytes=$((bytes + count * size)) samples=$((samples + count))
+	done < <(perf report -D 2>/dev/null | sed -n 's/.*\[\(0x[0-9a-f]*\)\]: PERF_RECORD_SAMPLE.*/\1/p' |
+		sort | uniq -c)
+	calc "$bytes / $samples"
 }
 
 # The variants take turns, so that a drift in the machine's speed meets them all.
@@ -44,7 +56,7 @@ for ((round = 0; round < 2 * BENCH_RUNS - 1; round++)); do
 	run bare dup
 	run perf dup perf record -q -N -F "$rate" -g --
 	run lprof dup lprof record -q -F "$rate" -g --depth 2 --
-	lost=$((lost + $(lprof report --format json | jq .lost)))
+	lost=$((lost + $(lprof report --format json 2>/dev/null | jq .lost)))
 
 	run deep-bare deep
 	run deep-none deep lprof record -q -F "$rate" --
@@ -68,5 +80,5 @@ figure '60 frames deep at 20 kHz: slowdown with -g' "$(slowdown deep-full deep-b
 rate=$(least 50000 "$(</proc/sys/kernel/perf_event_max_sample_rate)")
 lprof record -q -z --depth 2 -F "$rate" -- \
 	locks all -t "$threads" -d "$(calc "1.3e6 / $rate / $threads")" >/dev/null
-samples=$(lprof report --format json | jq .samples)
+samples=$(lprof report --format json 2>/dev/null | jq .samples)
 figure "record -z --depth 2: bytes a sample, of $samples" "$(stat -c %s perf.data) / $samples" B '<=' 20
