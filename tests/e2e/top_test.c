@@ -96,6 +96,17 @@ Test(live_top, follows_a_resize_and_answers_keys_while_no_samples_come)
 	assert_ends_with_the_terminal_restored();
 }
 
+Test(live_top, a_thread_name_cannot_send_escapes_and_e_changes_the_event)
+{
+	start("lprof top -d 200ms -s comm -e cpu-clock,page-faults -- "
+	      "crowd busy \"$(printf \"\\033[2J<b>\")\" 100");
+	await("^cpu-clock(.|\n)* \\\\x1b\\[2J<b>$");
+	press("e");
+	await("^page-faults");
+	press("q");
+	assert_ends_with_the_terminal_restored();
+}
+
 Test(live_top, an_interrupt_restores_the_terminal)
 {
 	start("trap : INT; lprof top");
