@@ -9,6 +9,7 @@
 #include "symbols/elf_symbols.h"
 #include "symbols/file.h"
 #include "symbols/name.h"
+#include "symbols/plt.h"
 
 struct binary {
 	char *path;
@@ -26,7 +27,8 @@ struct binary {
 	struct binary *supplement; /* what dwz moved out of several debug files */
 	Dwarf *dwarf;
 	struct dwarf_lines *lines;
-	struct symtab *by_address, *by_offset;
+	struct symtab *functions; /* by offset */
+	struct symtab *plt;	  /* by address; it holds names for @functions */
 };
 
 /* Takes over @elf. */
@@ -64,8 +66,8 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
-	symtab_destroy(binary->by_offset);
-	symtab_destroy(binary->by_address);
+	symtab_destroy(binary->functions);
+	symtab_destroy(binary->plt);
 	dwarf_lines_destroy(binary->lines);
 	dwarf_end(binary->dwarf);
 	binary_destroy(binary->supplement);
@@ -187,6 +189,23 @@ Elf *binary_debug_elf(struct binary *binary)
 	return binary->debug ? binary->debug->elf : NULL;
 }
 
+/* libdw inflates every section that it knows at once, so those about variables are hidden. */
+static Dwarf *open_dwarf(Elf *elf)
+{
+	static const char *const unused[] = { ".debug_loc", ".debug_loclists", ".debug_macro",
+					      ".debug_macinfo", ".debug_pubnames" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(unused); i++) {
+		Elf_Scn *section = elf_section_named(elf, unused[i], &header);
+
+		header.sh_type = SHT_NOBITS;
+		if (section)
+			gelf_update_shdr(section, &header);
+	}
+	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+}
+
 /* libdw would look for it too, but not under --symfs. */
 static void attach_supplement(struct binary *binary)
 {
@@ -207,7 +226,7 @@ static void attach_supplement(struct binary *binary)
 		debug_file_at(path, &id, &binary->search) ?: debug_file_find(&id, &binary->search);
 	if (!binary->supplement)
 		return;
-	binary->supplement->dwarf = dwarf_begin_elf(binary->supplement->elf, DWARF_C_READ, NULL);
+	binary->supplement->dwarf = open_dwarf(binary->supplement->elf);
 	if (binary->supplement->dwarf)
 		dwarf_setalt(binary->dwarf, binary->supplement->dwarf);
 }
@@ -216,8 +235,7 @@ Dwarf *binary_dwarf(struct binary *binary)
 {
 	if (!binary->sought_dwarf) {
 		binary->sought_dwarf = true;
-		binary->dwarf = dwarf_begin_elf(binary_debug_elf(binary) ?: binary->elf,
-						DWARF_C_READ, NULL);
+		binary->dwarf = open_dwarf(binary_debug_elf(binary) ?: binary->elf);
 		if (binary->dwarf)
 			attach_supplement(binary);
 	}
@@ -273,30 +291,45 @@ static Elf *open_mini_debug(struct binary *binary)
 	return binary->mini_debug ? binary->mini_debug->elf : NULL;
 }
 
-const struct symtab *binary_functions(struct binary *binary)
+/* Merges two tables that are by address. */
+static struct symtab *by_offset(const struct binary *binary, const struct symtab *first,
+				const struct symtab *second)
 {
-	if (binary->by_offset)
-		return binary->by_offset;
-
-	Elf *debug = binary_debug_elf(binary);
+	struct symtab *table = symtab_create();
+	size_t a_left, b_left;
+	const struct symbol *a = symtab_symbols(first, &a_left),
+			    *b = symtab_symbols(second, &b_left);
 	uint64_t offset, end = 0;
 	bool sorted = true;
-	size_t count;
 
-	binary->by_address =
-		elf_functions(binary->elf, debug, debug ? NULL : open_mini_debug(binary));
-	binary->by_offset = symtab_create();
-	for (const struct symbol *symbol = symtab_symbols(binary->by_address, &count); count--;
-	     symbol++) {
+	while (a_left || b_left) {
+		bool from_a = !b_left || (a_left && a->start < b->start);
+		const struct symbol *symbol = from_a ? a++ : b++;
+
+		--*(from_a ? &a_left : &b_left);
 		if (!binary_address_to_offset(binary, symbol->start, &offset))
 			continue;
 		sorted = sorted && offset >= end;
 		end = offset + (symbol->end - symbol->start);
-		symtab_add(binary->by_offset, offset, end, symbol->name);
+		symtab_add(table, offset, end, symbol->name);
 	}
 	if (!sorted)
-		symtab_settle(binary->by_offset);
-	return binary->by_offset;
+		symtab_settle(table);
+	return table;
+}
+
+const struct symtab *binary_functions(struct binary *binary)
+{
+	if (binary->functions)
+		return binary->functions;
+
+	Elf *debug = binary_debug_elf(binary);
+	g_autoptr(Symtab) listed =
+		elf_functions(binary->elf, debug, debug ? NULL : open_mini_debug(binary));
+
+	binary->plt = plt_entries(binary->elf, listed);
+	binary->functions = by_offset(binary, listed, binary->plt);
+	return binary->functions;
 }
 
 /* A symbol version may be left out, but "@plt" is another function. */

@@ -46,7 +46,8 @@ Elf *binary_elf(const struct binary *binary);
 
 /** The separate debug file, looked for on first use. NULL if there is none. */
 Elf *binary_debug_elf(struct binary *binary);
-/** From the file itself or else from its debug file. NULL if neither has any. */
+/** From the file itself or else from its debug file. NULL if neither has any.
+ * It has no locations of variables. */
 Dwarf *binary_dwarf(struct binary *binary);
 
 /** Each is false outside the loaded segments. */

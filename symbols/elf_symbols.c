@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "symbols/plt.h"
-
 bool elf_symbols_open(struct elf_symbols *symbols, Elf *elf, unsigned int type)
 {
 	GElf_Shdr header;
@@ -136,6 +134,5 @@ struct symtab *elf_functions(Elf *elf, Elf *debug, Elf *mini_debug)
 			end = MIN(end, symbols[next].address);
 		symtab_add(table, symbol->address, end, symbol->name);
 	}
-	plt_add_entries(elf, table);
 	return table;
 }

@@ -33,7 +33,7 @@ bool elf_symbols_next(struct elf_symbols *symbols, struct elf_symbol *ret);
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header_ret);
 
 /**
- * The functions by address, with one name each, and the PLT entries. @debug and @mini_debug may be
- * NULL. Names are borrowed from all three.
+ * The functions by address, with one name each. @debug and @mini_debug may be NULL. Names are
+ * borrowed from all three.
  */
 struct symtab *elf_functions(Elf *elf, Elf *debug, Elf *mini_debug);

@@ -8,12 +8,11 @@
 struct symtab *jit_map_parse(const void *text, size_t size, size_t *dropped_ret)
 {
 	struct symtab *table = symtab_create();
-	struct cursor rest = text_over(text, size);
+	struct text_lines lines = text_lines_over(text, size);
+	struct cursor line;
 	size_t malformed = 0;
 
-	while (cursor_left(&rest)) {
-		struct cursor line = text_line(&rest);
-
+	while (text_lines_next(&lines, &line)) {
 		if (!cursor_left(&line) || *line.pos == '#')
 			continue;
 

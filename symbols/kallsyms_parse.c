@@ -253,12 +253,11 @@ struct kallsyms *kallsyms_parse(const void *text, size_t size, GError **error)
 	g_autoptr(GHashTable) modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 							      (GDestroyNotify)entries_destroy);
 	struct parser parser = { kernel, modules };
-	struct cursor rest = text_over(text, size);
+	struct text_lines lines = text_lines_over(text, size);
+	struct cursor line;
 
 	/* A line that is passed over would give its function's samples to the function before. */
-	for (size_t number = 1; cursor_left(&rest); number++) {
-		struct cursor line = text_line(&rest);
-
+	for (size_t number = 1; text_lines_next(&lines, &line); number++) {
 		if (cursor_left(&line) && *line.pos != '#' && !parse_line(&parser, line)) {
 			fail_line(error, number, line);
 			return NULL;

@@ -91,6 +91,7 @@ static const struct lock_names {
 	  "{task,rq,inode,hlist_bl,pmd,pud}_{lock,unlock}{,_irq,_irqsave,_irqrestore} "
 	  "inode_{lock,unlock}_{shared,nested} raw_spin_rq_{lock,unlock}_irq{,restore} "
 	  "{i_mmap,anon_vma}_{lock,unlock}_{read,write} lock_sock __netif_tx_{lock,unlock}{,_bh} "
+	  "__pipe_{lock,unlock} unlock_page_lruvec{,_irq,_irqrestore} "
 	  "__gthread_{,recursive_}mutex_{lock,trylock,unlock}" },
 
 	/* What lock code calls: waking, preemption, paravirtual waits, debugging and tracing. */

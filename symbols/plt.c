@@ -85,6 +85,12 @@ static const char *relocation_target(const GElf_Rela *relocation, const struct e
 	return elf_strptr(dynamic->elf, dynamic->strings, symbol.st_name);
 }
 
+static bool is_relative(const GElf_Rela *relocation)
+{
+	return GELF_R_TYPE(relocation->r_info) == R_X86_64_RELATIVE ||
+	       GELF_R_TYPE(relocation->r_info) == R_AARCH64_RELATIVE;
+}
+
 static void name_stubs(GArray *stubs, Elf *elf, const char *section_name,
 		       const struct symtab *functions)
 {
@@ -93,8 +99,12 @@ static void name_stubs(GArray *stubs, Elf *elf, const char *section_name,
 	struct elf_symbols dynamic = { 0 };
 	GElf_Rela relocation;
 
+	if (!data)
+		return;
 	elf_symbols_open(&dynamic, elf, SHT_DYNSYM);
-	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+	/* Linkers put the relative ones first, and a large library has a million of them. */
+	for (int i = data->d_size / MAX(gelf_fsize(elf, ELF_T_RELA, 1, EV_CURRENT), 1);
+	     gelf_getrela(data, --i, &relocation) && !is_relative(&relocation);) {
 		struct stub key = { .slot = relocation.r_offset };
 		struct stub *stub =
 			bsearch(&key, stubs->data, stubs->len, sizeof(key), compare_slots);
@@ -105,16 +115,13 @@ static void name_stubs(GArray *stubs, Elf *elf, const char *section_name,
 	}
 }
 
-void plt_add_entries(Elf *elf, struct symtab *functions)
+static void find_stubs(GArray *stubs, Elf *elf)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	g_autoptr(GArray) stubs = g_array_new(false, false, sizeof(struct stub));
 	GElf_Ehdr file;
 	GElf_Shdr header;
 
-	if (!gelf_getehdr(elf, &file))
-		return;
-	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(sections) && gelf_getehdr(elf, &file); i++) {
 		Elf_Data *data = elf_rawdata(elf_section_named(elf, sections[i], &header), NULL);
 
 		if (!data || !data->d_buf || data->d_size != header.sh_size)
@@ -124,8 +131,17 @@ void plt_add_entries(Elf *elf, struct symtab *functions)
 		else if (file.e_machine == EM_AARCH64)
 			find_arm64_stubs(stubs, &header, data->d_buf);
 	}
+}
+
+struct symtab *plt_entries(Elf *elf, const struct symtab *functions)
+{
+	g_autoptr(GArray) stubs = g_array_new(false, false, sizeof(struct stub));
+	g_autoptr(GString) name = g_string_new(NULL);
+	struct symtab *entries = symtab_create();
+
+	find_stubs(stubs, elf);
 	if (!stubs->len)
-		return;
+		return entries;
 	g_array_sort(stubs, compare_slots);
 	name_stubs(stubs, elf, ".rela.plt", functions);
 	name_stubs(stubs, elf, ".rela.dyn", functions);
@@ -135,12 +151,12 @@ void plt_add_entries(Elf *elf, struct symtab *functions)
 
 		if (!stub->target)
 			continue;
-
-		g_autofree char *name =
-			g_strdup_printf("%.*s@plt", (int)strcspn(stub->target, "@"), stub->target);
-
-		symtab_add(functions, stub->start, stub->end,
-			   symtab_keep(functions, name, strlen(name)));
+		g_string_truncate(name, 0);
+		g_string_append_len(name, stub->target, strcspn(stub->target, "@"));
+		g_string_append(name, "@plt");
+		symtab_add(entries, stub->start, stub->end,
+			   symtab_keep(entries, name->str, name->len));
 	}
-	symtab_settle(functions);
+	symtab_settle(entries);
+	return entries;
 }

@@ -5,5 +5,6 @@
 
 #include "symbols/symtab.h"
 
-/** Adds "NAME@plt" for each stub of an x86-64 or arm64 file to @functions, which is by address. */
-void plt_add_entries(Elf *elf, struct symtab *functions);
+/** "NAME@plt" for each stub of an x86-64 or arm64 file that @functions lacks. Both are by address.
+ */
+struct symtab *plt_entries(Elf *elf, const struct symtab *functions);

@@ -5,14 +5,20 @@
 
 #include "symbols/cursor.h"
 
-/** A cursor over @text, past its byte order mark if it has one. */
-static inline struct cursor text_over(const void *text, size_t size)
+struct text_lines {
+	struct cursor rest;
+	char newline;
+};
+
+/** Passes over a byte order mark. Lines end in LF or CRLF, or in CR if there is no LF. */
+static inline struct text_lines text_lines_over(const void *text, size_t size)
 {
-	struct cursor cur = cursor_over(text, size);
+	struct text_lines lines = { cursor_over(text, size),
+				    size && memchr(text, '\n', size) ? '\n' : '\r' };
 
 	if (size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3))
-		cur.pos += 3;
-	return cur;
+		lines.rest.pos += 3;
+	return lines;
 }
 
 /* Other control characters occur in names: the assembler's local labels have them. */
@@ -27,17 +33,22 @@ static inline void text_skip_blanks(struct cursor *line)
 		line->pos++;
 }
 
-/** The next line, without blanks at either end. @text must not be at its end. */
-static inline struct cursor text_line(struct cursor *text)
+/** The next line, without blanks at either end. False at the end of the text. */
+static inline bool text_lines_next(struct text_lines *lines, struct cursor *ret)
 {
-	const uint8_t *newline = memchr(text->pos, '\n', cursor_left(text));
-	struct cursor line = { text->pos, newline ?: text->end };
+	struct cursor *rest = &lines->rest;
 
-	text->pos = newline ? newline + 1 : text->end;
-	text_skip_blanks(&line);
-	while (line.end > line.pos && text_is_blank(line.end[-1]))
-		line.end--;
-	return line;
+	if (!cursor_left(rest))
+		return false;
+
+	const uint8_t *newline = memchr(rest->pos, lines->newline, cursor_left(rest));
+
+	*ret = (struct cursor){ rest->pos, newline ?: rest->end };
+	rest->pos = newline ? newline + 1 : rest->end;
+	text_skip_blanks(ret);
+	while (ret->end > ret->pos && text_is_blank(ret->end[-1]))
+		ret->end--;
+	return true;
 }
 
 /* kallsyms is megabytes long and a report waits for it, so words are read 8 bytes at a time. */

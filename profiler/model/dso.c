@@ -13,7 +13,9 @@
 /* Past this many processes with anonymous code, only those with a JIT map get their own object. */
 #define JIT_PROCESSES_MAX 16384
 /* A recording from another machine can miss hundreds of files. */
-#define FILE_NOTES_MAX 4
+#define FILES_NAMED_MAX 3
+
+#define SYMFS_ADVICE "Give a folder with the recorded files to --symfs."
 
 enum dso_kind {
 	DSO_FILE,
@@ -55,7 +57,9 @@ struct dsos {
 	bool decoded;
 	struct stored_files *stored;
 	unsigned int jit_processes;
-	unsigned int missing_notes, other_notes;
+	unsigned int missing, mismatched; /* files that were needed */
+	GString *missing_names;
+	const char *missing_note; /* in @notes */
 };
 
 static unsigned int identity_hash(const void *key)
@@ -99,6 +103,7 @@ struct dsos *dsos_create(const struct header *header, const struct symbol_option
 		.notes = notes,
 		.all = g_hash_table_new_full(identity_hash, identity_equal, dso_destroy, NULL),
 		.versions = g_hash_table_new(NULL, NULL),
+		.missing_names = g_string_new(NULL),
 		.names = shown_names_create(!options->no_demangle),
 	};
 
@@ -113,6 +118,7 @@ void dsos_destroy(struct dsos *dsos)
 	g_hash_table_unref(dsos->versions);
 	shown_names_destroy(dsos->names);
 	stored_files_destroy(dsos->stored);
+	g_string_free(dsos->missing_names, true);
 	g_free(dsos);
 }
 
@@ -323,6 +329,36 @@ static struct binary *find_binary(struct dso *dso)
 	return dso->binary;
 }
 
+static const char *effect(const struct dso *dso)
+{
+	if (dso->binary)
+		return "Names are likely wrong";
+	return dso->stored ? "No source lines or code" : "No names";
+}
+
+/* All missing files share one note, which is rewritten as they turn up. */
+static void tell_missing(struct dso *dso, const GError *problem)
+{
+	struct dsos *dsos = dso->dsos;
+	unsigned int count = ++dsos->missing, index;
+
+	if (count <= FILES_NAMED_MAX)
+		g_string_append_printf(dsos->missing_names, count > 1 ? ", %s" : "%s", dso->name);
+
+	g_autofree char *more = g_strdup_printf(" and %u more", count - FILES_NAMED_MAX);
+	char *note = count == 1
+			     ? g_strdup_printf("%s for %s: %s. " SYMFS_ADVICE, effect(dso),
+					       dso->name, problem->message)
+			     : g_strdup_printf("Cannot open %u mapped files: %s%s. " SYMFS_ADVICE,
+					       count, dsos->missing_names->str,
+					       count > FILES_NAMED_MAX ? more : "");
+
+	if (g_ptr_array_find(dsos->notes, dsos->missing_note, &index))
+		g_ptr_array_remove_index(dsos->notes, index);
+	g_ptr_array_add(dsos->notes, note);
+	dsos->missing_note = note;
+}
+
 static void tell_problem(struct dso *dso)
 {
 	g_autoptr(GError) problem = g_steal_pointer(&dso->problem);
@@ -330,19 +366,14 @@ static void tell_problem(struct dso *dso)
 
 	if (!problem)
 		return;
-
-	bool missing = problem->code == G_FILE_ERROR_NOENT;
-	unsigned int *told = missing ? &dsos->missing_notes : &dsos->other_notes;
-	const char *effect = dso->binary   ? "Names are likely wrong"
-			     : dso->stored ? "No source lines or code"
-					   : "No names";
-
-	if (++*told <= FILE_NOTES_MAX)
-		note_add(dsos->notes, "%s for %s: %s. Give the recorded file's folder to --symfs.",
-			 effect, dso->name, problem->message);
-	else if (*told == FILE_NOTES_MAX + 1)
-		note_add(dsos->notes, "More files %s; --sort dso,symbol shows which.",
-			 missing ? "are missing" : "do not match the recording");
+	if (problem->code == G_FILE_ERROR_NOENT)
+		tell_missing(dso, problem);
+	else if (++dsos->mismatched <= FILES_NAMED_MAX)
+		note_add(dsos->notes, "%s for %s: %s. " SYMFS_ADVICE, effect(dso), dso->name,
+			 problem->message);
+	else
+		note_add(dsos->notes,
+			 "More files do not match the recording; --sort dso,symbol shows which.");
 }
 
 struct binary *dso_binary(struct dso *dso)

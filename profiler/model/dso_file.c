@@ -55,8 +55,8 @@ static bool check(const struct binary *binary, int fd, const struct dso_wanted *
 	if (wanted->id.inode && !copied && !same_inode(fd, &wanted->id))
 		return fail(
 			error,
-			"%s does not match the recording: it has been rebuilt or replaced, for its "
-			"inode is not the recorded one",
+			"%s does not match the recording: its inode differs, so it was rebuilt or "
+			"replaced, or the process ran in a container",
 			path);
 	return true;
 }

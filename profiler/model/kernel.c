@@ -16,6 +16,7 @@ struct kernel {
 	struct kernel_choice choice;
 	uint64_t slide;
 	bool same_boot, preempt_rt;
+	GHashTable *modules; /* struct kernel_module -> struct kallsyms_module, or NULL */
 
 	/* Code made at run time, from KSYMBOL records. The table is built when it is asked. */
 	GArray *generated; /* struct symbol */
@@ -32,6 +33,7 @@ struct kernel *kernel_create(const struct header *header, const struct symbol_op
 	kernel->source = kernel_source_create(&kernel->layout, kernel->debug, options, notes);
 	kernel->names = shown_names_create(!options->no_demangle);
 	kernel->notes = notes;
+	kernel->modules = g_hash_table_new(NULL, NULL);
 	kernel->generated = g_array_new(false, false, sizeof(struct symbol));
 	return kernel;
 }
@@ -42,6 +44,7 @@ void kernel_destroy(struct kernel *kernel)
 		return;
 	symtab_destroy(kernel->generated_table);
 	g_array_unref(kernel->generated);
+	g_hash_table_unref(kernel->modules);
 	kernel_choice_clear(&kernel->choice);
 	shown_names_destroy(kernel->names);
 	kernel_source_destroy(kernel->source);
@@ -100,7 +103,8 @@ bool kernel_load(struct kernel *kernel, const uint64_t *returns, size_t count, G
 
 	if (symbols) {
 		kernel->slide = kernel_layout_slide(&kernel->layout, symbols);
-		kernel->same_boot = kernel_layout_same_boot(&kernel->layout, symbols);
+		kernel->same_boot = kernel->choice.is_stored ||
+				    kernel_layout_same_boot(&kernel->layout, symbols);
 		kernel->preempt_rt = has_function(symbols, "rt_spin_lock");
 	}
 	return true;
@@ -172,15 +176,27 @@ static bool module_was_replaced(struct kernel *kernel, const struct kernel_modul
 	return true;
 }
 
+static const struct kallsyms_module *module_symbols(struct kernel *kernel,
+						    const struct kernel_module *module)
+{
+	const void *listed = NULL;
+
+	if (!kernel->choice.symbols ||
+	    g_hash_table_lookup_extended(kernel->modules, module, NULL, (void **)&listed))
+		return listed;
+	if (!module_was_replaced(kernel, module))
+		listed = kernel_module_symbols(module, kernel->choice.symbols);
+	g_hash_table_insert(kernel->modules, (void *)module, (void *)listed);
+	return listed;
+}
+
 /* Each boot places each module anew. */
 static struct symbol find_in_module(struct kernel *kernel, const struct kernel_module *module,
 				    uint64_t address)
 {
-	const struct kallsyms *symbols = kernel->choice.symbols;
-	const struct kallsyms_module *listed =
-		symbols ? kernel_module_symbols(module, symbols) : NULL;
+	const struct kallsyms_module *listed = module_symbols(kernel, module);
 
-	if (!listed || module_was_replaced(kernel, module))
+	if (!listed)
 		return (struct symbol){ 0 };
 
 	uint64_t slide = kernel->same_boot ? 0 : module->start - listed->base;

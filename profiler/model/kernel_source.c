@@ -91,6 +91,12 @@ void kernel_source_destroy(struct kernel_source *source)
 	g_free(source);
 }
 
+/* Only a file that the user named may be a pipe. */
+static bool is_regular(const char *path)
+{
+	return path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
 static bool samples_kernel(const struct header *header)
 {
 	for (unsigned int i = 0; i < header->events->len; i++) {
@@ -126,7 +132,7 @@ void kernel_source_prefetch(struct kernel_source *source)
 		ahead->path = g_strdup(source->options->kallsyms);
 	else if (header->own[OWN_KERNEL_SYMBOLS])
 		ahead->stored = g_bytes_ref(header->own[OWN_KERNEL_SYMBOLS]);
-	else if (header->kallsyms_path)
+	else if (is_regular(header->kallsyms_path))
 		ahead->path = g_strdup(header->kallsyms_path);
 	else if (samples_kernel(header) && running_matches(source->layout) != MATCH_NO)
 		ahead->path = g_strdup(RUNNING_KALLSYMS);
@@ -176,11 +182,13 @@ static void try_stored(struct kernel_source *source, struct kernel_choice *choic
 
 	struct kallsyms *symbols = read_table(source, NULL, &error);
 
-	if (symbols)
-		choose(choice, symbols, "stored in the recording", MATCH_YES);
-	else
+	if (!symbols) {
 		note_add(source->notes, "The recording's own kernel symbols cannot be read: %s.",
 			 error->message);
+		return;
+	}
+	choose(choice, symbols, "stored in the recording", MATCH_YES);
+	choice->is_stored = true;
 }
 
 /* A copy that perf made of the recorded kernel's kallsyms. */
@@ -188,7 +196,7 @@ static void try_copy(struct kernel_source *source, const char *path, struct kern
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+	if (!is_regular(path))
 		return;
 
 	g_autoptr(Kallsyms) symbols = read_table(source, path, &error);
@@ -276,11 +284,11 @@ static void try_others(struct kernel_source *source, struct kernel_choice *choic
 			"Kernel functions have no names: %s. " GIVE_ADVICE, error->message);
 }
 
-/* Judges a table that the user named, against @choice if that is known to be right. */
+/* Judges a table that the user named, against the stored one if there is one. */
 static enum match judge_given(const struct kernel_source *source, const struct kallsyms *symbols,
 			      const struct kernel_choice *choice, GError **error)
 {
-	if (!choice->symbols || source->layout->header->own[OWN_KERNEL_SYMBOLS] == NULL)
+	if (!choice->is_stored)
 		return judge(source, symbols, error);
 	if (kallsyms_same_build(symbols, choice->symbols) ||
 	    kallsyms_same_build(choice->symbols, symbols))

@@ -7,7 +7,8 @@
 struct kernel_choice {
 	struct kallsyms *symbols; /* NULL if there are none */
 	char *origin;
-	char *why_none;	 /* a sentence with the remedy, if there are none */
+	char *why_none; /* a sentence with the remedy, if there are none */
+	bool is_stored;
 	bool is_running; /* they are the running kernel's, as it is now */
 };
 

@@ -23,6 +23,7 @@ static void write_program(void)
 {
 	need_program("gcc");
 	sh_ok("mkdir src");
+	g_setenv("CCACHE_DISABLE", "1", true); /* a cached object names another folder */
 	cr_assert(g_file_set_contents("src/prog.c", program, -1, NULL));
 }
 
@@ -137,6 +138,38 @@ Test(binary, debug_file_of_another_build_is_not_used)
 
 		cr_assert_str_eq(function_at(binary, address_in("whole", "deep")), "none");
 		cr_assert_eq(binary_lines(binary, address_in("whole", "deep"), &lines), 0);
+	}
+}
+
+Test(binary, supplement_that_dwz_made_is_followed)
+{
+	need_program("dwz");
+	write_program();
+	check_lines(
+		"gcc -O2 -g src/prog.c -o prog && cp prog prog2 && dwz -m prog.common prog prog2",
+		NULL);
+}
+
+Test(binary, debuginfod_is_asked_only_on_request)
+{
+	const struct source_line *lines;
+
+	need_program("debuginfod-find");
+	write_program();
+	sh_ok("gcc -O2 -g -Wl,--build-id=0xab012345 " SPLIT
+	      " && install -D prog.dbg server/buildid/ab012345/debuginfo");
+
+	g_autofree char *server = g_canonicalize_filename("server", NULL);
+	g_autofree char *url = g_strconcat("file://", server, NULL);
+
+	g_setenv("DEBUGINFOD_URLS", url, true);
+	g_setenv("DEBUGINFOD_CACHE_PATH", "cache", true);
+	for (int asked = 0; asked < 2; asked++) {
+		g_autoptr(Binary) binary =
+			binary_open("prog", &(struct debug_search){ NULL, asked }, NULL);
+
+		cr_assert_eq(binary_lines(binary, address_in("whole", "deep"), &lines),
+			     asked ? 3 : 0);
 	}
 }
 

@@ -65,6 +65,7 @@ Test(kallsyms, reads_the_same_however_it_was_saved)
 	static const char *const filters[] = {
 		"cat",
 		"sed 's/$/\\r/'",
+		"tr '\\n' '\\r'",
 		"sed G",
 		"tac",
 		"sort -k3",

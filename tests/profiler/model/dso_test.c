@@ -211,5 +211,6 @@ Test(dso, missing_files_do_not_flood_the_notes)
 		scene->mmap.mmap.path = path;
 		cr_assert_str_eq(name(scene), "none");
 	}
-	cr_assert_eq(scene->notes->len, 5);
+	cr_assert_eq(scene->notes->len, 1);
+	assert_contains(note(scene), "100 mapped files: 0, 1, 2 and 97 more");
 }
