@@ -18,20 +18,25 @@ static void module_destroy(void *data)
 
 struct kallsyms *kallsyms_create(void)
 {
-	struct kallsyms *kallsyms = g_new0(struct kallsyms, 1);
+	struct kallsyms *kallsyms = g_atomic_rc_box_new0(struct kallsyms);
 
 	kallsyms->functions = symtab_create();
 	kallsyms->modules = g_ptr_array_new_with_free_func(module_destroy);
 	return kallsyms;
 }
 
-void kallsyms_destroy(struct kallsyms *kallsyms)
+static void kallsyms_clear(void *data)
 {
-	if (!kallsyms)
-		return;
+	struct kallsyms *kallsyms = data;
+
 	symtab_destroy(kallsyms->functions);
 	g_ptr_array_unref(kallsyms->modules);
-	g_free(kallsyms);
+}
+
+void kallsyms_destroy(struct kallsyms *kallsyms)
+{
+	if (kallsyms)
+		g_atomic_rc_box_release_full(kallsyms, kallsyms_clear);
 }
 
 struct kallsyms_module *kallsyms_add_module(struct kallsyms *kallsyms, const char *name,
@@ -60,34 +65,9 @@ static GBytes *read_path(const char *path, GError **error)
 	return bytes;
 }
 
-/* A pipe gives its bytes once to the whole process, so the process must remember them. */
-static GBytes *read_pipe(const char *path, const struct stat *status, GError **error)
-{
-	static GMutex lock;
-	static GHashTable *pipes;
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-	g_autofree char *key =
-		g_strdup_printf("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-
-	if (!pipes)
-		pipes = g_hash_table_new(g_str_hash, g_str_equal);
-
-	GBytes *bytes = g_hash_table_lookup(pipes, key);
-
-	if (!bytes) {
-		bytes = read_path(path, error);
-		if (!bytes)
-			return NULL;
-		g_hash_table_insert(pipes, g_steal_pointer(&key), bytes);
-	}
-	return g_bytes_ref(bytes);
-}
-
 struct kallsyms *kallsyms_read(const char *path, GError **error)
 {
-	struct stat status;
-	bool is_pipe = stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
-	g_autoptr(GBytes) raw = is_pipe ? read_pipe(path, &status, error) : read_path(path, error);
+	g_autoptr(GBytes) raw = read_path(path, error);
 	g_autoptr(GBytes) text = raw ? file_decompress(raw, SYMBOL_FILE_MAX, error) : NULL;
 	struct kallsyms *kallsyms =
 		text ? kallsyms_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text), error)
@@ -96,6 +76,45 @@ struct kallsyms *kallsyms_read(const char *path, GError **error)
 	if (!kallsyms)
 		g_prefix_error(error, "%s: ", path);
 	return kallsyms;
+}
+
+struct outcome {
+	struct kallsyms *kallsyms;
+	GError *error;
+};
+
+/* A pipe gives its bytes once to the whole process, so it is the process that remembers. */
+struct kallsyms *kallsyms_read_once(const char *path, GError **error)
+{
+	static GMutex lock;
+	static GHashTable *outcomes;
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return kallsyms_read(path, error);
+	if (!S_ISREG(status.st_mode))
+		status.st_ctim = (struct timespec){ 0 };
+
+	g_autofree char *key = g_strdup_printf(
+		"%ju %ju %jd.%ld", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+		(intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+
+	g_mutex_lock(&lock);
+	if (!outcomes)
+		outcomes = g_hash_table_new(g_str_hash, g_str_equal);
+
+	struct outcome *outcome = g_hash_table_lookup(outcomes, key);
+
+	if (!outcome) {
+		outcome = g_new0(struct outcome, 1);
+		outcome->kallsyms = kallsyms_read(path, &outcome->error);
+		g_hash_table_insert(outcomes, g_steal_pointer(&key), outcome);
+	}
+	g_mutex_unlock(&lock);
+	if (outcome->kallsyms)
+		return g_atomic_rc_box_acquire(outcome->kallsyms);
+	g_propagate_error(error, g_error_copy(outcome->error));
+	return NULL;
 }
 
 const struct symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address,

@@ -35,11 +35,14 @@ struct kallsyms_module *kallsyms_add_module(struct kallsyms *kallsyms, const cha
  */
 struct kallsyms *kallsyms_parse(const void *text, size_t size, GError **error);
 
-/**
- * The same for a file or pipe, which may be compressed: "/proc/kallsyms". Errors name it. What a
- * pipe gave is remembered, so that it can serve several recordings.
- */
+/** The same for a file or pipe, which may be compressed: "/proc/kallsyms". Errors name it. */
 struct kallsyms *kallsyms_read(const char *path, GError **error);
+
+/**
+ * The same, but a file is read only once however many recordings or threads ask. Destroy the
+ * result as usual, and do not change it: it is shared.
+ */
+struct kallsyms *kallsyms_read_once(const char *path, GError **error);
 
 /** The same from the symbol table of vmlinux. Nothing is borrowed from @elf. */
 struct kallsyms *kallsyms_from_elf(Elf *elf, GError **error);

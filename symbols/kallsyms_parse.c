@@ -24,6 +24,7 @@ struct entries {
 	struct entry *items;
 	size_t count, capacity;
 	bool unsorted;
+	uint64_t first_code; /* 0 if there is none */
 };
 
 static void entries_destroy(struct entries *entries)
@@ -43,6 +44,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entries, entries_destroy)
 
 static void entries_add(struct entries *entries, const struct entry *entry)
 {
+	if (entry->code && (!entries->first_code || entry->address < entries->first_code))
+		entries->first_code = entry->address;
 	/* ARM's mapping symbols and local labels stand inside functions. */
 	if (entry->name[0] == '$' || HAS_PREFIX(entry, ".L"))
 		return;
@@ -171,10 +174,7 @@ static void build_module(struct kallsyms *kallsyms, const char *name, struct ent
 	struct kallsyms_module *module = kallsyms_add_module(kallsyms, name, strlen(name));
 
 	build_functions(entries, module->functions);
-	for (size_t i = 0; i < entries->count && !module->base; i++) {
-		if (entries->items[i].code)
-			module->base = entries->items[i].address / PAGE * PAGE;
-	}
+	module->base = entries->first_code / PAGE * PAGE;
 }
 
 struct parser {

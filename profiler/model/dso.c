@@ -107,6 +107,8 @@ struct dsos *dsos_create(const struct header *header, const struct symbol_option
 		.names = shown_names_create(!options->no_demangle),
 	};
 
+	if (options->debuginfod && !*(g_getenv("DEBUGINFOD_URLS") ?: ""))
+		note_add(notes, "--debuginfod has no server to ask: set DEBUGINFOD_URLS.");
 	return g_memdup2(&dsos, sizeof(dsos));
 }
 

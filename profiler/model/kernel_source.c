@@ -39,7 +39,7 @@ static void *reading_run(void *data)
 	struct reading *reading = data;
 
 	if (reading->path)
-		reading->symbols = kallsyms_read(reading->path, &reading->error);
+		reading->symbols = kallsyms_read_once(reading->path, &reading->error);
 	else
 		reading->symbols =
 			stored_kernel_decode(g_bytes_get_data(reading->stored, NULL),

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "symbols/jit_map.h"
 #include "symbols/stored.h"
 #include "tests/support/shell.h"
@@ -85,6 +87,22 @@ Test(kallsyms, reads_the_same_however_it_was_saved)
 		cr_assert(kallsyms, "%s", filters[i]);
 		assert_is_sample(kallsyms);
 	}
+}
+
+Test(kallsyms, pipe_serves_several_readers)
+{
+	int ends[2];
+
+	cr_assert_eq(pipe(ends), 0);
+	cr_assert_eq(write(ends[1], sample, strlen(sample)), (ssize_t)strlen(sample));
+	close(ends[1]);
+	for (int reader = 0; reader < 2; reader++) {
+		g_autofree char *path = g_strdup_printf("/dev/fd/%d", ends[0]);
+		g_autoptr(Kallsyms) kallsyms = kallsyms_read_once(path, NULL);
+
+		assert_is_sample(kallsyms);
+	}
+	close(ends[0]);
 }
 
 Test(kallsyms, errors_name_the_cause)
