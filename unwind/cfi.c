@@ -1,6 +1,8 @@
 #include "unwind/cfi_library.h"
 
 struct cfi {
+	struct binary *binary; /* NULL if it is for another architecture */
+	const struct arch *arch;
 	struct libunwind_tables *libunwind; /* either may be NULL */
 	struct libdw_tables *libdw;
 	GHashTable *rules; /* address -> struct cfi_rule, or NULL if there is none */
@@ -13,6 +15,8 @@ struct cfi *cfi_create(struct binary *binary, const struct arch *arch, unsigned 
 	cfi->rules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (binary_machine(binary) != arch->machine)
 		return cfi;
+	cfi->binary = binary;
+	cfi->arch = arch;
 	if (libraries & CFI_LIBUNWIND)
 		cfi->libunwind = libunwind_open(binary, arch);
 	if (libraries & CFI_LIBDW)
@@ -50,7 +54,8 @@ const struct cfi_rule *cfi_find(struct cfi *cfi, uint64_t address)
 
 	if (g_hash_table_lookup_extended(cfi->rules, GSIZE_TO_POINTER(address), NULL, &rule))
 		return rule;
-	rule = read_rule(cfi, address);
+	if (cfi->binary)
+		rule = read_rule(cfi, address) ?: plt_find(cfi->binary, cfi->arch, address);
 	g_hash_table_insert(cfi->rules, GSIZE_TO_POINTER(address), rule);
 	return rule;
 }

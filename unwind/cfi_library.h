@@ -1,4 +1,4 @@
-/* What cfi.c needs of libunwind and libdw, and what the two have in common. */
+/* Where cfi.c gets its rules, and what those sources have in common. */
 #pragma once
 
 #include <string.h>
@@ -21,6 +21,8 @@ void libdw_close(struct libdw_tables *tables);
 struct cfi_rule *libdw_find(struct libdw_tables *tables, uint64_t address);
 /** Whether one of its rules takes values only from the general registers. */
 bool libdw_registers_exist(const struct cfi_rule *rule);
+
+struct cfi_rule *plt_find(struct binary *binary, const struct arch *arch, uint64_t address);
 
 /* A call keeps only some registers, and a signal keeps them all. */
 static inline uint64_t restored_registers(const struct arch *arch, bool signal)

@@ -31,12 +31,12 @@ static bool same_function(const char *a, const char *b)
 bool link_register_is_caller(const struct symbol *leaf, const struct symbol *holder,
 			     uint64_t address)
 {
-	if (!leaf->name || !holder->name)
+	if (!holder->name)
 		return false;
 	/* A function that has saved the register may keep anything in it, a function pointer too.
 	 */
 	if (address >= holder->end)
 		return false;
 	/* Each call that the leaf has made left an address inside the leaf. */
-	return !same_function(leaf->name, holder->name);
+	return !leaf->name || !same_function(leaf->name, holder->name);
 }

@@ -25,24 +25,30 @@ static const struct instruction *at(const struct search *search, int index)
 	return &g_array_index(search->instructions, struct instruction, index);
 }
 
-static bool may_be_in_loop(enum wait_role kind, const struct instruction *instruction)
+static bool may_be_in_loop(const struct instruction *origin, const struct instruction *instruction)
 {
+	enum wait_role kind = origin->wait;
+
 	/* A loop that pauses may ask something on each turn, such as whether the owner runs. */
 	if (kind == WAIT_PAUSE)
 		return true;
 	if (kind == WAIT_EXCHANGE)
 		return instruction->flow != FLOW_CALL;
+	/* Compilers unroll even this. */
+	if (g_str_equal(instruction->text, origin->text))
+		return true;
 	return instruction->wait == WAIT_TEST || instruction->flow == FLOW_BRANCH ||
 	       instruction->flow == FLOW_JUMP;
 }
 
 static void visit(struct search *search, int index, int from)
 {
-	enum wait_role kind = at(search, search->origin)->wait;
+	const struct instruction *origin = at(search, search->origin);
 	unsigned int length = search->visits[from].length + 1;
 
-	if (index < 0 || length > longest[kind] || search->count == G_N_ELEMENTS(search->visits) ||
-	    !may_be_in_loop(kind, at(search, index)))
+	if (index < 0 || length > longest[origin->wait] ||
+	    search->count == G_N_ELEMENTS(search->visits) ||
+	    !may_be_in_loop(origin, at(search, index)))
 		return;
 	for (unsigned int i = 0; i < search->count; i++) {
 		if (search->visits[i].index == index)

@@ -19,8 +19,8 @@ static const char *const program[] = {
 	"loop_a c:other j:loop_b",
 	"loop_b j:loop_a",
 	"missing",
-	"top c:lock c:parent c:tail c:* c:__x86_indirect_thunk_rax c:switcher c:dispatcher "
-	"c:other c:missing c:loop_a - c:__SCT__might_resched c:puts@plt c:printer",
+	("top c:lock c:parent c:tail c:* c:__x86_indirect_thunk_rax c:switcher c:dispatcher "
+	 "c:other c:missing c:loop_a - c:__SCT__might_resched c:puts@plt c:printer"),
 	"printer c:puts@plt",
 	"puts@plt j:*",
 	"__x86_indirect_thunk_rax c:other",

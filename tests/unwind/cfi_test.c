@@ -131,7 +131,50 @@ Test(cfi, libdw_reads_another_architecture_from_debug_frame)
 	cr_assert_null(cfi_find(any, here + 4));
 }
 
+/* The stub through which the library calls g(). */
+static uint64_t plt_stub(struct binary *binary)
+{
+	const struct symbol *stub = binary_function_named(binary, "g@plt");
+	uint64_t address;
+
+	cr_assert(stub && binary_offset_to_address(binary, stub->start, &address));
+	return address;
+}
+
+Test(cfi, an_arm64_plt_stub_returns_to_the_link_register)
+{
+	need_program("aarch64-linux-gnu-gcc");
+
+	const struct arch *arch = arch_find("aarch64", false);
+	g_autofree struct thread *thread = thread_create(arch);
+	uint64_t here;
+	g_autoptr(Binary) binary = assemble("aarch64-linux-gnu-gcc", "here: bl g\n", &here);
+	g_autoptr(Cfi) cfi = cfi_create(binary, arch, CFI_ANY);
+	struct registers caller = leave(cfi, plt_stub(binary) + 12, thread);
+
+	cr_assert_eq(caller.values[arch->pc], thread->regs.values[30]);
+	cr_assert_eq(caller.values[arch->sp], STACK_START);
+	cr_assert_null(cfi_find(cfi, here));
+}
+
 #ifdef __x86_64__
+Test(cfi, an_x86_plt_stub_without_a_table_is_unwound_until_it_pushes)
+{
+	need_program("gcc");
+
+	const struct arch *arch = arch_find("x86_64", false);
+	g_autofree struct thread *thread = thread_create(arch);
+	uint64_t here;
+	g_autoptr(Binary) binary =
+		assemble("gcc -Wl,--no-ld-generated-unwind-info", "here: call g@plt\n", &here);
+	g_autoptr(Cfi) cfi = cfi_create(binary, arch, CFI_ANY);
+	struct registers caller = leave(cfi, plt_stub(binary), thread);
+
+	cr_assert_eq(caller.values[arch->pc], thread->words[0]);
+	cr_assert_eq(caller.values[arch->sp], STACK_START + 8);
+	cr_assert_null(cfi_find(cfi, plt_stub(binary) + 11));
+}
+
 Test(cfi, a_register_that_the_epilogue_has_popped_keeps_its_value)
 {
 	need_program("gcc");

@@ -162,6 +162,8 @@ Test(spin_loop, loops_that_wait_are_marked)
 	assert_spins(EM_X86_64, "83 3f 00  75 fb  c3", "SS-");
 	/* 1: ldr w1,[x0]; cbnz w1,1b; ret */
 	assert_spins(EM_AARCH64, "b9400001 35ffffe1 d65f03c0", "SS-");
+	/* The same, unrolled as in glibc. */
+	assert_spins(EM_AARCH64, "b9400001 34000061 b9400001 35ffffa1 d65f03c0", "SSSS-");
 	/* sevl; 1: wfe; ldaxr w1,[x0]; cbnz w1,1b; ret */
 	assert_spins(EM_AARCH64, "d50320bf d503205f 885ffc01 35ffffc1 d65f03c0", "-SSS-");
 }

@@ -45,5 +45,5 @@ Test(link_register, only_an_address_inside_another_function_is_the_caller)
 	cr_assert_not(link_register_is_caller(&cold, &leaf, 0x140));
 	cr_assert_not(link_register_is_caller(&leaf, &other, 0x300), "a function pointer");
 	cr_assert_not(link_register_is_caller(&leaf, &unknown, 0x240));
-	cr_assert_not(link_register_is_caller(&unknown, &other, 0x240));
+	cr_assert(link_register_is_caller(&unknown, &other, 0x240), "a stripped library");
 }

@@ -121,13 +121,13 @@ Test(stack_walk, both_libraries_find_every_frame_through_the_c_library)
 
 static void handle_signal(G_GNUC_UNUSED int number)
 {
-	take_sample(); // NOLINT(bugprone-signal-handler): raise() delivers it at a known place
+	take_sample();
 	__asm__ volatile("");
 }
 
 Test(stack_walk, the_frames_on_both_sides_of_a_signal_are_exact)
 {
-	signal(SIGUSR1, handle_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handle_signal }, NULL);
 	raise(SIGUSR1);
 	for (unsigned int library = CFI_LIBUNWIND; library <= CFI_LIBDW; library++) {
 		cr_assert_eq(walk(library, FRAMES), UNWIND_COMPLETE);
