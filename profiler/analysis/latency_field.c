@@ -243,13 +243,13 @@ bool event_is(const struct event *event, const char *name)
 	return !g_ascii_strcasecmp(own, name);
 }
 
-bool header_has_event(const struct header *header, const char *name)
+const struct event *header_find_event(const struct header *header, const char *name)
 {
 	for (unsigned int i = 0; i < header->events->len; i++) {
 		if (event_is(header_event(header, i), name))
-			return true;
+			return header_event(header, i);
 	}
-	return false;
+	return NULL;
 }
 
 /* The fields of a tracepoint as two lists, its own and those that all have. */

@@ -58,4 +58,5 @@ const char *lock_type_name(uint32_t flags);
 
 /** Whether @event is the one that a rule calls @name, in any letter case. */
 bool event_is(const struct event *event, const char *name);
-bool header_has_event(const struct header *header, const char *name);
+/** The first that is, or NULL. */
+const struct event *header_find_event(const struct header *header, const char *name);

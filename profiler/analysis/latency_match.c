@@ -28,7 +28,6 @@ struct reader {
 	struct binding *binding;
 	unsigned int domain;	 /* only events of one domain pair */
 	struct callers *callers; /* NULL if no caller is needed */
-	const struct event *family_event;
 	uint64_t lost;
 	uint64_t *last_times; /* of each CPU's latest sample */
 };
@@ -116,7 +115,6 @@ static bool reader_init(struct matcher *matcher, unsigned int index,
 			const struct latency_input *input, GError **error)
 {
 	struct reader *reader = &matcher->readers[index];
-	const struct header *header = recording_header(input->recording);
 	const struct filter *filter = &recording_options(input->recording)->filter;
 
 	reader->recording = input->recording;
@@ -125,10 +123,8 @@ static bool reader_init(struct matcher *matcher, unsigned int index,
 	reader->last_times = g_new0(uint64_t, CPUS_MAX);
 	if (matcher->caller_column >= 0 || filter->dsos || filter->symbols)
 		reader->callers = callers_create(input->recording);
-	for (unsigned int i = 0; matcher->options->family && i < header->events->len; i++) {
-		if (event_is(header_event(header, i), FAMILY_EVENT))
-			reader->family_event = header_event(header, i);
-	}
+	if (matcher->options->family)
+		task_family_bind(matcher->options->family, recording_header(input->recording));
 	reader->binding = binding_create(matcher->rule, input->recording, index, error);
 	if (reader->binding && reader->binding->stands_alone)
 		reader->domain = index + 1;
@@ -399,8 +395,8 @@ void matcher_add(struct matcher *matcher, unsigned int input, const struct sampl
 		handle_loss(matcher, input);
 	if (sample->cpu < CPUS_MAX)
 		reader->last_times[sample->cpu] = hit.time;
-	if (sample->event == reader->family_event)
-		task_family_grow(matcher->options->family, sample);
+	if (matcher->options->family)
+		task_family_follow(matcher->options->family, sample);
 	if (sample->event->index >= events->len)
 		return;
 	hit.event = &g_array_index(events, struct event_binding, sample->event->index);

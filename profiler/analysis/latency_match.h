@@ -18,7 +18,7 @@ struct latency_options {
 	 * used.
 	 */
 	struct filter owners;
-	struct task_family *family; /* or NULL */
+	struct task_family *family; /* or NULL; it follows one recording only */
 };
 
 typedef struct matcher Matcher;

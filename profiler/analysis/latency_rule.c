@@ -269,7 +269,7 @@ bool rule_fits(const struct rule *rule, const struct header *header)
 
 	for (unsigned int i = 0; i < rule->steps->len; i++) {
 		const struct step *step = rule->steps->pdata[i];
-		bool found = header_has_event(header, step->event);
+		bool found = header_find_event(header, step->event);
 
 		if (!found && step->role == STEP_VIA)
 			return false;

@@ -2,11 +2,16 @@
 
 #include <sched.h>
 
+#include "profiler/analysis/latency_field.h"
 #include "profiler/perfdata/tracing.h"
+
+const char *const task_family_events[] = { "task:task_newtask", "sched:sched_process_exec", NULL };
 
 struct task_family {
 	GHashTable *members; /* tid -> enum follow */
 	bool inverted;
+	struct task held;
+	const struct event *fork, *exec;
 };
 
 struct task_family *task_family_create(bool inverted)
@@ -28,6 +33,17 @@ void task_family_add(struct task_family *family, pid_t tid, enum follow follow)
 	g_hash_table_insert(family->members, GINT_TO_POINTER(tid), GINT_TO_POINTER(follow));
 }
 
+void task_family_add_at_exec(struct task_family *family, pid_t tid, enum follow follow)
+{
+	family->held = (struct task){ tid, tid, follow };
+}
+
+void task_family_bind(struct task_family *family, const struct header *header)
+{
+	family->fork = header_find_event(header, task_family_events[0]);
+	family->exec = header_find_event(header, task_family_events[1]);
+}
+
 static uint64_t number_in(const struct sample *sample, const char *name)
 {
 	const struct tep_format_field *field = tep_find_any_field(sample->event->format, name);
@@ -35,7 +51,7 @@ static uint64_t number_in(const struct sample *sample, const char *name)
 	return field ? field_number(field, sample) : 0;
 }
 
-void task_family_grow(struct task_family *family, const struct sample *sample)
+static void follow_fork(struct task_family *family, const struct sample *sample)
 {
 	pid_t parent = number_in(sample, "common_pid"), child = number_in(sample, "pid");
 	enum follow follow =
@@ -46,6 +62,17 @@ void task_family_grow(struct task_family *family, const struct sample *sample)
 		task_family_add(family, child, follow);
 	else /* It may have the id of a member that has exited. */
 		g_hash_table_remove(family->members, GINT_TO_POINTER(child));
+}
+
+void task_family_follow(struct task_family *family, const struct sample *sample)
+{
+	if (sample->event == family->fork) {
+		follow_fork(family, sample);
+	} else if (sample->event == family->exec && family->held.tid &&
+		   (pid_t)number_in(sample, "pid") == family->held.tid) {
+		task_family_add(family, family->held.tid, family->held.follow);
+		family->held.tid = 0;
+	}
 }
 
 bool task_family_has(const struct task_family *family, pid_t tid)

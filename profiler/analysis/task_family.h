@@ -7,8 +7,8 @@
 #include "profiler/capture/target.h"
 #include "profiler/perfdata/records.h"
 
-/* The recording must have this tracepoint. */
-#define FAMILY_EVENT "task:task_newtask"
+/* The tracepoints that the recording must have; the last is NULL. */
+extern const char *const task_family_events[];
 
 typedef struct task_family TaskFamily;
 
@@ -18,6 +18,10 @@ void task_family_destroy(struct task_family *family);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TaskFamily, task_family_destroy)
 
 void task_family_add(struct task_family *family, pid_t tid, enum follow follow);
-/** Takes a sample of FAMILY_EVENT. */
-void task_family_grow(struct task_family *family, const struct sample *sample);
+/** The same for one thread, from when it next executes a program. */
+void task_family_add_at_exec(struct task_family *family, pid_t tid, enum follow follow);
+
+/** Call with the recording's header, and then task_family_follow() with each of its samples. */
+void task_family_bind(struct task_family *family, const struct header *header);
+void task_family_follow(struct task_family *family, const struct sample *sample);
 bool task_family_has(const struct task_family *family, pid_t tid);

@@ -371,6 +371,9 @@ static bool open_inputs(const struct arguments *args, const struct recording_opt
 {
 	const GPtrArray *names = args->input.names;
 
+	if (!names && !g_file_test("perf.data", G_FILE_TEST_EXISTS))
+		return fail(error, "there is no perf.data to read; name a recording with -i, or "
+				   "give a command or -a to record");
 	for (unsigned int i = 0; i < (names ? names->len : 1); i++) {
 		struct latency_input input = { 0 };
 

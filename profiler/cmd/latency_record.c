@@ -124,8 +124,8 @@ static bool find_family(struct session *session, bool include_self, GError **err
 		pid_t pid = self_global_child(session->tracefs,
 					      recorder_workload(session->recorder)->pid, error);
 
-		task_family_add(session->options.family, pid,
-				target->no_inherit ? FOLLOW_THREADS : FOLLOW_ALL);
+		task_family_add_at_exec(session->options.family, pid,
+					target->no_inherit ? FOLLOW_THREADS : FOLLOW_ALL);
 		return pid >= 0;
 	}
 	if (self_in_pid_namespace())
@@ -145,8 +145,8 @@ static bool prepare_events(struct session *session, GError **error)
 	session->tracefs = tracefs_open(error);
 	if (!session->tracefs || !choose_target(session, error) ||
 	    !latency_events_add(job->record, job->rule,
-				session->whole_machine ? FAMILY_EVENT : NULL, session->tracefs,
-				notes, error))
+				session->whole_machine ? task_family_events : NULL,
+				session->tracefs, notes, error))
 		return false;
 	say_notes(notes);
 	job->record->depth = job->reading.depth;

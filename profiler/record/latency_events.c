@@ -88,15 +88,18 @@ static void collect(GPtrArray *list, const GPtrArray *taken, const struct rule *
 	}
 }
 
-bool latency_events_add(struct record_options *options, const struct rule *rule, const char *extra,
-			const struct tracefs *tracefs, GPtrArray *notes, GError **error)
+bool latency_events_add(struct record_options *options, const struct rule *rule,
+			const char *const *extra, const struct tracefs *tracefs, GPtrArray *notes,
+			GError **error)
 {
 	g_autoptr(GPtrArray) known = tracepoint_names(tracefs, "*:*");
 	g_autoptr(GPtrArray) starts = g_ptr_array_new(), others = g_ptr_array_new();
 
 	collect(starts, others, rule, true, known);
-	if (extra && !find_name(starts, extra))
-		g_ptr_array_add(others, (char *)extra);
+	for (; extra && *extra; extra++) {
+		if (!find_name(starts, *extra))
+			g_ptr_array_add(others, (char *)*extra);
+	}
 	collect(others, starts, rule, false, known);
 
 	/*

@@ -6,9 +6,10 @@
 #include "profiler/record/options.h"
 
 /**
- * Adds the rule's events to @options, and @extra too unless it is NULL. Fails if the rule names an
- * event or a field that the kernel lacks, so that a slip shows before a command is run or a file
- * replaced. An alternative that is missing goes to @notes.
+ * Adds the rule's events to @options, and the list @extra unless it is NULL. Fails if the rule
+ * names an event or a field that the kernel lacks, so that a slip shows before a command is run or
+ * a file replaced. An alternative that is missing goes to @notes.
  */
-bool latency_events_add(struct record_options *options, const struct rule *rule, const char *extra,
-			const struct tracefs *tracefs, GPtrArray *notes, GError **error);
+bool latency_events_add(struct record_options *options, const struct rule *rule,
+			const char *const *extra, const struct tracefs *tracefs, GPtrArray *notes,
+			GError **error);

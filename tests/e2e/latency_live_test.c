@@ -101,6 +101,7 @@ Test(live_latency, wakeups_are_those_of_the_command_and_its_children)
 	/* A sleep can be over before the task has left its CPU. */
 	cr_assert_geq(count_of(result, "delays"), 100);
 	cr_assert_eq(count_of(result, "bystander"), 0);
+	cr_assert_eq(count_of(result, "lprof"), 0);
 }
 
 Test(live_latency, timer_interrupts_and_soft_interrupts_pair)
