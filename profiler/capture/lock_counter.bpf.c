@@ -237,9 +237,8 @@ static __always_inline int handle(struct bpf_raw_tracepoint_args *ctx, bool is_e
 {
 	const struct counter_settings *set = only_entry(&settings);
 	struct counter_cpu *cpu = only_entry(&cpus);
-	__u64 now = bpf_ktime_get_ns();
 
-	if (!set || !cpu || now < set->from_ns)
+	if (!set || !cpu || !set->enabled)
 		return 0;
 	if (cpu->busy) {
 		cpu->missed++;
@@ -247,7 +246,7 @@ static __always_inline int handle(struct bpf_raw_tracepoint_args *ctx, bool is_e
 	}
 	*(volatile __u64 *)&cpu->busy = true;
 	if (is_end)
-		end(ctx->args[0], now, cpu, set);
+		end(ctx->args[0], bpf_ktime_get_ns(), cpu, set);
 	else
 		begin(ctx, cpu, set);
 	*(volatile __u64 *)&cpu->busy = false;

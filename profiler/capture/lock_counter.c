@@ -20,7 +20,6 @@ struct lock_counter {
 	struct bpf_object *object;
 	GPtrArray *links;
 	struct counter_settings settings;
-	uint64_t delay_ns;
 };
 
 static void destroy_link(void *link)
@@ -108,8 +107,6 @@ struct lock_counter *lock_counter_create(const struct lock_counter_options *opti
 	g_autoptr(LockCounter) counter = g_new0(struct lock_counter, 1);
 
 	counter->links = g_ptr_array_new_with_free_func(destroy_link);
-	counter->delay_ns = options->delay_ns;
-	counter->settings.from_ns = UINT64_MAX;
 	counter->settings.self = options->include_self ? 0 : getpid();
 	counter->settings.by_address = options->by_address;
 	if (!find_namespace(&counter->settings, error) || !load(counter, options->entries, error) ||
@@ -200,7 +197,7 @@ bool lock_counter_start(struct lock_counter *counter, struct target *target, pid
 		counter->settings.cpus[cpu] = !target->cpu_list || cpus_contain(target->cpus, cpu);
 	if (!add_target(counter, target, command, error))
 		return false;
-	counter->settings.from_ns = g_get_monotonic_time() * 1000 + counter->delay_ns;
+	counter->settings.enabled = true;
 	return store_settings(counter, error);
 }
 
@@ -243,7 +240,7 @@ struct lock_waits *lock_counter_stop(struct lock_counter *counter)
 	struct lock_waits *waits = lock_waits_create();
 
 	/* This stops both programs at once, where detaching takes them one by one. */
-	counter->settings.from_ns = UINT64_MAX;
+	counter->settings.enabled = false;
 	store_settings(counter, NULL);
 	g_ptr_array_set_size(counter->links, 0);
 	waits->by_address = counter->settings.by_address;

@@ -10,7 +10,6 @@ struct lock_counter_options {
 	unsigned int entries; /* the most sums, and the most sleeping waits at one time */
 	bool by_address;
 	bool include_self;
-	uint64_t delay_ns;
 };
 
 typedef struct lock_counter LockCounter;

@@ -13,11 +13,10 @@
 #define COUNTER_SPINS 8
 
 struct counter_settings {
-	__u64 from_ns;			    /* CLOCK_MONOTONIC; nothing counts before it */
 	__u64 namespace_dev, namespace_ino; /* of the ids here; 0 for the initial namespace */
 	__u32 self;			    /* the process to leave out, or 0 */
 	__u32 cgroups;			    /* how many are in their map */
-	__u8 everyone, by_task, by_address;
+	__u8 enabled, everyone, by_task, by_address;
 	__u8 cpus[COUNTER_CPUS];
 };
 

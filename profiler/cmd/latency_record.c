@@ -163,7 +163,6 @@ static bool prepare_counter(struct session *session, GError **error)
 	struct lock_counter_options options = {
 		.entries = job->map_entries,
 		.include_self = job->record->include_self,
-		.delay_ns = job->record->delay_ns,
 	};
 
 	if (!latency_check_summable(job->rule, &options.by_address, error))
