@@ -43,7 +43,7 @@ bool callers_trace(struct recording *recording, const location_t *locations, uns
 const struct frame *callers_find(struct callers *callers, const location_t *locations,
 				 unsigned int depth)
 {
-	uint64_t hash = depth;
+	uint64_t hash = hash_mix(0, depth);
 
 	for (unsigned int i = 0; i < depth; i++)
 		hash = hash_mix(hash, locations[i]);

@@ -76,3 +76,18 @@ Test(latency_sums, a_record_that_is_cut_short_or_newer_is_an_error)
 	cr_assert_null(lock_waits_decode(newer, &error));
 	assert_contains(error->message, "use a newer lprof");
 }
+
+/* Never make this file again: it stands for those that users keep. It is of a 4-CPU 6.12 guest. */
+Test(latency_sums, the_first_format_reads_the_same_for_ever)
+{
+	struct json_object *result = sh_json("lprof latency --rule lock --by caller,type --format "
+					     "json -i $ROOT/tests/fixtures/lock-sums-v1.data");
+
+	cr_assert_eq(json_int(result, "/pairs"), 405);
+	cr_assert_str_eq(json_string(result, "/rows/0/key"), "futex_q_lock spinlock");
+	cr_assert_eq(json_int(result, "/rows/0/count"), 245);
+	cr_assert_eq(json_int(result, "/rows/0/total_ns"), 28029530564);
+	cr_assert_eq(json_int(result, "/rows/0/min_ns"), 10008396);
+	cr_assert_eq(json_int(result, "/rows/0/max_ns"), 391545766);
+	cr_assert_str_eq(json_string(result, "/rows/6/key"), "pipe_read mutex");
+}
