@@ -82,7 +82,7 @@ static void get_table(struct cursor *cur, struct symtab *table, uint64_t *budget
 	uint64_t count = get_count(cur, budget), names_size = get_number(cur), end = 0;
 	const char *stored_names = cursor_bytes(cur, names_size);
 
-	if (!stored_names || !count)
+	if (cur->failed || !count)
 		return;
 
 	struct cursor names = cursor_over(symtab_keep(table, stored_names, names_size), names_size);

@@ -437,6 +437,10 @@ static const struct symbol *find_symbol(struct dso *dso, uint64_t offset)
 			return NULL;
 		if (!find_in_jit_map(dso, offset))
 			read_jit_map(dso);
+		if (!dso->jit_maps)
+			note_add(dso->dsos->notes,
+				 "Generated code has no names unless its runtime writes "
+				 "/tmp/perf-PID.map, as node does with --perf-basic-prof.");
 		return find_in_jit_map(dso, offset);
 	}
 

@@ -182,7 +182,7 @@ static void try_stored(struct kernel_source *source, struct kernel_choice *choic
 
 	struct kallsyms *symbols = read_table(source, NULL, &error);
 
-	if (!symbols) {
+	if (error) {
 		note_add(source->notes, "The recording's own kernel symbols cannot be read: %s.",
 			 error->message);
 		return;
@@ -201,7 +201,7 @@ static void try_copy(struct kernel_source *source, const char *path, struct kern
 
 	g_autoptr(Kallsyms) symbols = read_table(source, path, &error);
 
-	if (!symbols)
+	if (error)
 		note_add(source->notes, "Not using %s.", error->message);
 	else if (judge(source, symbols, &error) == MATCH_NO)
 		note_add(source->notes, "Not using %s, which is another kernel's: %s.", path,
@@ -327,6 +327,11 @@ static bool use_kallsyms(struct kernel_source *source, struct kernel_choice *cho
 		return false;
 	if (symbols->stext && !symbols->etext)
 		note_add(source->notes, "%s has no _etext, so it may have been cut short.", path);
+	else if (!symbols->lock_start || !symbols->lock_end)
+		note_add(source->notes,
+			 "%s lacks __lock_text_start or __lock_text_end, so lock code is known by "
+			 "name alone.",
+			 path);
 	choose(choice, g_steal_pointer(&symbols), path, match);
 	return true;
 }

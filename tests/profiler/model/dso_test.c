@@ -199,6 +199,7 @@ Test(dso, jit_map_names_anonymous_code_as_it_grows)
 	cr_assert_str_eq(name(scene), "Later.call");
 	scene->mmap.mmap.pid = 8;
 	cr_assert_str_eq(name(scene), "none");
+	assert_contains(note(scene), "perf-PID.map");
 }
 
 Test(dso, missing_files_do_not_flood_the_notes)
