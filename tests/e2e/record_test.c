@@ -240,7 +240,7 @@ Test(live_record, signals_finish_the_file)
 
 Test(live_record, killed_recorder_leaves_samples_with_kernel_names)
 {
-	sh("lprof record --depth 2 sh -c 'locks dup -n 50000; sleep 1; kill -KILL $PPID'");
+	sh("lprof record --depth 2 sh -c 'locks dup -n 50000; sleep 0.5; kill -KILL $PPID'");
 
 	struct json_object *killed = report("");
 
