@@ -126,7 +126,7 @@ GArray *distribution_histogram(const struct distribution *spread)
 			counts[bit_length(bucket_middle(i, j))] += spread->octaves[i][j];
 	}
 	for (unsigned int bits = bit_length(spread->min_ns);
-	     spread->count && bits <= bit_length(spread->max_ns); bits++) {
+	     spread->count && bits <= MIN(bit_length(spread->max_ns), 64); bits++) {
 		struct latency_bin bin = {
 			.from_ns = bits ? 1ull << (bits - 1) : 0,
 			.to_ns = bits < 64 ? 1ull << bits : UINT64_MAX,

@@ -36,7 +36,7 @@ struct latency_instance {
 	int32_t pid, tid;	       /* or NO_TASK */
 	uint32_t cpu;		       /* or NO_CPU */
 	const char *comm;	       /* interned */
-	GPtrArray *stack;	       /* interned function names, leaf first */
+	GPtrArray *stack;	       /* interned function names, leaf first; may be empty */
 };
 
 struct latency_point {

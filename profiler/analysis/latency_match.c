@@ -208,6 +208,10 @@ static bool keep_chain(struct matcher *matcher, struct open_wait *open, const st
 {
 	struct wait *wait = &open->wait;
 
+	/* The tracepoint's own address tells nothing, and is not worth reading symbols for. */
+	wait->depth = 0;
+	if (!hit->reader->callers && !hit->sample->nr_ips && hit->sample->event->format)
+		return true;
 	recording_chain(hit->reader->recording, CHAIN_FULL, &matcher->chain);
 	wait->depth = matcher->chain.depth;
 	if (wait->depth > open->capacity) {

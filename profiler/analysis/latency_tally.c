@@ -187,6 +187,10 @@ static void finish_rows(struct tally *tally, struct latency *latency)
 		for (unsigned int i = 0; i < tally->stages; i++)
 			result.stages[i] = distribution_stats(&row->stages[i]);
 		g_array_append_val(latency->rows, result);
+		if (result.dso && strstr(result.key, CUT_OFF_NAME))
+			note_add(latency->remarks,
+				 "Some stacks end inside lock code, so their caller is unknown. "
+				 "Record the start events with -g.");
 	}
 	latency_sort(latency, LATENCY_TOTAL);
 }
@@ -227,7 +231,8 @@ static void finish_worst(struct tally *tally, struct latency *latency)
 
 		instance.key = row_name(tally->rule, &wait->row);
 		instance.stack = g_ptr_array_new();
-		callers_trace(wait->recording, wait->locations, wait->depth, &trace);
+		if (wait->depth)
+			callers_trace(wait->recording, wait->locations, wait->depth, &trace);
 		for (unsigned int j = 0; j < trace.depth; j++)
 			g_ptr_array_add(instance.stack, (char *)trace.frames[j]->symbol);
 		g_array_append_val(latency->worst, instance);

@@ -5,6 +5,7 @@
 #define NS_PER_SECOND 1000000000
 #define BAR_WIDTH 40
 #define STACK_LINES 10
+#define NOTE_WIDTH 100
 
 static void append_time(GString *out, uint64_t ns, int64_t offset_ns)
 {
@@ -58,7 +59,7 @@ static void print_line(FILE *out, const char *before, const char *untrusted)
 	fprintf(out, "%s%s\n", before, safe);
 }
 
-static void print_summary(const struct latency *latency, FILE *out)
+static void print_summary(const struct latency *latency, const struct table_style *style, FILE *out)
 {
 	g_autofree char *title =
 		g_strconcat(latency->about ?: "Latency", " (rule ", latency->rule,
@@ -81,8 +82,11 @@ static void print_summary(const struct latency *latency, FILE *out)
 	if (latency->percentile_error)
 		fprintf(out, "# Medians and p99 are within %.1f%%; the other figures are exact.\n",
 			100 * latency->percentile_error);
-	for (unsigned int i = 0; i < latency->remarks->len; i++)
-		print_line(out, "# ", latency->remarks->pdata[i]);
+	for (unsigned int i = 0; i < latency->remarks->len; i++) {
+		g_autofree char *note = g_strconcat("Note: ", latency->remarks->pdata[i], NULL);
+
+		text_print_wrapped(out, note, style->width ?: NOTE_WIDTH);
+	}
 }
 
 static struct table *stats_table(const char *key_title)
@@ -188,7 +192,7 @@ void latency_print(const struct latency_view *view, const struct table_style *st
 {
 	const struct latency *latency = view->latency;
 
-	print_summary(latency, out);
+	print_summary(latency, style, out);
 	if (!latency->all.count) {
 		fputs("\nNo wait both started and ended.\n", out);
 		return;

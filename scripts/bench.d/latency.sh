@@ -8,7 +8,7 @@ traced() {
 
 # record_calls OPERATIONS [OPTION...] FILE: each operation is two system calls, so four events.
 record_calls() {
-	traced perf record -q -N -m 16384 -e raw_syscalls:sys_enter,raw_syscalls:sys_exit \
+	traced perf record -q -N -m 2048 -e raw_syscalls:sys_enter,raw_syscalls:sys_exit \
 		"${@:2:$#-2}" -o "${!#}" -- locks dup -t 2 -n $(($1 / 2)) >/dev/null
 }
 

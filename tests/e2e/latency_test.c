@@ -170,6 +170,7 @@ Test(latency, the_caller_is_the_lock_parent_for_the_chosen_classes)
 	at(22, end, LOCK);
 	assert_row(match("--rule lock"), "lockref_get", 1, 1);
 	assert_row(match("--rule lock"), "[caller cut off]", 1, 2);
+	assert_contains(json_string(match("--rule lock"), "/notes/1"), "with -g");
 	assert_row(match("--rule lock --locks all"), "dget", 1, 1);
 	assert_counts(match("--rule lock --symbols lockref_get"), 1, 0, 0);
 }

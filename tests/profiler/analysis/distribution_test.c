@@ -26,7 +26,8 @@ static void check_random(GRand *random, unsigned int count)
 
 	struct latency_stats stats = distribution_stats(&spread);
 	g_autoptr(GArray) bins = distribution_histogram(&spread);
-	double p50 = values[(count + 1) / 2 - 1], p99 = values[count - count / 100 - 1];
+	size_t middle = (count + 1) / 2 - 1, high = count - count / 100 - 1;
+	double p50 = values[middle], p99 = values[high];
 
 	cr_assert(stats.count == count && stats.total_ns == total);
 	cr_assert(stats.min_ns == values[0] && stats.max_ns == values[count - 1]);
