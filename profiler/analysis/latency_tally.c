@@ -62,10 +62,10 @@ struct tally *tally_create(const struct rule *rule, unsigned int worst)
 
 void tally_destroy(struct tally *tally)
 {
+	word_table_dissolve(&tally->index);
 	for (unsigned int i = 0; i < tally->rows->len; i++)
 		row_destroy(tally, tally->rows->pdata[i]);
 	g_ptr_array_unref(tally->rows);
-	word_table_dissolve(&tally->index);
 	row_destroy(tally, tally->all);
 	g_array_unref(tally->worst);
 	g_array_unref(tally->points);
