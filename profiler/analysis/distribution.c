@@ -125,15 +125,15 @@ GArray *distribution_histogram(const struct distribution *spread)
 		for (unsigned int j = 0; spread->octaves[i] && j < BUCKETS; j++)
 			counts[bit_length(bucket_middle(i, j))] += spread->octaves[i][j];
 	}
-	for (unsigned int bits = bit_length(spread->min_ns);
-	     spread->count && bits <= MIN(bit_length(spread->max_ns), 64); bits++) {
+	for (unsigned int bits = 0; spread->count && bits < G_N_ELEMENTS(counts); bits++) {
 		struct latency_bin bin = {
 			.from_ns = bits ? 1ull << (bits - 1) : 0,
 			.to_ns = bits < 64 ? 1ull << bits : UINT64_MAX,
 			.count = counts[bits],
 		};
 
-		g_array_append_val(bins, bin);
+		if (bits >= bit_length(spread->min_ns) && bits <= bit_length(spread->max_ns))
+			g_array_append_val(bins, bin);
 	}
 	return bins;
 }
