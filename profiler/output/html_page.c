@@ -82,13 +82,18 @@ static GString *page_create(struct json_object *data)
 {
 	GString *page = g_string_new(page_markup);
 	const char *json = json_object_to_json_string_ext(data, JSON_C_TO_STRING_NOSLASHESCAPE);
-	/* Without a "<", no name can end the script element or open a comment in it. */
-	g_auto(GStrv) pieces = g_strsplit(json, "<", 0);
-	g_autofree char *inert = g_strjoinv("\\u003c", pieces);
+	g_autoptr(GString) inert = g_string_new(NULL);
 
+	/* Without a "<", no name can end the script element or open a comment in it. */
+	for (; *json; json++) {
+		if (*json == '<')
+			g_string_append(inert, "\\u003c");
+		else
+			g_string_append_c(inert, *json);
+	}
 	g_string_replace(page, "@STYLE@", page_style, 1);
 	g_string_replace(page, "@SCRIPT@", page_script, 1);
-	g_string_replace(page, "@DATA@", inert, 1);
+	g_string_replace(page, "@DATA@", inert->str, 1);
 	json_object_put(data);
 	return page;
 }
