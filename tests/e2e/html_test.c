@@ -181,11 +181,11 @@ Test(html, matched_events_add_a_scatter_plot_and_a_histogram)
 Test(html, a_page_that_would_be_too_large_is_pruned_and_says_so)
 {
 	g_autoptr(FakeRecording) fake = fake_create();
-	g_autofree char *padding = g_strnfill(400, '<');
+	g_autofree char *padding = g_strnfill(590, '<');
 	struct stat file;
 
-	fake_sample(fake, .stack = SPINNING "alloc_fd", .repeat = 1000);
-	for (unsigned int i = 0; i < 3000; i++) {
+	fake_sample(fake, .stack = SPINNING "alloc_fd", .repeat = 500);
+	for (unsigned int i = 0; i < 1500; i++) {
 		g_autofree char *stack = g_strdup_printf(SPINNING "f%u%s", i, padding);
 
 		fake_sample(fake, .stack = stack);

@@ -117,7 +117,8 @@ Test(live_top, an_interrupt_restores_the_terminal)
 
 Test(live_top, an_unknown_terminal_gets_the_remedy)
 {
-	start("TERM=no-such-terminal lprof top");
+	/* ncurses leaks when it fails to start. */
+	start("ASAN_OPTIONS=detect_leaks=0 TERM=no-such-terminal lprof top");
 	await("TERM=no-such-terminal; set TERM, or use --stdio\nstatus 1");
 	sh_ok(TMUX "kill-server");
 }
