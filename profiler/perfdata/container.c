@@ -36,7 +36,7 @@ static void *load(struct container *container, uint64_t offset, uint64_t size)
 	if (size > MAX_SECTION_SIZE || __builtin_add_overflow(offset, size, &end))
 		return NULL;
 	if (!size)
-		return g_malloc(1);
+		return g_malloc0(1);
 	if (!container->seekable) {
 		if (offset < container->window_offset || !extend_window(container, end))
 			return NULL;

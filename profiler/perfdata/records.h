@@ -42,8 +42,8 @@ struct sample {
 	int32_t pid, tid; /* or NO_TASK */
 	uint32_t cpu;	  /* or NO_CPU */
 	uint16_t misc;
-	uint32_t nr_ips; /* context markers included */
-	const unaligned_u64 *ips;
+	uint32_t nr_ips;	  /* context markers included */
+	const unaligned_u64 *ips; /* never NULL */
 	uint64_t id, addr, cgroup;
 	uint32_t raw_size;
 	const void *raw;
@@ -76,6 +76,8 @@ static inline bool sample_parse(const struct record *record, struct sample *ret)
 	const uint8_t *data = record->data;
 	const struct unaligned_header *header = record->data;
 
+	if (!record->event)
+		__builtin_unreachable();
 	if (G_UNLIKELY(ret->event != record->event))
 		sample_reset(ret, record->event);
 	if (G_UNLIKELY(header->size < layout->fixed_size))

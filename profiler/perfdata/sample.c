@@ -10,6 +10,7 @@
 
 void sample_reset(struct sample *sample, const struct event *event)
 {
+	static const uint64_t no_ips[1];
 	const struct perf_event_attr *attr = &event->attr;
 
 	*sample = (struct sample){
@@ -18,6 +19,7 @@ void sample_reset(struct sample *sample, const struct event *event)
 		.pid = NO_TASK,
 		.tid = NO_TASK,
 		.cpu = NO_CPU,
+		.ips = no_ips,
 	};
 }
 

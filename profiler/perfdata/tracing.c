@@ -54,10 +54,11 @@ GBytes *tracing_encode(const struct format_text *formats, size_t count)
 /* What is needed of a format's text. */
 #define FIRST_FIELD "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
 #define PRINT_KEY "\nprint fmt:"
-#define HEAD_PATTERN "\\Aname: *([\\w.-]{1,1024})\\s+ID: *(\\d{1,9})\\s"
-#define FIELD_PATTERN                                                                      \
-	"^\\s?field: ?((?:\\w{1,64}[ *]{1,4}|\\w{1,64}\\[\\] ){1,8})([A-Za-z_]\\w{0,127})" \
-	"(\\[[^;\\n]{0,128}\\])?;\\s+offset:(\\d{1,5});\\s+size:(\\d{1,5});(?:\\s+signed:(1))?"
+#define WORD "[A-Za-z_][A-Za-z0-9_]{0,127}" /* GLib's \w is more than ASCII */
+#define HEAD_PATTERN "\\Aname: *([A-Za-z0-9_.-]{1,1024})\\s+ID: *(\\d{1,9})\\s"
+#define FIELD_PATTERN                                                                             \
+	"^\\s?field: ?((?:" WORD "(?:[ *]{1,4}|\\[\\] )){1,8})(" WORD ")(\\[[^;\\n]{0,128}\\])?;" \
+	"\\s+offset:(\\d{1,5});\\s+size:(\\d{1,5});(?:\\s+signed:(1))?"
 
 struct parser {
 	struct header *header;
@@ -72,7 +73,7 @@ static bool is_plain_type(const char *type)
 	bool dynamic =
 		g_str_has_prefix(type, "__data_loc ") || g_str_has_prefix(type, "__rel_loc ");
 
-	return g_ascii_isalpha(type[strspn(type, "_")]) && !strstr(type, "__attribute__") &&
+	return !strstr(type, "__attribute__") &&
 	       (!brackets || (dynamic && !strcmp(brackets, "[] ")));
 }
 
