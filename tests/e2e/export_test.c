@@ -94,6 +94,27 @@ Test(export, pprof_labels_tell_hosts_and_threads_apart)
 	assert_contains(sh_ok("go tool pprof -tags out.pb.gz"), "6.1.0-test");
 }
 
+Test(export, pprof_labels_cgroups_and_the_kernel_build)
+{
+	need_program("go");
+
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake->header->identity->kernel_build_id = (struct build_id){ 2, { 0xab, 0xcd } };
+	fake_event_attr(fake, "cycles",
+			(struct perf_event_attr){ .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+								 PERF_SAMPLE_CGROUP });
+	fake_sideband(fake, (struct sideband){ PERF_RECORD_CGROUP, .cgroup = { 7, "/jobs" } });
+	fake_sample(fake, .cgroup = 7);
+	fake_save(fake, "perf.data");
+
+	const char *raw =
+		sh_ok("lprof export --format pprof >out.pb.gz && go tool pprof -raw out.pb.gz");
+
+	assert_contains(raw, "cgroup:[/jobs]");
+	assert_contains(raw, "kernel_build_id:[abcd]");
+}
+
 Test(export, pprof_has_the_totals_of_the_report)
 {
 	need_shared();

@@ -4,6 +4,7 @@
  * program because the builder of recordings is made for one.
  */
 #include "profiler/perfdata/format.h"
+#include "profiler/perfdata/lock_waits.h"
 #include "profiler/perfdata/tracing.h"
 #include "symbols/file.h"
 #include "symbols/stored.h"
@@ -60,6 +61,14 @@ Test(seeds, symbols)
 	save("kallsyms/jit", jit_map, strlen(jit_map));
 	save("stored/kernel", g_bytes_get_data(kernel, NULL), g_bytes_get_size(kernel));
 	save("stored/user", g_bytes_get_data(user, NULL), g_bytes_get_size(user));
+}
+
+Test(seeds, lock_waits)
+{
+	g_autoptr(LockWaits) waits = lock_waits_create();
+	g_autoptr(GBytes) bytes = lock_waits_encode(waits);
+
+	save("stored/waits", g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 /* The builder's print formats are empty. */

@@ -1,4 +1,5 @@
-/* The symbols that a recording carries. */
+/* The symbols and the summed lock waits that a recording carries. */
+#include "profiler/perfdata/lock_waits.h"
 #include "symbols/stored.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -16,6 +17,8 @@ static void fuzz_kernel(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(StoredFiles) files = stored_files_decode(data, size, NULL);
+	g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
+	G_GNUC_UNUSED g_autoptr(LockWaits) waits = lock_waits_decode(bytes, NULL);
 	const struct stored_file *file = stored_files_find(files, "/bin/true");
 
 	if (file)
