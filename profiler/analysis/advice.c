@@ -112,7 +112,10 @@ void advice_write(struct report *report)
 		advise_on_locks(report, event);
 		advise_on_fields(report, event);
 	}
-	if (!report->samples)
+	if (report->lock_sums)
+		note_add(report->advice, "Summed lock waits are not samples: 'lprof latency --rule "
+					 "lock' shows them.");
+	else if (!report->samples)
 		note_add(report->advice,
 			 "There are no samples: record for longer, or at a higher -F.");
 	else if (!shown)

@@ -263,6 +263,7 @@ static void add_totals(struct report *report, struct recording *recording)
 	const struct recording_stats *stats = recording_stats(recording);
 
 	report->recordings++;
+	report->lock_sums |= !!recording_header(recording)->own[OWN_LOCK_WAITS];
 	report->samples += stats->samples;
 	report->lost += stats->lost;
 	report->throttles += stats->throttles;

@@ -72,6 +72,7 @@ typedef struct report {
 	uint64_t unwind_ends[UNWIND_ENDS];
 	unsigned int recordings;
 	bool complete;
+	bool lock_sums;	    /* an input holds waits that were summed in the kernel */
 	GPtrArray *events;  /* struct report_event */
 	GPtrArray *origins; /* of the kernel's symbols, each once */
 	GPtrArray *advice;  /* sentences about what the rows cannot show */

@@ -16,11 +16,9 @@ struct command {
 	int (*run)(int argc, char **argv, GError **error);
 };
 
-#define PENDING __attribute__((weak))
-extern const struct command record_command PENDING, report_command PENDING, diff_command PENDING,
-	script_command PENDING, annotate_command PENDING, top_command PENDING,
-	latency_command PENDING, ftrace_command PENDING, export_command PENDING,
-	list_command PENDING;
+extern const struct command record_command, report_command, diff_command, script_command,
+	annotate_command, top_command, latency_command, ftrace_command, export_command,
+	list_command;
 
 /*
  * For argp parsers. On a bad @arg these print one usage error that names @option, and exit with

@@ -17,8 +17,7 @@ static void print_help(FILE *out)
 	      "\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		if (commands[i])
-			fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nOptions:\n"
 	      "  -h, --help     Show this help; lprof COMMAND --help shows a command's\n"
 	      "  -V, --version  Show the version\n"
@@ -56,8 +55,6 @@ static const struct command *find_command(const char *name, GError **error)
 	size_t best = 3;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-		if (!commands[i])
-			continue;
 		if (!strcmp(name, commands[i]->name))
 			return commands[i];
 

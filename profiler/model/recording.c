@@ -164,7 +164,8 @@ static void start(struct recording *recording, const struct event *event)
 	if (event->attr.exclude_kernel && !names_kernel_file(recording))
 		return;
 
-	kernel_prefetch(recording->machine.kernel);
+	if (!recording->options.ordered || event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		kernel_prefetch(recording->machine.kernel);
 	recording->wants_evidence = kernel_needs_evidence(recording->machine.kernel);
 	if (!recording->options.ordered)
 		return;

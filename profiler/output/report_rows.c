@@ -198,20 +198,15 @@ void report_print_rows(const struct report *report, const struct report_event *e
 	table_print(table, &style, out);
 }
 
-static bool branch_is_shown(const struct call_node *node, double least_period)
-{
-	return node && node->period >= least_period;
-}
-
 /* A path goes straight down for as long as it does not branch, as in perf. */
 static void append_branches(GString *out, GString *margin, const struct call_node *parent,
 			    uint64_t whole, double least_period)
 {
 	size_t length = margin->len;
 
-	for (const struct call_node *node = parent->child; branch_is_shown(node, least_period);
+	for (const struct call_node *node = parent->child; node && node->period >= least_period;
 	     node = node->sibling) {
-		bool last = !branch_is_shown(node->sibling, least_period);
+		bool last = !node->sibling || node->sibling->period < least_period;
 		const struct call_node *step = node;
 
 		g_string_append_printf(out, "%s%c- %6s ", margin->str, last ? '`' : '|',

@@ -16,7 +16,8 @@ TestSuite(live_oracle, .init = setup);
  */
 static void assert_counts_equal_perfs(void)
 {
-	sh_ok("perf report -i perf.data --stdio --no-children -g none -F sample,dso,sym -w 12,60,200 "
+	sh_ok("perf report -i perf.data --stdio --no-children -g none -F sample,dso,sym -w "
+	      "12,60,200 "
 	      "2>/dev/null | "
 	      "awk '$1 + 0 > 0 && $4 !~ /^0x/ && $4 !~ /^0+$/ { n[$2 \" \" $4] += $1 } "
 	      "END { for (k in n) print k, n[k] }' | sort > perf.txt");
@@ -51,11 +52,13 @@ Test(live_oracle, script_prints_what_perf_script_prints)
 	static const char *const recordings[] = { "", "-g", "-a -g" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(recordings); i++) {
-		sh_ok("perf record -o perf.data -q -N -e cpu-clock:k %s -- locks dup -d 0.1", recordings[i]);
+		sh_ok("perf record -o perf.data -q -N -e cpu-clock:k %s -- locks dup -d 0.1",
+		      recordings[i]);
 		/* Without names, since a function may have several. */
 		sh_ok("strip() { grep -vP '^\\t(?!ffffffff)' | sed -E 's/(ffffffff[0-9a-f]{8}) "
 		      ".*/\\1/'; }; "
-		      "perf script -i perf.data | strip > perf.txt; lprof script | strip > lprof.txt; "
+		      "perf script -i perf.data | strip > perf.txt; lprof script | strip > "
+		      "lprof.txt; "
 		      "test -s perf.txt && diff perf.txt lprof.txt >&2");
 	}
 	assert_contains(sh_ok("lprof script"), " ([kernel.kallsyms])\n\tffffffff");
@@ -63,12 +66,13 @@ Test(live_oracle, script_prints_what_perf_script_prints)
 
 Test(live_oracle, group_members_get_their_own_periods)
 {
-	sh_ok("perf record -o perf.data -q -N -e '{cpu-clock,page-faults}:S' -- bash -c 'seq 300000 | sort' "
+	sh_ok("perf record -o perf.data -q -N -e '{cpu-clock,page-faults}:S' -- bash -c 'seq "
+	      "300000 | sort' "
 	      ">/dev/null");
 
 	struct json_object *report = sh_json("lprof report --format json");
-	const char *faults = sh_ok(
-		"perf script -i perf.data -F event,period | awk '/page-faults/ { n += $1 } END { print n }'");
+	const char *faults = sh_ok("perf script -i perf.data -F event,period | awk '/page-faults/ "
+				   "{ n += $1 } END { print n }'");
 
 	cr_assert_gt(atoi(faults), 0);
 	cr_assert_eq(json_int(report, "/events/1/period"), atoi(faults));
