@@ -107,6 +107,18 @@ static void run_jobs(GArray *jobs, unsigned int threads, const struct diff_optio
 	g_thread_pool_free(pool, false, true);
 }
 
+/* Among many runs, an error must say which; and a spooled pipe goes by the name it was given. */
+static void fail_job(const struct job *job, const char *kallsyms, GError **error)
+{
+	g_autoptr(GString) message = g_string_new(job->error->message);
+
+	if (kallsyms != job->reading.symbols.kallsyms)
+		g_string_replace(message, job->reading.symbols.kallsyms, kallsyms, 1);
+	if (!strstr(message->str, job->path))
+		g_string_prepend(g_string_prepend(message, ": "), job->path);
+	g_set_error_literal(error, job->error->domain, job->error->code, message->str);
+}
+
 static struct diff *compare_jobs(GArray *jobs, const struct diff_input inputs[SIDES],
 				 const struct diff_options *options, GPtrArray *notes,
 				 GError **error)
@@ -118,7 +130,7 @@ static struct diff *compare_jobs(GArray *jobs, const struct diff_input inputs[SI
 		struct job *job = &g_array_index(jobs, struct job, i);
 
 		if (!job->run) {
-			g_propagate_error(error, g_steal_pointer(&job->error));
+			fail_job(job, inputs[job->side].reading.symbols.kallsyms, error);
 			return NULL;
 		}
 		g_ptr_array_add(runs[job->side], job->run);

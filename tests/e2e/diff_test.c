@@ -425,7 +425,7 @@ Test(diff, perfs_recordings_of_two_real_kernels_show_the_rename)
 	assert_contains(json_string(diff, "/notes"), "no boot id");
 }
 
-Test(diff, a_piped_kallsyms_serves_every_run_and_none_is_an_error)
+Test(diff, a_piped_kallsyms_serves_every_run_and_a_missing_or_wrong_one_is_an_error)
 {
 	need_shared();
 	sh_ok("mkdir runs; for i in 1 2; do ln -s " KERNELS
@@ -438,6 +438,8 @@ Test(diff, a_piped_kallsyms_serves_every_run_and_none_is_an_error)
 
 	cr_assert_eq(bare.status, 1);
 	assert_contains(bare.err, "--base-kallsyms");
+	assert_contains(sh(DIFF KALLSYMS("base", "6.12-amd64") "runs runs").err,
+			"runs/1.data: /dev/fd/");
 }
 
 #define RECORD "lprof record -q -g --depth 2 -e cpu-clock -F 10000 --work '([0-9]+) operations' "
