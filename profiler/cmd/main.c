@@ -1,4 +1,6 @@
 #include <locale.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "profiler/cmd/command.h"
 #include "profiler/cmd/terminal.h"
@@ -109,11 +111,22 @@ static int dispatch(int argc, char **argv, GError **error)
 	return command->run(argc, argv, error);
 }
 
+/* Recordings and binaries are mapped, so this is how reading one fails. */
+static void mapped_file_failed(int signal G_GNUC_UNUSED)
+{
+	static const char message[] = "lprof: a file was truncated, or its disk failed, while it "
+				      "was being read; run this again once it is whole\n";
+
+	TEMP_FAILURE_RETRY(write(STDERR_FILENO, message, sizeof(message) - 1));
+	_exit(LPROF_ERROR_FAILED);
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
 
 	setlocale(LC_CTYPE, "");
+	signal(SIGBUS, mapped_file_failed);
 	argp_err_exit_status = LPROF_ERROR_USAGE;
 	if (argc < 2) {
 		print_help(stderr);

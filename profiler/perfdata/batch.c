@@ -1,5 +1,7 @@
 #include "profiler/perfdata/batch.h"
 
+#include <sys/mman.h>
+
 #include "profiler/perfdata/event.h"
 
 struct pool {
@@ -78,16 +80,29 @@ struct batch *pool_take_batch(struct pool *pool)
 
 struct buffer *pool_take_buffer(struct pool *pool)
 {
-	struct buffer *buffer = pop(pool->buffers) ?: g_new(struct buffer, 1);
+	struct buffer *buffer = pop(pool->buffers) ?: g_malloc(sizeof(*buffer) + BUFFER_SIZE);
 
-	buffer->users = 1;
+	*buffer = (struct buffer){ .users = 1, .bytes = (uint8_t *)(buffer + 1) };
 	return buffer;
+}
+
+struct buffer *pool_map_buffer(int fd, uint64_t offset, size_t size)
+{
+	struct buffer window = { 1, mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, offset), size };
+
+	return window.bytes == MAP_FAILED ? NULL : g_memdup2(&window, sizeof(window));
 }
 
 void pool_drop_buffer(struct pool *pool, struct buffer *buffer)
 {
-	if (buffer && !--buffer->users)
+	if (!buffer || --buffer->users)
+		return;
+	if (buffer->mapped) {
+		munmap(buffer->bytes, buffer->mapped);
+		g_free(buffer);
+	} else {
 		g_ptr_array_add(pool->buffers, buffer);
+	}
 }
 
 void pool_return(struct pool *pool, struct batch *batch)

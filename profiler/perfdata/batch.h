@@ -6,9 +6,11 @@
 /* Small enough to stay in a core's cache from being read until it is indexed. */
 #define BUFFER_SIZE (256 << 10)
 
+/* BUFFER_SIZE bytes to fill, or a window on a file, which must not be written. */
 struct buffer {
 	size_t users;
-	uint8_t bytes[BUFFER_SIZE];
+	uint8_t *bytes;
+	size_t mapped; /* the window's size, or 0 */
 };
 
 /* Starts a run of records whose time does not fall: all of them samples, or none. */
@@ -42,10 +44,12 @@ struct pool *pool_create(void);
 /** All that was taken must have been given back. */
 void pool_destroy(struct pool *pool);
 
-/* Only the thread that reads may call these three. */
+/* Only the thread that reads may call these four. */
 struct batch *pool_take_batch(struct pool *pool);
 /** It has one user. */
 struct buffer *pool_take_buffer(struct pool *pool);
+/** Likewise; NULL if the file cannot be mapped. */
+struct buffer *pool_map_buffer(int fd, uint64_t offset, size_t size);
 /** @buffer may be NULL. */
 void pool_drop_buffer(struct pool *pool, struct buffer *buffer);
 

@@ -67,6 +67,7 @@ static void *read_ahead_main(void *data)
 
 	/* Signals are for the threads that wait for them. */
 	sigfillset(&all);
+	sigdelset(&all, SIGBUS);
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
 	while (hand_over(data, scan(data)))
 		continue;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -11,6 +12,13 @@
 /* Copied stacks that are nearly all zeros shrink about a thousandfold. More is a bomb. */
 #define MAX_INFLATION 4096
 #define FREE_INFLATION (16 << 20)
+
+/*
+ * Mapping a file costs a quarter of copying it. Windows are aligned as huge pages are, and overlap
+ * by the largest record.
+ */
+#define WINDOW_STEP (2 << 20)
+#define WINDOW_SIZE (WINDOW_STEP + (64 << 10))
 
 /* Bytes on their way to being records. A record that a buffer cuts in two moves to the next. */
 struct lane {
@@ -29,6 +37,7 @@ struct scanner {
 	struct scan_context *context;
 	struct lane lanes[LANES];
 	uint64_t bytes_read;
+	uint64_t mapped_end; /* in the file; 0 if it is read instead */
 	bool ended;
 	char *damage;
 
@@ -46,9 +55,15 @@ struct scanner {
 struct scanner *scanner_create(const struct scan_input *input, struct scan_context *context)
 {
 	struct scanner *scanner = g_new0(struct scanner, 1);
+	struct stat info;
 
 	scanner->input = *input;
 	scanner->context = context;
+	if (!input->can_block && !fstat(input->fd, &info) && S_ISREG(info.st_mode) &&
+	    (uint64_t)info.st_size > input->records.offset + BUFFER_SIZE)
+		scanner->mapped_end =
+			input->records.offset +
+			MIN(input->records.size, info.st_size - input->records.offset);
 	return scanner;
 }
 
@@ -132,6 +147,38 @@ static void read_more(struct scanner *scanner, struct batch *batch)
 		scanner->bytes_read += got;
 		batch->bytes_read += got;
 	}
+}
+
+/* Shows the next BUFFER_SIZE bytes of the file. False if it has to be read after all. */
+static bool map_more(struct scanner *scanner, struct batch *batch)
+{
+	struct lane *lane = &scanner->lanes[PLAIN];
+	uint64_t next = scanner->input.records.offset + scanner->bytes_read;
+
+	if (next == scanner->mapped_end) {
+		end_of_input(scanner);
+		return true;
+	}
+	if (!lane->buffer || lane->filled == lane->buffer->mapped) {
+		uint64_t unparsed = next - lane_left(lane),
+			 start = unparsed - unparsed % WINDOW_STEP;
+		struct buffer *window = pool_map_buffer(
+			scanner->input.fd, start, MIN(WINDOW_SIZE, scanner->mapped_end - start));
+
+		if (!window && lane->buffer)
+			end_damaged(scanner, g_strerror(errno));
+		if (!window)
+			return lane->buffer;
+		pool_drop_buffer(scanner->context->pool, lane->buffer);
+		*lane = (struct lane){ window, unparsed - start, next - start };
+	}
+
+	size_t shown = MIN(BUFFER_SIZE, lane->buffer->mapped - lane->filled);
+
+	lane->filled += shown;
+	scanner->bytes_read += shown;
+	batch->bytes_read += shown;
+	return true;
 }
 
 static void inflate_more(struct scanner *scanner)
@@ -298,6 +345,13 @@ struct batch *scanner_next(struct scanner *scanner)
 
 		if (lane->buffer && take(scanner, batch, which))
 			continue;
+		if (which == PLAIN && scanner->mapped_end) {
+			if (batch->buffers[PLAIN])
+				break;
+			if (!map_more(scanner, batch))
+				scanner->mapped_end = 0;
+			continue;
+		}
 		if (!lane->buffer || lane->filled == BUFFER_SIZE) {
 			if (batch->buffers[which])
 				break;

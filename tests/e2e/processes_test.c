@@ -106,3 +106,12 @@ Test(processes, bpf_program_does_not_take_the_name_of_the_one_before_it)
 	fake_save(fake, "perf.data");
 	cr_assert_str_eq(sh_ok("lprof script -G -F sym"), "  f\n  bpf_prog_first\n  [unknown]\n");
 }
+
+Test(processes, file_that_shrinks_while_it_is_read_is_an_error_and_no_crash)
+{
+	struct outcome outcome = sh("churn_stream 5000 100 > perf.data; "
+				    "lprof script | { read -r; : > perf.data; cat >/dev/null; }");
+
+	cr_assert_eq(outcome.status, 1);
+	assert_contains(outcome.err, "truncated");
+}
