@@ -67,6 +67,11 @@ static void advise_on_locks(struct report *report, const struct report_event *ev
 				 share);
 		return;
 	}
+	if (!event->sees_kernel && !(report->lock_classes & (LOCK_USER | LOCK_EXTRA)))
+		note_add(report->advice,
+			 "%s leaves out the kernel, so no kernel lock can show: record as root, "
+			 "and without :u.",
+			 event->name);
 	advise_on_cut_off(report, event);
 	if (event->doubtful.samples)
 		note_add(report->advice,

@@ -148,8 +148,7 @@ static const char *event_identity(const struct event *event, const char *name)
 	return generic ? g_intern_string(numbers) : name;
 }
 
-static void declare_series(struct reader *reader, const struct event *event,
-			   struct observation unnamed)
+static void declare_series(struct reader *reader, const struct event *event)
 {
 	const char *name = recording_event_name(reader->recording, event);
 
@@ -161,7 +160,6 @@ static void declare_series(struct reader *reader, const struct event *event,
 		g_strdup_printf(event->attr.freq ? "%" PRIu64 " Hz" : "1 in %" PRIu64,
 				(uint64_t)event->attr.sample_period);
 
-	observation_add(&series->total, unnamed);
 	series->identity = event_identity(event, name);
 	series->rate = g_intern_string(rate);
 	series->timer = event_is_timer(event);
@@ -198,50 +196,17 @@ static bool wants_waits(const struct header *header, const char *wanted)
 	return latency_has_lock_waits(header);
 }
 
-/* Whether a sample in user code can be in a row or a stack, and not only in the total. */
-static bool needs_user_code(struct reader *reader)
-{
-	return !reader->options->lock_parent || reader->options->stacks ||
-	       recording_lock_classes(reader->recording) & (LOCK_USER | LOCK_EXTRA);
-}
-
-/*
- * Samples that only add to the total go to @unnamed, by event. Most distinct addresses are user
- * code's, so this spares most of the memory, and the loading of every binary's symbols.
- */
-static void count_samples(struct reader *reader, struct profile *profile, GArray *unnamed)
-{
-	const struct sample *sample = recording_next(reader->recording);
-	bool names_all = needs_user_code(reader);
-
-	for (; sample; sample = recording_next(reader->recording)) {
-		unsigned int index = sample->event->index;
-
-		if (names_all ||
-		    (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) {
-			profile_add(profile, sample);
-			continue;
-		}
-		if (index >= unnamed->len)
-			g_array_set_size(unnamed, index + 1);
-		observation_add(&g_array_index(unnamed, struct observation, index),
-				(struct observation){ sample->period, 1 });
-	}
-}
-
 static bool read_samples(struct reader *reader, GError **error)
 {
 	const struct header *header = recording_header(reader->recording);
 	struct profile_options needs = {
 		.chains = reader->options->stacks ? CHAIN_FULL : CHAIN_LOCK_PARENT,
 	};
-	g_autoptr(Profile) profile = profile_create(reader->recording, &needs);
-	g_autoptr(GArray) unnamed = g_array_new(false, true, sizeof(struct observation));
+	g_autoptr(Profile) profile = profile_read(reader->recording, &needs, error);
 	struct diff_run *run = reader->run;
 	struct profile_entry entry;
 
-	count_samples(reader, profile, unnamed);
-	if (!recording_finish(reader->recording, error))
+	if (!profile)
 		return false;
 	if (wants_waits(header, reader->options->event))
 		return fail(error,
@@ -249,10 +214,8 @@ static bool read_samples(struct reader *reader, GError **error)
 			    "--event " LOCK_WAITS_NAME,
 			    run->path);
 
-	g_array_set_size(unnamed, header->events->len);
 	for (unsigned int i = 0; i < header->events->len; i++)
-		declare_series(reader, header_event(header, i),
-			       g_array_index(unnamed, struct observation, i));
+		declare_series(reader, header_event(header, i));
 	if (reader->options->event && !run->series->len)
 		return fail_no_event(reader, error);
 
@@ -319,17 +282,18 @@ static bool read_waits(struct reader *reader, GError **error)
 
 /* Only waits need time order, and only the header tells. A pipe cannot be opened twice. */
 static struct recording *open_run(const char *path, struct recording_options options,
-				  const char *wanted, GError **error)
+				  const struct diff_options *diff, GError **error)
 {
+	options.lock_time_only = diff->lock_parent && !diff->stacks;
 	options.ordered = !strcmp(path, "-") ||
 			  !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR);
-	options.inlines = false;
+	options.inlines = INLINES_NONE;
 	/* These two choose rows, and must not shrink the total that shares are of. */
 	options.filter.dsos = options.filter.symbols = NULL;
 
 	g_autoptr(Recording) recording = recording_open(path, &options, error);
 
-	if (!recording || options.ordered || !wants_waits(recording_header(recording), wanted))
+	if (!recording || options.ordered || !wants_waits(recording_header(recording), diff->event))
 		return g_steal_pointer(&recording);
 	options.ordered = true;
 	return recording_open(path, &options, error);
@@ -358,7 +322,7 @@ static void describe_run(struct reader *reader)
 struct diff_run *diff_run_read(const char *path, const struct recording_options *reading,
 			       const struct diff_options *options, GError **error)
 {
-	g_autoptr(Recording) recording = open_run(path, *reading, options->event, error);
+	g_autoptr(Recording) recording = open_run(path, *reading, options, error);
 
 	if (!recording)
 		return NULL;

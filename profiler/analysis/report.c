@@ -252,6 +252,7 @@ static void add_events(struct report *report, struct recording *recording)
 			event_get(report, recording_event_name(recording, recorded));
 
 		event->timer = event_is_timer(recorded);
+		event->sees_kernel |= !recorded->attr.exclude_kernel;
 		event->fields |= recorded->attr.sample_type;
 		if (!header->identity || !header->identity->lock_reserve)
 			event->literal_depth = recorded->attr.sample_max_stack;

@@ -56,7 +56,8 @@ struct report_event {
 	struct count total, idle, unresolved, cut_off, doubtful;
 	struct count in_locks;		     /* lock time, even when it is not charged to parents */
 	struct count missed[MISSED_CLASSES]; /* by the bit number of a class that is not selected */
-	uint64_t fields;		     /* PERF_SAMPLE_* */
+	bool sees_kernel;
+	uint64_t fields;	    /* PERF_SAMPLE_* */
 	unsigned int literal_depth; /* the kernel's limit on chains that were not trimmed, or 0 */
 	struct lock_time locks;
 	GPtrArray *rows; /* struct report_row, largest first */

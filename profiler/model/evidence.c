@@ -3,6 +3,7 @@
 #include "profiler/perfdata/source.h"
 
 #define CHAINS_WANTED 20000
+#define SAMPLES_SEARCHED 500000
 
 void evidence_deinit(struct evidence *evidence)
 {
@@ -12,7 +13,7 @@ void evidence_deinit(struct evidence *evidence)
 bool evidence_add(struct evidence *evidence, const struct sample *sample)
 {
 	if (sample->nr_ips < 3 || sample->ips[0] != PERF_CONTEXT_KERNEL)
-		return true;
+		return ++evidence->others < SAMPLES_SEARCHED;
 	if (!evidence->returns)
 		evidence->returns =
 			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);

@@ -5,8 +5,8 @@
 
 /* Starts zeroed. */
 struct evidence {
-	unsigned int chains;
-	GHashTable *returns; /* a set of uint64_t */
+	unsigned int chains, others; /* samples seen with a kernel chain, and without */
+	GHashTable *returns;	     /* a set of uint64_t */
 };
 
 void evidence_deinit(struct evidence *evidence);

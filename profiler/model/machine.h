@@ -12,7 +12,8 @@ struct machine {
 	struct dsos *dsos;
 	struct regions *regions;
 	struct tasks *tasks;
-	GHashTable *cgroups;	     /* id -> interned path */
+	GHashTable *cgroups; /* id -> interned path */
+	bool ignores_user_code;
 	struct region kernel_region; /* the one used last */
 };
 
@@ -33,4 +34,17 @@ static inline location_t machine_locate_kernel(struct machine *machine, uint64_t
 	if (G_UNLIKELY(address - machine->kernel_region.base >= REGION_ALIGN))
 		machine_enter_kernel_region(machine, address);
 	return machine->kernel_region.location + address % REGION_ALIGN;
+}
+
+/** Where a sample fell, by its mode, its task and its address. */
+static inline location_t machine_locate(struct machine *machine, uint16_t misc, int32_t pid,
+					int32_t tid, uint64_t address)
+{
+	unsigned int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		return machine_locate_kernel(machine, address);
+	if (mode != PERF_RECORD_MISC_USER || machine->ignores_user_code)
+		return LOCATION_UNKNOWN;
+	return maps_locate(tasks_get(machine->tasks, pid, tid)->process->maps, address);
 }

@@ -5,6 +5,7 @@
 
 #define FIRST_SLOTS 1024
 #define BATCH 64
+#define LEAF_BATCH 256
 #define BATCH_WORDS 2048
 
 /* Only the words that the options ask for are hashed and stored. */
@@ -52,9 +53,9 @@ struct profile {
 
 #define POSITION_MASK ((UINT64_C(1) << 40) - 1)
 
-static uint64_t make_shape(const struct sample *sample, unsigned int depth)
+static uint64_t make_shape(uint32_t event, bool idle_task, unsigned int depth)
 {
-	return (uint64_t)sample->event->index << 32 | !sample->tid << 16 | depth;
+	return (uint64_t)event << 32 | idle_task << 16 | depth;
 }
 
 static unsigned int shape_depth(uint64_t shape)
@@ -154,10 +155,8 @@ static G_GNUC_NO_INLINE struct bucket *bucket_create(struct profile *profile, ui
 }
 
 static inline struct bucket *bucket_get(struct profile *profile, uint64_t hash, uint64_t shape,
-					const uint64_t *key)
+					const uint64_t *key, unsigned int words)
 {
-	unsigned int words = key_words(profile, shape);
-
 	for (size_t i = hash;; i++) {
 		uint64_t slot = profile->slots[i & profile->slot_mask];
 
@@ -174,26 +173,53 @@ static inline struct bucket *bucket_get(struct profile *profile, uint64_t hash, 
 	}
 }
 
-static void count_batch(struct profile *profile)
+static inline void prefetch_buckets(const struct profile *profile, const uint64_t *hashes,
+				    unsigned int count)
 {
-	const uint64_t *hashes = profile->batch.hashes, *words = profile->batch.words;
-
-	for (unsigned int i = 0; i < profile->batch.count; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		uint64_t slot = profile->slots[hashes[i] & profile->slot_mask];
 
 		if (slot)
 			__builtin_prefetch(bucket_at(profile, (slot & POSITION_MASK) - 1)->key);
 	}
+}
+
+static void count_batch(struct profile *profile)
+{
+	const uint64_t *hashes = profile->batch.hashes, *next = profile->batch.words;
+
+	prefetch_buckets(profile, hashes, profile->batch.count);
 	for (unsigned int i = 0; i < profile->batch.count; i++) {
-		const struct bucket *waiting = (const struct bucket *)words;
+		const struct bucket *waiting = (const struct bucket *)next;
+		unsigned int words = key_words(profile, waiting->shape);
 		struct bucket *bucket =
-			bucket_get(profile, hashes[i], waiting->shape, waiting->key);
+			bucket_get(profile, hashes[i], waiting->shape, waiting->key, words);
 
 		bucket->samples++;
 		bucket->period += waiting->period;
-		words += BUCKET_WORDS + key_words(profile, waiting->shape);
+		next += BUCKET_WORDS + words;
 	}
 	profile->batch.count = profile->batch.used = 0;
+}
+
+static void count_leaves(struct profile *profile, const struct leaf *leaves, unsigned int count)
+{
+	uint64_t hashes[LEAF_BATCH];
+
+	for (unsigned int i = 0; i < count; i++) {
+		hashes[i] = hash_key(make_shape(leaves[i].event, leaves[i].idle_task, 1),
+				     &leaves[i].location, 1);
+		__builtin_prefetch(&profile->slots[hashes[i] & profile->slot_mask]);
+	}
+	prefetch_buckets(profile, hashes, count);
+	for (unsigned int i = 0; i < count; i++) {
+		uint64_t shape = make_shape(leaves[i].event, leaves[i].idle_task, 1);
+		struct bucket *bucket =
+			bucket_get(profile, hashes[i], shape, &leaves[i].location, 1);
+
+		bucket->samples++;
+		bucket->period += leaves[i].period;
+	}
 }
 
 static void put_context(struct profile *profile, const struct sample *sample, uint64_t *words)
@@ -218,7 +244,7 @@ void profile_add(struct profile *profile, const struct sample *sample)
 
 	recording_chain(profile->recording, profile->options.chains, chain);
 	waiting->period = sample->period;
-	waiting->shape = make_shape(sample, chain->depth);
+	waiting->shape = make_shape(sample->event->index, !sample->tid, chain->depth);
 	waiting->key[0] = chain->locations[0];
 	if (chain->depth > 1)
 		memcpy(waiting->key, chain->locations, chain->depth * sizeof(location_t));
@@ -235,13 +261,36 @@ void profile_add(struct profile *profile, const struct sample *sample)
 		count_batch(profile);
 }
 
+void profile_add_rest(struct profile *profile)
+{
+	struct leaf leaves[LEAF_BATCH];
+	unsigned int count = 0;
+
+	for (;;) {
+		if (!profile->context_words)
+			count += recording_next_leaves(profile->recording, profile->options.chains,
+						       leaves + count, LEAF_BATCH - count);
+		if (count == LEAF_BATCH) {
+			count_leaves(profile, leaves, count);
+			count = 0;
+			continue;
+		}
+
+		const struct sample *sample = recording_next(profile->recording);
+
+		if (!sample)
+			break;
+		profile_add(profile, sample);
+	}
+	count_leaves(profile, leaves, count);
+}
+
 struct profile *profile_read(struct recording *recording, const struct profile_options *options,
 			     GError **error)
 {
 	g_autoptr(Profile) profile = profile_create(recording, options);
 
-	for (const struct sample *sample; (sample = recording_next(recording));)
-		profile_add(profile, sample);
+	profile_add_rest(profile);
 	return recording_finish(recording, error) ? g_steal_pointer(&profile) : NULL;
 }
 

@@ -8,13 +8,14 @@
 #include "profiler/model/evidence.h"
 #include "profiler/model/namer.h"
 
+#define LEAVES_AHEAD 16
 #define PROGRESS_BYTES (8 << 20)
 /* Newer perf marks the samples that its own filter dropped. */
 #define MISC_LOST_SAMPLES_FILTERED (1 << 15)
 /* The frames that a user lock may have below its caller. */
 #define USER_LOCK_FRAMES 16
 /* By then the kernel's symbols have mostly been read, on another thread. */
-#define CHAINS_BEFORE_NAMES 100000
+#define SAMPLES_BEFORE_NAMES 100000
 
 struct recording {
 	char *name;
@@ -39,7 +40,6 @@ struct recording {
 	struct trace_options tracing;
 	struct evidence evidence;
 	bool wants_evidence, kernel_loaded;
-	uint64_t lock_chains;
 
 	struct recording_stats stats;
 	uint64_t lost_in_rings, lost_by_events;
@@ -130,6 +130,8 @@ static void configure_tracing(struct recording *recording)
 	if (options->lock_func)
 		classes |= LOCK_EXTRA;
 
+	recording->machine.ignores_user_code =
+		options->lock_time_only && !(classes & (LOCK_USER | LOCK_EXTRA));
 	recording->tracing = (struct trace_options){
 		.lock_parent = options->lock_parent,
 		.classes = classes,
@@ -391,10 +393,16 @@ int32_t recording_pid_of(struct recording *recording, int32_t tid)
 	return thread ? thread->process->pid : NO_TASK;
 }
 
+static bool needs_user_frames(const struct recording *recording, enum chain_need need)
+{
+	return need == CHAIN_FULL ||
+	       (need == CHAIN_LOCK_PARENT && recording->tracing.classes & (LOCK_USER | LOCK_EXTRA));
+}
+
 /* Most kernel samples are not in lock code, and knowing so early saves keeping their chains. */
 static void add_lock_callers(struct recording *recording, struct chain *chain)
 {
-	bool named = ++recording->lock_chains > CHAINS_BEFORE_NAMES && !recording->wants_evidence;
+	bool named = recording->stats.samples > SAMPLES_BEFORE_NAMES && !recording->wants_evidence;
 
 	if (named) {
 		load_kernel(recording);
@@ -409,12 +417,16 @@ static void add_lock_callers(struct recording *recording, struct chain *chain)
 void recording_chain(struct recording *recording, enum chain_need need, struct chain *ret)
 {
 	const struct trace_options *tracing = &recording->tracing;
+	const struct sample *sample = recording->current;
 
-	chain_leaf(&recording->machine, recording->current, ret);
+	ret->depth = 1;
+	ret->addresses[0] = sample->ip;
+	ret->locations[0] = machine_locate(&recording->machine, sample->misc, sample->pid,
+					   sample->tid, sample->ip);
 	if (need == CHAIN_LEAF)
 		return;
 
-	if (need == CHAIN_FULL || tracing->classes & (LOCK_USER | LOCK_EXTRA)) {
+	if (needs_user_frames(recording, need)) {
 		bool whole = need == CHAIN_FULL && !tracing->depth;
 
 		recording->builder.user_limit =
@@ -423,6 +435,54 @@ void recording_chain(struct recording *recording, enum chain_need need, struct c
 	} else if (ret->locations[0] & LOCATION_KERNEL) {
 		add_lock_callers(recording, ret);
 	}
+}
+
+static bool takes_leaves(const struct recording *recording, enum chain_need need)
+{
+	return !recording->filtering && !recording->wants_evidence && !recording->deferred &&
+	       !recording->reading && !needs_user_frames(recording, need);
+}
+
+unsigned int recording_next_leaves(struct recording *recording, enum chain_need need,
+				   struct leaf *ret, unsigned int max)
+{
+	if (recording->next == recording->end || !takes_leaves(recording, need))
+		return 0;
+
+	const struct record *record = recording->next;
+	const struct event *event = record->event;
+	const struct layout layout = event->layout;
+	unsigned int count = 0;
+
+	if (!layout.ip || !layout.tid || !layout.period ||
+	    event->attr.sample_type & PERF_SAMPLE_READ)
+		return 0;
+
+	max = MIN(max, recording->end - record);
+	for (; count < max && record->event == event; count++, record++) {
+		const struct unaligned_header *header = record->data;
+		const uint8_t *data = record->data;
+		int32_t task[2];
+
+		if (count + LEAVES_AHEAD < max)
+			__builtin_prefetch(record[LEAVES_AHEAD].data);
+		if (header->size < layout.fixed_size)
+			break;
+		memcpy(task, data + layout.tid, sizeof(task));
+
+		location_t location =
+			machine_locate(&recording->machine, header->misc, task[0], task[1],
+				       *(const unaligned_u64 *)(data + layout.ip));
+
+		if (need != CHAIN_LEAF && location & LOCATION_KERNEL &&
+		    !(recording->kernel_loaded && namer_is_ordinary(recording->namer, location)))
+			break;
+		ret[count] =
+			(struct leaf){ location, *(const unaligned_u64 *)(data + layout.period),
+				       event->index, !task[1] };
+	}
+	recording->next = record;
+	return count;
 }
 
 void recording_kernel_chain(struct recording *recording, const uint64_t *returns,

@@ -21,6 +21,7 @@ struct recording_options {
 	struct symbol_options symbols;
 	struct filter filter;
 	bool lock_parent;
+	bool lock_time_only;	   /* so code that cannot be in a lock part may stay unknown */
 	unsigned int lock_classes; /* enum lock_class; 0 for the default, spin */
 	bool lock_classes_all;	   /* so LOCK_USER applies only where stacks allow it */
 	GRegex *lock_func;
@@ -63,6 +64,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)
  * recording_stats().lost has grown.
  */
 const struct sample *recording_next(struct recording *recording);
+
+/* A sample whose chain is its leaf. */
+struct leaf {
+	location_t location;
+	uint64_t period;
+	uint32_t event; /* its index */
+	bool idle_task;
+};
+
+/**
+ * The quick way through most of a flat report: takes up to @max of the next samples, for as long
+ * as recording_chain() would give their leaf alone. Returns how many. After fewer than @max, call
+ * recording_next() once.
+ */
+unsigned int recording_next_leaves(struct recording *recording, enum chain_need need,
+				   struct leaf *ret, unsigned int max);
 
 /** Tells the end of a live recording from the end of a round. */
 bool recording_ended(const struct recording *recording);

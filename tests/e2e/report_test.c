@@ -165,13 +165,25 @@ Test(report, long_recording_keeps_its_parents_once_chains_are_cut_early)
 {
 	g_autoptr(FakeRecording) fake = fake_create();
 
-	fake_sample(fake, .stack = "memcpy do_read entry", .repeat = 100000);
+	fake_sample(fake, .stack = "memcpy do_read entry", .repeat = 101000);
 	fake_sample(fake, .stack = "kvm_wait " SLOW "alloc_fd do_dup entry", .repeat = 3);
 	fake_sample(fake, .stack = "_raw_spin_unlock try_to_wake_up mutex_unlock pipe_read a b c");
 	fake_save(fake, "perf.data");
 	cr_assert_eq(samples("--lock-parent", "symbol", "alloc_fd"), 3);
 	cr_assert_eq(samples("--lock-parent", "symbol", "try_to_wake_up"), 1);
 	cr_assert_eq(samples("--lock-parent --locks all", "symbol", "pipe_read"), 1);
+}
+
+Test(report, event_without_the_kernel_says_why_it_shows_no_locks)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_event_attr(fake, "cycles:u",
+			(struct perf_event_attr){ .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID,
+						  .exclude_kernel = 1 });
+	fake_sample(fake, .stack = "0x1000");
+	fake_save(fake, "perf.data");
+	assert_contains(sh_ok("lprof report --lock-parent"), "cycles:u leaves out the kernel");
 }
 
 Test(report, losses_are_told_once_with_a_remedy)
