@@ -41,9 +41,19 @@ void source_text_destroy(struct source_text *text)
 	g_free(text);
 }
 
+/* Every crate has a src/lib.rs, and many a project has its own string.h. */
+static bool is_from_toolchain(const char *path)
+{
+	return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/rustc/") ||
+	       strstr(path, "/.cargo/") || strstr(path, "/.rustup/");
+}
+
 static int open_source(const char *root, const char *path)
 {
-	for (const char *rest = path; root && rest && *rest; rest = strchr(rest + 1, '/')) {
+	bool whole_only = is_from_toolchain(path);
+
+	for (const char *rest = path; root && rest && *rest;
+	     rest = whole_only ? NULL : strchr(rest + 1, '/')) {
 		g_autofree char *moved = g_build_filename(root, rest, NULL);
 		int fd = file_open_regular(moved, NULL);
 

@@ -9,7 +9,8 @@ typedef struct source_text SourceText;
 
 /**
  * @root, which may be NULL, is a source tree to look in first. A path is tried under it whole, and
- * then without its leading folders one by one, since the build was elsewhere.
+ * then without its leading folders one by one, since the build was elsewhere. System headers and
+ * Rust's crates keep their folders, for they are no part of that tree.
  */
 struct source_text *source_text_create(const char *root);
 void source_text_destroy(struct source_text *text);

@@ -201,6 +201,22 @@ Test(annotate, source_is_found_in_a_tree_that_has_moved)
 	assert_contains(sh_ok("lprof annotate work --source-dir moved"), "the table's lock\n");
 }
 
+Test(annotate, a_crates_line_is_not_read_from_the_projects_file_of_that_name)
+{
+	g_autoptr(FakeRecording) fake = map_library(
+		"gcc", ".file 1 \"/home/me/shop/src/lib.rs\"\n"
+		       ".file 2 \"/home/me/.cargo/registry/src/index/rand-0.8.5/src/lib.rs\"\n"
+		       ".text\n" FUNCTION("work", ".loc 1 1\nown: nop\n.loc 2 1\ncrate: ret\n"));
+	struct json_object *json;
+
+	sample_at(fake, 1, "own", NULL);
+	fake_save(fake, "perf.data");
+	json = sh_json("mkdir -p shop/src && echo 'mod cart;' >shop/src/lib.rs && "
+		       "lprof annotate work --source-dir shop --format json");
+	cr_assert_str_eq(json_string(instruction(json, "own"), "/source/text"), "mod cart;");
+	cr_assert_null(json_at(instruction(json, "crate"), "/source/text"));
+}
+
 Test(annotate, a_name_without_samples_gets_suggestions)
 {
 	record_x86();
