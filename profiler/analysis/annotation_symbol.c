@@ -89,21 +89,43 @@ static void explain_absence(const struct profile *profile, const GArray *candida
 	if (is_lock_code(profile, wanted))
 		fail(error,
 		     "--lock-parent charges the samples of %s to its callers; annotate one of "
-		     "them, "
-		     "or leave the option out",
+		     "them, or leave the option out",
 		     wanted);
 	else if (similar)
 		fail(error, "no samples in a function called %s; did you mean %s?", wanted,
 		     similar);
 	else
-		fail(error, "no samples in a function called %s; the most sampled are %s", wanted,
-		     hottest);
+		fail(error,
+		     "no samples in a function called %s (if it was inlined, name its "
+		     "caller); the most sampled are %s",
+		     wanted, hottest);
+}
+
+/* Debuggers and nm -C print a C++ function's parameters, and reports do not. */
+static char *without_parameters(const char *name)
+{
+	const char *c = strrchr(name, ')');
+
+	for (unsigned int open = 0; c && c > name; c--) {
+		open += (*c == ')') - (*c == '(');
+		if (!open)
+			return g_strndup(name, c - name);
+	}
+	return NULL;
+}
+
+static bool has_candidate(const GArray *candidates, const char *wanted)
+{
+	for (unsigned int i = 0; wanted && i < candidates->len; i++) {
+		if (symbol_is_wanted(g_array_index(candidates, struct candidate, i).symbol, wanted))
+			return true;
+	}
+	return false;
 }
 
 const char *annotation_symbol(const struct profile *profile, const char *given, GError **error)
 {
 	g_autoptr(GArray) candidates = list_candidates(profile);
-	g_autofree char *demangled = given ? name_demangle(given) : NULL;
 
 	if (!candidates->len) {
 		fail(error,
@@ -111,16 +133,15 @@ const char *annotation_symbol(const struct profile *profile, const char *given, 
 		     recording_name(profile_recording(profile)));
 		return NULL;
 	}
-	for (unsigned int i = 0; i < candidates->len; i++) {
-		const char *symbol = g_array_index(candidates, struct candidate, i).symbol;
+	if (!given)
+		return g_array_index(candidates, struct candidate, 0).symbol;
+	if (has_candidate(candidates, given))
+		return g_intern_string(given);
 
-		if (!given)
-			return symbol;
-		if (symbol_is_wanted(symbol, given))
-			return g_intern_string(given);
-		if (demangled && symbol_is_wanted(symbol, demangled))
-			return g_intern_string(demangled);
-	}
+	g_autofree char *shown = name_demangle(given) ?: without_parameters(given);
+
+	if (has_candidate(candidates, shown))
+		return g_intern_string(shown);
 	explain_absence(profile, candidates, given, error);
 	return NULL;
 }

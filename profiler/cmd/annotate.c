@@ -85,9 +85,8 @@ static const struct argp argp = {
 	parse_option,
 	"[SYMBOL]",
 	"Disassemble a function, by default the most sampled one, and show each instruction's "
-	"share "
-	"of its samples. With --lock-parent, lock time appears on the call that took the lock. "
-	"Kernel code comes from vmlinux or /proc/kcore."
+	"share of its samples. With --lock-parent, lock time appears on the call that took the "
+	"lock. Kernel code comes from vmlinux or /proc/kcore."
 	"\vExamples:\n"
 	"  lprof annotate\n"
 	"  lprof annotate alloc_fd --lock-parent --vmlinux vmlinux\n"

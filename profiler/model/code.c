@@ -20,6 +20,10 @@ bool code_of_frame(struct recording *recording, const struct frame *frame, struc
 				      .machine = arch ? arch->machine : EM_NONE };
 		return true;
 	}
+	if (frame->dso && dso_is_generated(frame->dso))
+		return fail(error,
+			    "it was generated at run time, and a recording holds no code; "
+			    "'lprof report --sort callsite' shows the offsets of its samples");
 	binary = frame->dso ? dso_binary(frame->dso) : NULL;
 	if (!binary || !binary_offset_to_address(binary, frame->start, &linked)) {
 		fail(error,

@@ -301,6 +301,11 @@ const char *dso_name(const struct dso *dso)
 	return dso->name;
 }
 
+bool dso_is_generated(const struct dso *dso)
+{
+	return dso->identity.kind == DSO_JIT;
+}
+
 const struct build_id *dso_build_id(const struct dso *dso)
 {
 	const struct build_id *mapped = &dso->identity.id.build_id;

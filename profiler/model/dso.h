@@ -41,6 +41,8 @@ bool dso_path_is_anonymous(const char *path);
 const char *dso_path(const struct dso *dso);
 /** What reports show: "libc.so.6", "[vdso]". */
 const char *dso_name(const struct dso *dso);
+/** Whether it is JIT code, which no file holds. */
+bool dso_is_generated(const struct dso *dso);
 const struct build_id *dso_build_id(const struct dso *dso);
 
 /**

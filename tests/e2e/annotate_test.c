@@ -94,6 +94,21 @@ Test(annotate, kernel_code_that_is_not_at_hand_gets_a_remedy)
 	assert_contains(outcome.err, "--vmlinux");
 }
 
+Test(annotate, generated_code_is_not_blamed_on_a_missing_file)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+	struct outcome outcome;
+
+	fake_mmap(fake, FAKE_PID, BASE, 4096, 0, "//anon");
+	fake_sample(fake, .stack = "0x7f0000000010");
+	fake_save(fake, "perf.data");
+	outcome = sh("mkdir tmp && echo '7f0000000000 40 fib' >tmp/perf-%d.map && "
+		     "lprof annotate fib --symfs .",
+		     FAKE_PID);
+	cr_assert_eq(outcome.status, 1);
+	assert_contains(outcome.err, "generated at run time");
+}
+
 Test(annotate, wrong_usage_is_refused)
 {
 	cr_assert_eq(sh("lprof annotate one two").status, 2);
@@ -215,6 +230,19 @@ Test(annotate, a_crates_line_is_not_read_from_the_projects_file_of_that_name)
 		       "lprof annotate work --source-dir shop --format json");
 	cr_assert_str_eq(json_string(instruction(json, "own"), "/source/text"), "mod cart;");
 	cr_assert_null(json_at(instruction(json, "crate"), "/source/text"));
+}
+
+Test(annotate, a_cxx_name_is_taken_as_reports_nm_and_debuggers_print_it)
+{
+	g_autoptr(FakeRecording) fake =
+		map_library("gcc", FUNCTION("_ZNK4CartclEPFviE", "nop\nhot: ret\n"));
+	static const char *const names[] = { "_ZNK4CartclEPFviE", "Cart::operator()",
+					     "Cart::operator()(void (*)(int)) const" };
+
+	sample_at(fake, 1, "hot", NULL);
+	fake_save(fake, "perf.data");
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		assert_contains(sh_ok("lprof annotate '%s'", names[i]), "Cart::operator() in lib");
 }
 
 Test(annotate, a_name_without_samples_gets_suggestions)
