@@ -358,6 +358,17 @@ const struct symbol *binary_function_named(struct binary *binary, const char *na
 	return NULL;
 }
 
+const char *binary_lines_problem(const struct binary *binary)
+{
+	if (binary->sought_dwarf && !binary->dwarf && has_dwarf(binary->debug ?: binary))
+		return "its debug information is damaged, or compressed in a way that this libelf "
+		       "cannot read; 'objcopy --decompress-debug-sections' may help";
+	if (binary->lines && dwarf_lines_lack_split_unit(binary->lines))
+		return "a .dwo file is missing, so inlined functions are not known; put it back "
+		       "where it was built";
+	return NULL;
+}
+
 unsigned int binary_lines(struct binary *binary, uint64_t address, const struct source_line **ret)
 {
 	if (!binary_dwarf(binary))

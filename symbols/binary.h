@@ -71,3 +71,5 @@ const struct symbol *binary_function_named(struct binary *binary, const char *na
  * where DWARF gives none.
  */
 unsigned int binary_lines(struct binary *binary, uint64_t address, const struct source_line **ret);
+/** Why debug information that the file has gave less than it should, so far. Else NULL. */
+const char *binary_lines_problem(const struct binary *binary);

@@ -32,6 +32,7 @@ struct dwarf_lines {
 	GPtrArray *scopes;
 	GHashTable *answers;
 	GHashTable *paths; /* a file name of libdw, by its address -> the whole path */
+	bool lack_split_unit;
 };
 
 static void scope_destroy(void *data)
@@ -108,7 +109,7 @@ static struct scope *find_scope(const GArray *spans, uint64_t address)
 /* Units are found by their own ranges, since clang writes no .debug_aranges. */
 struct dwarf_lines *dwarf_lines_create(Dwarf *dwarf)
 {
-	struct dwarf_lines *lines = g_new(struct dwarf_lines, 1);
+	struct dwarf_lines *lines = g_new0(struct dwarf_lines, 1);
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 	uint8_t type;
@@ -166,8 +167,10 @@ static struct scope *find_function(struct dwarf_lines *lines, struct scope *unit
 {
 	if (!unit->inside) {
 		Dwarf_Die split = { 0 };
+		uint8_t type = 0;
 
-		dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+		dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+		lines->lack_split_unit |= type == DW_UT_skeleton && !split.addr;
 		unit->inside = spans_create();
 		list_scopes(lines, unit->inside, split.addr ? &split : &unit->die,
 			    DW_TAG_subprogram, 0);
@@ -303,4 +306,9 @@ unsigned int dwarf_lines_find(struct dwarf_lines *lines, uint64_t address,
 	}
 	*ret = answer->lines;
 	return answer->count;
+}
+
+bool dwarf_lines_lack_split_unit(const struct dwarf_lines *lines)
+{
+	return lines->lack_split_unit;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 
 #include "symbols/symbol.h"
 
@@ -14,3 +15,5 @@ void dwarf_lines_destroy(struct dwarf_lines *lines);
 /** As binary_lines(). The result lives as long as @lines. */
 unsigned int dwarf_lines_find(struct dwarf_lines *lines, uint64_t address,
 			      const struct source_line **ret);
+/** Whether an address has fallen in a unit whose .dwo file was not found. */
+bool dwarf_lines_lack_split_unit(const struct dwarf_lines *lines);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/model/caveats.h"
 #include "profiler/model/dso_file.h"
 #include "symbols/file.h"
 #include "symbols/jit_map.h"
@@ -340,6 +341,9 @@ static const char *effect(const struct dso *dso)
 {
 	if (dso->binary)
 		return "Names are likely wrong";
+	if (header_has_user_stacks(dso->dsos->header))
+		return dso->stored ? "No source lines, code or unwind tables"
+				   : "No names or unwind tables";
 	return dso->stored ? "No source lines or code" : "No names";
 }
 
@@ -476,7 +480,10 @@ unsigned int dso_lines(struct dso *dso, uint64_t offset, const struct source_lin
 
 	unsigned int count = binary_lines(binary, address, ret);
 	const struct symbol *symbol = count ? find_symbol(dso, offset) : NULL;
+	const char *problem = binary_lines_problem(binary);
 
+	if (problem)
+		note_add(dso->dsos->notes, "Source lines of %s: %s.", dso->name, problem);
 	if (count)
 		*ret = shown_lines(dso->dsos->names, *ret, count, symbol ? symbol->name : NULL);
 	return count;

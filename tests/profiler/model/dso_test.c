@@ -92,6 +92,44 @@ Test(dso, is_one_object_for_each_path_and_identity)
 	cr_assert_neq(mapped(scene), first);
 }
 
+/* Builds "prog" with @flags, runs @damage, and returns the note that its first line brings. */
+static const char *note_on_lines(struct scene *scene, const char *flags, const char *damage)
+{
+	const struct source_line *lines;
+
+	sh_ok("printf 'void work%%s(void) {}\\n' '' $(seq 50) >prog.c && "
+	      "gcc %s -shared -nostdlib prog.c -o prog && %s",
+	      flags, damage);
+
+	g_autoptr(Binary) binary = binary_open("prog", NULL, NULL);
+
+	scene->mmap.mmap.id.build_id = *binary_build_id(binary);
+	dso_lines(mapped(scene), binary_function_named(binary, "work")->start, &lines);
+	return note(scene);
+}
+
+Test(dso, a_missing_dwo_file_is_told)
+{
+	g_autoptr(Scene) scene = scene_create();
+
+	cr_assert_str_empty(note_on_lines(scene, "-O1 -g -gsplit-dwarf", "true"));
+	assert_contains(note_on_lines(scene, "-g -gsplit-dwarf", "rm *.dwo"),
+			".dwo file is missing");
+}
+
+Test(dso, unreadable_debug_information_is_told)
+{
+	g_autoptr(Scene) scene = scene_create();
+	/* No library knows compression method 99. */
+	const char *damage =
+		"for at in $(readelf -SW prog | sed -n 's/.*\\.debug_.* 0\\{16\\} //p' | "
+		"cut -d' ' -f1); do printf c | "
+		"dd of=prog bs=1 seek=$((0x$at)) conv=notrunc; done";
+
+	cr_assert_str_empty(note_on_lines(scene, "-O1", "true"));
+	assert_contains(note_on_lines(scene, "-g -gz", damage), "cannot read");
+}
+
 Test(dso, rebuilt_file_is_told_by_build_id)
 {
 	g_autoptr(Scene) scene = scene_create();
