@@ -33,5 +33,7 @@ page_figures() {
 	figure "$title: open" "${wall[open]}" s '<=' 2
 }
 
+measure blank "${browser[@]}" about:blank
+figure 'HTML: Chromium alone, which each "open" includes' "${wall[blank]}" s
 page_figures 'of the lock workload' "$(big_recording)"
 page_figures 'of random stacks' "$(shared_file maze.data record_maze)"
