@@ -6,12 +6,28 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* By value, for the kernel may write its own size into the attr. */
+static int open_copy(struct perf_event_attr attr, pid_t pid, int cpu, unsigned long flags)
+{
+	return syscall(SYS_perf_event_open, &attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
 int perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
 {
-	/* The kernel may write its own size into the attr. */
-	struct perf_event_attr copy = *attr;
+	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	int fd = open_copy(*attr, pid, cpu, flags), cause = errno;
 
-	return syscall(SYS_perf_event_open, &copy, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+	if (fd >= 0 || !generic || attr->config <= PERF_HW_EVENT_MASK || cpu < 0)
+		return fd;
+
+	/* Before Linux 6.6, arm64 refuses to be told the kind of core, and goes by the CPU. */
+	struct perf_event_attr plain = *attr;
+
+	plain.config &= PERF_HW_EVENT_MASK;
+	fd = open_copy(plain, pid, cpu, flags);
+	if (fd < 0 && errno == ENOENT)
+		errno = cause;
+	return fd;
 }
 
 struct perf_event_attr perf_event_dummy(void)
