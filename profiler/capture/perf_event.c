@@ -69,15 +69,21 @@ static bool fail_permission(GError **error, const char *name, const struct perf_
 		     : !attr->exclude_kernel		? 1
 							: 2;
 
+	/* Distributions add these levels, which CAP_PERFMON need not pass. */
+	if (paranoid > 2 && geteuid())
+		return fail(
+			error,
+			"no permission to sample anything: kernel.perf_event_paranoid is %" PRId64
+			"; run as root, or 'sysctl kernel.perf_event_paranoid=1' (2 allows only "
+			"user space, 0 the whole system)",
+			paranoid);
 	if (paranoid > needed && geteuid())
 		return fail(error,
 			    "no permission to sample %s%s: kernel.perf_event_paranoid is %" PRId64
 			    "; %srun as root or with CAP_PERFMON, or "
 			    "'sysctl kernel.perf_event_paranoid=%d'",
 			    name, whole_cpu ? " on whole CPUs or cgroups" : "", paranoid,
-			    whole_cpu && needed == 0 && paranoid <= 2 ? "name a command or -p PID, "
-								      : "",
-			    needed);
+			    needed == 0 ? "name a command or -p PID, " : "", needed);
 	if (!whole_cpu && pid > 0 && perf_event_accepted(*attr, 0, -1))
 		return fail(error,
 			    "no permission to sample task %d; run as its owner, as root, or with "

@@ -45,3 +45,17 @@ Test(live_machines, kernel_that_cannot_be_told_the_kind_of_core_still_gives_cycl
 {
 	assert_one_event("old", "", "cycles");
 }
+
+Test(live_machines, closed_kernel_names_the_level_that_shows_its_locks)
+{
+	need_program("setpriv");
+
+	struct outcome outcome = sh(
+		"chmod 777 . && cp $BUILD/lprof . && echo 4 >paranoid && sh machine closed sh -c '"
+		"mount --bind paranoid /proc/sys/kernel/perf_event_paranoid && "
+		"setpriv --reuid 65534 ./lprof record true'");
+
+	cr_assert_eq(outcome.status, 1);
+	assert_contains(outcome.err, "perf_event_paranoid=1");
+	assert_lacks(outcome.err, "CAP_PERFMON");
+}
