@@ -16,6 +16,9 @@
 #define LINK_REGISTER 0
 #endif
 
+/* The kernel stretches a shorter period, but its samples still claim the one asked for. */
+#define CLOCK_PERIOD_MIN_NS 10000
+
 #define DEFAULT_STACK_BYTES 8192
 /* The lock code of the C library needs the first, and an ordinary frame seldom more than that. */
 #define STACK_BYTES_BASE 256
@@ -74,6 +77,18 @@ static void set_levels(struct event_spec *spec, const struct limits *limits, GPt
 		 kernel_setting("perf_event_paranoid", 2));
 }
 
+static void limit_clock(struct perf_event_attr *attr, GPtrArray *notes)
+{
+	uint64_t period = attr->freq ? 1000000000 / attr->sample_freq : attr->sample_period;
+
+	if (period >= CLOCK_PERIOD_MIN_NS)
+		return;
+	attr->freq = 0;
+	attr->sample_period = CLOCK_PERIOD_MIN_NS;
+	note_add(notes, "sampling every %d ns, which is a clock's shortest period",
+		 CLOCK_PERIOD_MIN_NS);
+}
+
 static void set_rate(struct perf_event_attr *attr, const struct record_options *options,
 		     const struct limits *limits, GPtrArray *notes)
 {
@@ -92,6 +107,8 @@ static void set_rate(struct perf_event_attr *attr, const struct record_options *
 				 limits->frequency);
 		attr->sample_freq = limits->frequency;
 	}
+	if (is_clock(attr))
+		limit_clock(attr, notes);
 	/* Asked for the period, an event that software counts would sample every hit. */
 	if (attr->freq || attr->sample_period == 1 || is_clock(attr) ||
 	    (!tracepoint && attr->type != PERF_TYPE_SOFTWARE))
@@ -294,7 +311,8 @@ static uint64_t bytes_per_second(const struct perf_event_attr *attr)
 unsigned int events_ring_pages(const GPtrArray *specs, unsigned int cpus)
 {
 	/* The least is what kernel.perf_event_mlock_kb gives anyone by default. */
-	uint64_t least = 512 << 10, most = CLAMP((1 << 30) / cpus, least, 8 << 20), bytes = 0;
+	uint64_t least = 512 << 10, bytes = 0;
+	uint64_t most = CLAMP((1u << 30) >> g_bit_storage(cpus - 1), least, 8 << 20);
 
 	for (unsigned int i = 0; i < specs->len; i++)
 		bytes += bytes_per_second(&((struct event_spec *)specs->pdata[i])->attr) / 2;
