@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profiler/cmd/record_options.h"
@@ -23,6 +25,7 @@ struct record_job {
 
 	GStrv argv;
 	int signal_fd;
+	int fifo_fd; /* the output, if it is a FIFO, which the recorder takes over; else -1 */
 	GHashTable *notes_said;
 	struct work_counter *counter; /* of the current run */
 	double work_done;
@@ -172,7 +175,8 @@ static void count_work(struct header *header, void *context)
 static struct recorder *create_recorder(struct record_job *job, const char *path, GError **error)
 {
 	struct recorder_setup setup = {
-		.path = path,
+		.path = job->fifo_fd < 0 ? path : NULL,
+		.fd = job->fifo_fd,
 		.compression_level = job->compression_level,
 		.signal_fd = job->signal_fd,
 		.command_output = job->work		  ? WORKLOAD_TO_PIPE
@@ -266,6 +270,18 @@ static int record_runs(struct record_job *job, GError **error)
 	return status;
 }
 
+/* This waits for a reader, so it must come while Ctrl-C still ends lprof. */
+static bool open_if_fifo(struct record_job *job, GError **error)
+{
+	struct stat info;
+
+	if (job->repeat || writes_to_stdout(job) || stat(job->output, &info) ||
+	    !S_ISFIFO(info.st_mode))
+		return true;
+	job->fifo_fd = open(job->output, O_WRONLY | O_CLOEXEC);
+	return job->fifo_fd >= 0 || fail_errno(error, "cannot write %s", job->output);
+}
+
 static int run_job(struct record_job *job, GError **error)
 {
 	sigset_t file_too_large;
@@ -276,7 +292,7 @@ static int run_job(struct record_job *job, GError **error)
 	sigaddset(&file_too_large, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &file_too_large, NULL);
 
-	if (!target_check(&job->target, error))
+	if (!target_check(&job->target, error) || !open_if_fifo(job, error))
 		return 0;
 	job->signal_fd = stop_signals_open(error);
 	if (job->signal_fd < 0)
@@ -289,6 +305,7 @@ static int record_main(int argc, char **argv, GError **error)
 {
 	struct record_job job = {
 		.argv = g_strdupv(argv),
+		.fifo_fd = -1,
 		.notes_said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 

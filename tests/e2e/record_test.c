@@ -238,6 +238,13 @@ Test(live_record, signals_finish_the_file)
 	cr_assert_str_eq(json_string(report(""), "/complete"), "true");
 }
 
+Test(live_record, signal_ends_the_wait_for_the_reader_of_a_fifo)
+{
+	cr_assert_eq(sh("mkfifo fifo; timeout -k 20 0.3 " QUICK "-o fifo true").status, 124);
+	assert_contains(sh_ok(QUICK "-o fifo crowd busy x 0.1 & lprof report -i fifo && wait $!"),
+			"busy_loop");
+}
+
 Test(live_record, killed_recorder_leaves_samples_with_kernel_names)
 {
 	sh("lprof record --depth 2 sh -c 'locks dup -n 50000; sleep 0.5; kill -KILL $PPID'");
