@@ -13,6 +13,7 @@
 
 #define RUN_PREFIX "run-"
 #define RUN_SUFFIX ".data"
+#define COMMAND_EXIT_MS 500
 
 struct record_job {
 	struct record_options options;
@@ -211,8 +212,11 @@ static int record_once(struct record_job *job, const char *path, bool *interrupt
 
 	bool recorded = recorder_wait(recorder, error);
 
-	if (!recorded && recorder_command_runs(recorder))
-		say("recording has failed, but the command runs on; waiting for it");
+	/* A server may run on for days, so the cause cannot wait for its end. */
+	if (!recorded && recorder_command_runs(recorder, 0))
+		say("recording has stopped, but the command runs on: %s", (*error)->message);
+	if (recorded && !job->quiet && recorder_command_runs(recorder, COMMAND_EXIT_MS))
+		say("the recording is finished; waiting for the command to exit (Ctrl-C gives up)");
 
 	int status = recorder_wait_command(recorder);
 
@@ -238,14 +242,14 @@ static uint64_t last_run_in(const char *folder)
 }
 
 /* A run that failed or was interrupted did other work than the rest, and would skew a diff. */
-static void set_run_aside(const char *path, int status, bool interrupted)
+static void set_run_aside(const char *path, int status, bool cut_short)
 {
 	g_autofree char *aside = g_strconcat(path, ".old", NULL);
 
 	if (rename(path, aside))
 		return;
-	if (interrupted)
-		say("interrupted; this run is now %s, which lprof diff leaves out", aside);
+	if (cut_short)
+		say("cut short; this run is now %s, which lprof diff leaves out", aside);
 	else
 		say("the command exited with %d; this run is now %s, which lprof diff leaves out",
 		    status, aside);
@@ -264,8 +268,8 @@ static int record_runs(struct record_job *job, GError **error)
 		g_autofree char *path = g_build_filename(job->output, name, NULL);
 
 		status = record_once(job, path, &interrupted, error);
-		if (!*error && (status || interrupted))
-			set_run_aside(path, status, interrupted);
+		if (*error || status || interrupted)
+			set_run_aside(path, status, *error || interrupted);
 	}
 	return status;
 }

@@ -395,10 +395,10 @@ bool recorder_wait(struct recorder *recorder, GError **error)
 	return !recorder->error;
 }
 
-bool recorder_command_runs(const struct recorder *recorder)
+bool recorder_command_runs(const struct recorder *recorder, int wait_ms)
 {
 	return recorder->released &&
-	       !poll(&(struct pollfd){ recorder->workload->exit_fd, POLLIN }, 1, 0);
+	       !poll(&(struct pollfd){ recorder->workload->exit_fd, POLLIN }, 1, wait_ms);
 }
 
 int recorder_wait_command(struct recorder *recorder)

@@ -71,8 +71,8 @@ bool recorder_wait(struct recorder *recorder, GError **error);
  */
 int recorder_wait_command(struct recorder *recorder);
 
-/** Whether the command was started and has not exited. Ask after recorder_wait(). */
-bool recorder_command_runs(const struct recorder *recorder);
+/** Whether the command was started and still runs in @wait_ms. Ask after recorder_wait(). */
+bool recorder_command_runs(const struct recorder *recorder, int wait_ms);
 
 /** NULL without a command. Borrowed. */
 struct workload *recorder_workload(struct recorder *recorder);

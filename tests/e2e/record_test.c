@@ -270,6 +270,21 @@ Test(live_record, full_disk_stops_the_recording_but_not_the_command)
 	cr_assert_str_eq(json_string(report(""), "/complete"), "false");
 }
 
+Test(live_record, full_disk_is_told_at_once_and_its_run_is_set_aside)
+{
+	cr_assert_eq(sh("ulimit -f 14; " QUICK "--repeat 2 -o runs timeout 60 sh -c "
+			"'until grep -q large err; do crowd busy x 0.05; done; touch told' 2>err")
+			     .status,
+		     1);
+	cr_assert_str_eq(sh_ok("ls told runs/*"), "runs/run-001.data.old\ntold\n");
+}
+
+Test(live_record, wait_for_a_command_that_ignores_the_signal_is_explained)
+{
+	sh_ok("trap '' TERM; " QUICK "--duration 0.05 sh -c 'for i in $(seq 600); do "
+	      "grep -q waiting err && exit; sleep 0.05; done; exit 1' 2>err");
+}
+
 Test(live_record, losses_are_counted_with_the_ring_to_try)
 {
 	struct outcome outcome =
