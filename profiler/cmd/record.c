@@ -42,8 +42,21 @@ static bool writes_to_stdout(const struct record_job *job)
 	return !strcmp(job->output, "-");
 }
 
+/* "-g 2", "-g dwarf" and "-z 3" would all be taken for the start of the command. */
+static bool is_stray_value(const char *word)
+{
+	g_autofree char *program = g_find_program_in_path(word);
+
+	return !program && g_regex_match_simple("^([0-9]+|(fp|dwarf)(,[0-9]+)?)$", word, 0, 0);
+}
+
 static void check_job(struct argp_state *state, struct record_job *job)
 {
+	if (job->target.command && is_stray_value(job->target.command[0]))
+		argp_error(state,
+			   "'%s' is not a program; as a value, it goes in --depth N, "
+			   "--call-graph MODE, -zLEVEL or -p PID",
+			   job->target.command[0]);
 	if (job->repeat && (!job->output || writes_to_stdout(job)))
 		argp_error(state, "--repeat needs -o DIR, the folder for the runs");
 	if (job->repeat && !job->target.command && !job->options.duration_ns)

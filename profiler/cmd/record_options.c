@@ -214,7 +214,8 @@ static const struct argp_option capture_options[] = {
 	  "The size of each CPU's ring, in pages or as 4M (default: by the rate)" },
 	{ "all-cgroups", KEY_ALL_CGROUPS, NULL, 0, "Record each sample's cgroup" },
 	{ "include-self", KEY_INCLUDE_SELF, NULL, 0, "Keep lprof's own activity" },
-	{ "exclude-perf", KEY_EXCLUDE_PERF, NULL, 0, "Leave it out, which is the default" },
+	{ "exclude-perf", KEY_EXCLUDE_PERF, NULL, 0,
+	  "Leave out lprof's own activity (the default)" },
 	{ 0 },
 };
 

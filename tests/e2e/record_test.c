@@ -35,6 +35,9 @@ Test(record, wrong_usage_is_refused_by_name)
 	assert_fails(2, "--depth 2 --call-graph fp,4 true", "one of them");
 	assert_fails(2, "--call-graph lbr true", "fp or dwarf");
 	assert_fails(2, "--call-graph dwarf,70000 true", "65528");
+	assert_fails(2, "-g 2 true", "--depth N");
+	assert_fails(2, "-g dwarf true", "--call-graph MODE");
+	assert_fails(2, "-z 3 true", "-zLEVEL");
 	assert_fails(2, "-F 99 -c 5 true", "one of them");
 	assert_fails(2, "-m 3X true", "-m");
 	assert_fails(2, "-e cycles, true", "-e");
