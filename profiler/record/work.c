@@ -21,6 +21,37 @@ struct work_counter {
 	double total;
 };
 
+/* Whether line[at - 1] and line[at] belong to one number, such as 1,234.5e6. */
+static bool is_inside_number(const char *line, size_t length, size_t at)
+{
+	if (!at || at >= length)
+		return false;
+	if (g_ascii_isdigit(line[at - 1]) && g_ascii_isdigit(line[at]))
+		return true;
+
+	size_t mark = g_ascii_isdigit(line[at]) ? at - 1 : at;
+
+	return mark && mark + 1 < length && g_ascii_isdigit(line[mark - 1]) &&
+	       g_ascii_isdigit(line[mark + 1]) && line[mark] && strchr(",._'e", line[mark]);
+}
+
+/* "([0-9]+) ops" matches only the end of "1,234 ops". Where the pattern is open, take it all. */
+static char *matched_text(const GMatchInfo *match, int group, const char *line, size_t length)
+{
+	int first, last, start, end;
+
+	if (!g_match_info_fetch_pos(match, 0, &first, &last) ||
+	    !g_match_info_fetch_pos(match, group, &start, &end) || start == end)
+		return NULL;
+	if (start == first)
+		while (is_inside_number(line, length, start))
+			start--;
+	if (end == last)
+		while (is_inside_number(line, length, end))
+			end++;
+	return g_strndup(line + start, end - start);
+}
+
 double work_in_line(const GRegex *pattern, const char *line, size_t length)
 {
 	g_autoptr(GMatchInfo) match = NULL;
@@ -28,7 +59,8 @@ double work_in_line(const GRegex *pattern, const char *line, size_t length)
 	if (!g_regex_match_full(pattern, line, length, 0, 0, &match, NULL))
 		return 0;
 
-	g_autofree char *text = g_match_info_fetch(match, g_regex_get_capture_count(pattern) > 0);
+	g_autofree char *text =
+		matched_text(match, g_regex_get_capture_count(pattern) > 0, line, length);
 	g_autoptr(GString) number = g_string_new(NULL);
 
 	/* Benchmarks like to print 1,234,567. A comma before fewer digits is a decimal one. */
