@@ -235,10 +235,11 @@ static bool suits_task_events(const struct capture_state *state, unsigned int mo
 			  (uint64_t)more * state->cpus->len * (state->specs->len + 1);
 	/* A quarter of the limit is for mapped files, and a little for all the rest. */
 	bool fits = needed + state->cpus->len + 32 <= state->limit - state->limit / 4;
+	bool tree_takes_more = needed <= (uint64_t)state->cpus->len * (state->specs->len + 2);
 	struct perf_event_attr threads_only = perf_event_dummy();
 
 	threads_only.inherit = threads_only.inherit_thread = 1; /* since Linux 5.13 */
-	return fits && needed <= state->options.max_task_events &&
+	return (fits || tree_takes_more) && needed <= state->options.max_task_events &&
 	       (!state->target->no_inherit || perf_event_accepted(threads_only, 0, -1));
 }
 
@@ -307,6 +308,21 @@ static bool open_on_tasks(struct capture *capture, GError **error)
 	       fail(error, "the target has exited, so there is nothing to record");
 }
 
+/* An event for one kind of core has nowhere to run if -C chooses only the other. */
+static bool check_cpus(const struct capture *capture, GError **error)
+{
+	const struct capture_state *state = capture->state;
+
+	for (unsigned int event = 0; event < state->specs->len; event++) {
+		for (unsigned int i = 0; i < state->cpus->len; i++) {
+			if (runs_on(capture, event, g_array_index(state->cpus, int, i)))
+				return true;
+		}
+	}
+	return fail(error, "none of the chosen CPUs has %s; name other CPUs, or another event",
+		    spec_at(capture, 0)->name);
+}
+
 static void probe_kernel(struct capture_state *state)
 {
 	struct perf_event_attr build_ids = perf_event_dummy(), counts_lost = build_ids;
@@ -343,7 +359,7 @@ struct capture *capture_create(const GPtrArray *specs, struct target *target,
 		state->limit = state->old_limit.rlim_cur;
 
 	probe_kernel(state);
-	if (!state->cpus || !open_rings(capture, error) ||
+	if (!state->cpus || !check_cpus(capture, error) || !open_rings(capture, error) ||
 	    !(capture->tracks_all_tasks ? open_on_cpus : open_on_tasks)(capture, error))
 		return NULL;
 	return g_steal_pointer(&capture);

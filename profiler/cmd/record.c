@@ -214,9 +214,10 @@ static int record_once(struct record_job *job, const char *path, bool *interrupt
 	if (!recorder)
 		return 0;
 	if (job->work)
-		job->counter = counter =
+		counter =
 			work_counter_create(job->work, recorder_workload(recorder),
 					    writes_to_stdout(job) ? STDERR_FILENO : STDOUT_FILENO);
+	job->counter = counter;
 	say_new_notes(job, recorder);
 	if (!job->quiet && !job->target.command && !job->options.duration_ns &&
 	    isatty(STDERR_FILENO))

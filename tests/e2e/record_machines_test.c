@@ -59,3 +59,17 @@ Test(live_machines, closed_kernel_names_the_level_that_shows_its_locks)
 	assert_contains(outcome.err, "perf_event_paranoid=1");
 	assert_lacks(outcome.err, "CAP_PERFMON");
 }
+
+Test(live_machines, command_needs_few_descriptors_for_each_cpu)
+{
+	sh_ok("ulimit -n 1024; sh machine new lprof record -m 1 -F 10 -e cycles:u true");
+}
+
+Test(live_machines, event_that_no_chosen_cpu_has_is_refused)
+{
+	struct outcome outcome =
+		sh("sh machine new lprof record -m 1 -e armv8_1/cycles/ -C 0 true");
+
+	cr_assert_eq(outcome.status, 1);
+	assert_contains(outcome.err, "none of the chosen CPUs");
+}
