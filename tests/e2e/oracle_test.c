@@ -43,7 +43,7 @@ Test(live_oracle, counts_equal_perfs_on_a_fork_heavy_workload)
 Test(live_oracle, counts_equal_perfs_on_a_many_library_workload)
 {
 	sh_ok("perf record -o perf.data -q -N -e cpu-clock -F 10000 -g -- "
-	      "bash -c 'for i in {1..25}; do perf --version; clang-format --version; done'");
+	      "bash -c 'for i in {1..25}; do perf --version; clang --version; done'");
 	assert_counts_equal_perfs();
 }
 
