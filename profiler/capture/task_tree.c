@@ -153,7 +153,7 @@ void task_tree_seed(struct task_tree *tree, const GArray *tasks)
 
 void task_tree_refresh(struct task_tree *tree)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
 
 	apply_forks(tree, false);
 }
@@ -165,7 +165,7 @@ bool task_tree_has(const struct task_tree *tree, pid_t tid)
 
 bool task_tree_has_offspring(struct task_tree *tree)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
 	GHashTableIter iter;
 
 	apply_forks(tree, false);
@@ -180,7 +180,7 @@ bool task_tree_has_offspring(struct task_tree *tree)
 
 bool task_tree_overflowed(struct task_tree *tree)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
 
 	return tree->overflowed;
 }

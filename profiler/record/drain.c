@@ -150,7 +150,7 @@ static void drain_ring(struct drainer *drainer, struct ring *ring, struct copies
 
 static uint64_t current_round(struct drain *drain)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drain->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drain->lock);
 
 	return drain->round;
 }
@@ -159,7 +159,7 @@ static uint64_t current_round(struct drain *drain)
 static void count_pass(struct drainer *drainer, uint64_t round)
 {
 	struct drain *drain = drainer->drain;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drain->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drain->lock);
 
 	if (round != drain->round || drainer->round_done == round)
 		return;

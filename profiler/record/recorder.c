@@ -47,14 +47,14 @@ struct recorder {
 
 static void add_note(struct recorder *recorder, const char *text)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->notes_lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->notes_lock);
 
 	note_add(recorder->notes, "%s", text);
 }
 
 GPtrArray *recorder_take_notes(struct recorder *recorder)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->notes_lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->notes_lock);
 	GPtrArray *notes = recorder->notes;
 
 	recorder->notes = g_ptr_array_new_with_free_func(g_free);

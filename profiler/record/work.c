@@ -91,7 +91,7 @@ static void pass_on(int fd, const char *data, size_t size)
 /* As read(), which does not block here. */
 static ssize_t relay(struct work_counter *counter)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&counter->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&counter->lock);
 	char data[16384];
 	ssize_t size = read(counter->workload->output_fd, data, sizeof(data));
 
@@ -153,7 +153,7 @@ double work_counter_total(struct work_counter *counter)
 	poll(&(struct pollfd){ counter->workload->exit_fd, POLLIN }, 1, EXIT_WAIT_MS);
 	relay_rest(counter);
 
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&counter->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&counter->lock);
 
 	return counter->total + (counter->line->len ? count_line(counter) : 0);
 }
