@@ -206,8 +206,11 @@ Test(live_record, perf_reads_every_form)
 		sh_ok("lprof record -F 999 %s -- crowd busy x 0.1", forms[i]);
 		cr_assert_eq(atoi(sh_ok("perf script -G -F tid | wc -l")),
 			     json_int(report(""), "/samples"), "%s", forms[i]);
+		/* In a chroot, perf finds no user names in a recording of the whole system. */
+		assert_contains(sh_ok("perf report --stdio -g none --comms x"),
+				g_str_has_prefix(forms[i], "-a") ? "crowd" : "busy_loop");
 	}
-	assert_contains(sh_ok("perf report --stdio --comms x"), "busy_loop");
+	sh_ok("perf script -F ip,sym,dso | grep -E ' [a-z_][a-z_0-9]* .*kallsyms'");
 	sh_ok("perf inject -i perf.data -o injected.data");
 	cr_assert_eq(json_int(report("-i injected.data"), "/samples"),
 		     json_int(report(""), "/samples"));
