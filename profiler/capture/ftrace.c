@@ -108,7 +108,7 @@ static void remove_instance(struct ftrace *ftrace)
 	*ftrace->prefix = '\0';
 }
 
-/* Before Linux 6.10, function_graph works only at the top level. */
+/* In older kernels, such as 6.1, function_graph works only at the top level. */
 static bool take_buffer(struct ftrace *ftrace, GError **error)
 {
 	static const char *const changing[] = { "tracing_on", "options/function-fork",

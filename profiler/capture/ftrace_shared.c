@@ -32,7 +32,7 @@ char *ftrace_setting(const struct tracefs *tracefs, const char *file, GError **e
 		const char *expanded = strstr(*line, "(expanded: ");
 		const char *word = expanded ? strchr(expanded, ' ') + 1 : *line;
 
-		if (*word && *word != '#' && strcmp(word, "no pid"))
+		if (*word && *word != '#' && strcmp(word, "no pid") != 0)
 			g_string_append_printf(value, "%s%.*s", value->len ? "\n" : "",
 					       (int)strcspn(word, " )"), word);
 	}
