@@ -6,6 +6,7 @@
 #include "profiler/cmd/terminal.h"
 
 #define DEFAULT_INPUT "perf.data"
+#define STANDARD_INPUT "/dev/stdin"
 #define NS_PER_S 1000000000
 
 enum {
@@ -47,6 +48,13 @@ void input_add(struct input *input, char *name)
 	if (!input->names)
 		input->names = g_ptr_array_new();
 	g_ptr_array_add(input->names, name);
+}
+
+const char *input_folder(struct argp_state *state, const char *option, const char *arg)
+{
+	if (!g_file_test(arg, G_FILE_TEST_IS_DIR))
+		argp_error(state, "%s takes a folder, and '%s' is none", option, text_safe(arg));
+	return arg;
 }
 
 static void set_add(GHashTable **set, gconstpointer member)
@@ -133,16 +141,13 @@ static error_t parse_symbol_option(int key, char *arg, struct argp_state *state)
 		options->progress = terminal_progress;
 		return 0;
 	case OPT_KALLSYMS:
-		options->symbols.kallsyms = arg;
+		options->symbols.kallsyms = strcmp(arg, "-") ? arg : STANDARD_INPUT;
 		return 0;
 	case OPT_VMLINUX:
 		options->symbols.vmlinux = arg;
 		return 0;
 	case OPT_SYMFS:
-		if (!g_file_test(arg, G_FILE_TEST_IS_DIR))
-			argp_error(state, "--symfs takes a folder, and '%s' is none",
-				   text_safe(arg));
-		options->symbols.symfs = arg;
+		options->symbols.symfs = input_folder(state, "--symfs", arg);
 		return 0;
 	case OPT_FORCE:
 		options->symbols.force = true;
@@ -229,7 +234,7 @@ const struct argp input_lock_argp = {
 const struct argp input_symbol_argp = {
 	(const struct argp_option[]){
 		{ "kallsyms", OPT_KALLSYMS, "FILE", 0,
-		  "The recorded kernel's kallsyms or System.map" },
+		  "The recorded kernel's kallsyms or System.map; - is standard input" },
 		{ "vmlinux", OPT_VMLINUX, "FILE", 0, "The recorded kernel's ELF image" },
 		{ "symfs", OPT_SYMFS, "DIR", 0, "Look for binaries under DIR" },
 		{ "force", OPT_FORCE, NULL, 0,
@@ -314,13 +319,28 @@ const struct argp input_argp = {
 	.children = children,
 };
 
+static unsigned int stdin_readers(const struct input *input)
+{
+	unsigned int count = !g_strcmp0(input->options.symbols.kallsyms, STANDARD_INPUT);
+
+	for (unsigned int i = 0; input->names && i < input->names->len; i++)
+		count += !strcmp(input->names->pdata[i], "-");
+	return count;
+}
+
 GPtrArray *input_paths(const struct input *input, GError **error)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
 	if (!input->names && access(DEFAULT_INPUT, F_OK)) {
-		fail(error, "there is no " DEFAULT_INPUT
-			    " here; make one with 'lprof record', or name a recording with -i");
+		fail(error,
+		     "there is no " DEFAULT_INPUT " here; make one with 'lprof record', name "
+		     "a recording with -i, or read a pipe with -i -");
+		return NULL;
+	}
+	if (stdin_readers(input) > 1) {
+		fail_usage(error, "standard input can be read only once; give the other inputs as "
+				  "files, or as <(COMMAND)");
 		return NULL;
 	}
 	for (unsigned int i = 0; i < (input->names ? input->names->len : 1); i++) {

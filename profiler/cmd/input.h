@@ -16,6 +16,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 /** As -i does. */
 void input_add(struct input *input, char *name);
 
+/** Returns @arg, and is a usage error unless that is a folder. */
+const char *input_folder(struct argp_state *state, const char *option, const char *arg);
+
 extern const struct argp input_file_argp;   /* -i */
 extern const struct argp input_lock_argp;   /* --lock-parent --locks --lock-func --depth */
 extern const struct argp input_symbol_argp; /* --kallsyms --vmlinux --symfs --force --inline ... */

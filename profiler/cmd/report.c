@@ -15,7 +15,7 @@ struct report_args {
 	struct report_options options;
 	struct report_view view;
 	enum format format;
-	bool graph, header;
+	bool graph, header, header_only;
 	bool graph_limit_chosen;
 };
 
@@ -26,6 +26,7 @@ enum {
 	OPT_NO_CHILDREN,
 	OPT_PERCENT_LIMIT,
 	OPT_HEADER,
+	OPT_HEADER_ONLY,
 	OPT_SOURCE_DIR,
 	OPT_STDIO,
 };
@@ -38,12 +39,14 @@ static const struct argp_option options[] = {
 	{ "call-graph", 'g', "ORDER", OPTION_ARG_OPTIONAL,
 	  "Show a tree under each row, starting at the callee (the row) or at the outermost "
 	  "caller; or none. A number is the least percentage to show, as in -g caller,2" },
+	{ "inverted", 'G', NULL, 0, "The same as -g caller" },
 	{ "children", OPT_CHILDREN, NULL, 0,
 	  "Also add up the time of the functions that each row calls" },
 	{ "no-children", OPT_NO_CHILDREN, NULL, 0, "Do not (the default)" },
 	{ "percent-limit", OPT_PERCENT_LIMIT, "PERCENT", 0, "Leave out smaller rows" },
 	{ "show-nr-samples", 'n', NULL, 0, "Add a column of sample counts" },
 	{ "header", OPT_HEADER, NULL, 0, "Describe the recorded machine first" },
+	{ "header-only", OPT_HEADER_ONLY, NULL, 0, "Describe it, and show no rows" },
 	{ "format", OPT_FORMAT, "FORMAT", 0, "table (the default), json or csv" },
 	{ "source-dir", OPT_SOURCE_DIR, "DIR", 0,
 	  "Where to find the text of --sort srcline's lines" },
@@ -51,7 +54,22 @@ static const struct argp_option options[] = {
 	{ 0 },
 };
 
-/* As in perf, the value is optional and may still be a word of its own. */
+/* The last three are perf's words for what lprof always does. */
+static const char *const graph_words[] = { "callee",   "caller",  "none", "graph",
+					   "function", "percent", NULL };
+
+/* As in perf, the value is optional and may still be a word of its own. So may a recording. */
+static const char *graph_value(struct argp_state *state)
+{
+	const char *next = state->next < state->argc ? state->argv[state->next] : "-";
+	bool is_path =
+		strchr(next, '/') || strstr(next, ".data") || g_file_test(next, G_FILE_TEST_EXISTS);
+
+	if (*next == '-' || (is_path && !g_strv_contains(graph_words, next)))
+		return "";
+	return state->argv[state->next++];
+}
+
 static void parse_graph(struct argp_state *state, const char *arg)
 {
 	enum {
@@ -59,23 +77,22 @@ static void parse_graph(struct argp_state *state, const char *arg)
 		CALLER,
 		NONE
 	};
-	static const char *const words[] = { "callee", "caller", "none", "graph", NULL };
 	struct report_args *args = state->input;
-
-	if (!arg && state->next < state->argc && *state->argv[state->next] != '-')
-		arg = state->argv[state->next++];
-
-	g_auto(GStrv) parts = g_strsplit(arg ?: "", ",", -1);
+	g_auto(GStrv) parts = g_strsplit(arg, ",", -1);
+	unsigned int numbers = 0;
 
 	args->graph = true;
 	for (char **part = parts; *part; part++) {
-		if (g_ascii_isdigit(**part)) {
+		if (g_ascii_isdigit(**part) || **part == '.') {
+			if (numbers++)
+				argp_error(state, "-g takes one number, the least percentage to "
+						  "show; --depth shortens the chains");
 			args->view.graph_limit = option_number(state, "-g", *part, 0, 100);
 			args->graph_limit_chosen = true;
 			continue;
 		}
 
-		unsigned int word = option_choice(state, "-g", *part, words);
+		unsigned int word = option_choice(state, "-g", *part, graph_words);
 
 		if (word == NONE)
 			args->graph = false;
@@ -122,7 +139,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		option_check(state, "--sort", error);
 		break;
 	case 'g':
-		parse_graph(state, arg);
+		parse_graph(state, arg ?: graph_value(state));
+		break;
+	case 'G':
+		parse_graph(state, "caller");
 		break;
 	case 'n':
 		args->view.sample_counts = true;
@@ -137,6 +157,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPT_PERCENT_LIMIT:
 		args->view.percent_limit = option_number(state, "--percent-limit", arg, 0, 100);
 		break;
+	case OPT_HEADER_ONLY:
+		args->header_only = true;
+		break;
 	case OPT_HEADER:
 		args->header = true;
 		break;
@@ -144,7 +167,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		args->format = option_choice(state, "--format", arg, formats);
 		break;
 	case OPT_SOURCE_DIR:
-		args->options.source_dir = arg;
+		args->options.source_dir = input_folder(state, "--source-dir", arg);
 		break;
 	case OPT_STDIO:
 		break;
@@ -175,7 +198,7 @@ static const struct argp argp = {
 };
 
 static bool add_recording(struct report *report, const struct report_args *args, const char *path,
-			  GPtrArray *notes, GError **error)
+			  GString *headers, GPtrArray *notes, GError **error)
 {
 	const struct recording_options *reading = &args->input->options;
 	struct profile_options needs = report_needs(&args->options, reading->lock_parent);
@@ -191,9 +214,26 @@ static bool add_recording(struct report *report, const struct report_args *args,
 	for (unsigned int i = 0; i < own->len; i++)
 		note_add(notes, "%s", (char *)own->pdata[i]);
 	if (args->header)
-		header_print(path, recording_header(recording),
-			     args->format == FORMAT_TABLE ? stdout : stderr);
+		header_append(headers, recording);
 	return true;
+}
+
+static void print_headers(const GPtrArray *paths, GError **error)
+{
+	const struct recording_options reading = { 0 };
+	g_autoptr(GString) headers = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < paths->len; i++) {
+		g_autoptr(Recording) recording = recording_open(paths->pdata[i], &reading, error);
+
+		if (!recording)
+			return;
+		/* A pipe may describe itself last. */
+		while (!recording_source_stats(recording)->bytes_total && recording_next(recording))
+			continue;
+		header_append(headers, recording);
+	}
+	fputs(headers->str, stdout);
 }
 
 static int report_main(int argc, char **argv, GError **error)
@@ -206,22 +246,32 @@ static int report_main(int argc, char **argv, GError **error)
 	g_autoptr(GPtrArray) paths = input_paths(&input, error);
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(Report) report = report_create(&args.options);
+	g_autoptr(GString) headers = g_string_new(NULL);
+	const struct filter *filter = &input.options.filter;
 
-	if (!paths)
+	if (paths && args.header_only)
+		print_headers(paths, error);
+	if (!paths || args.header_only)
 		return 0;
 	for (unsigned int i = 0; i < paths->len; i++) {
-		if (!add_recording(report, &args, paths->pdata[i], notes, error))
+		if (!add_recording(report, &args, paths->pdata[i], headers, notes, error))
 			return 0;
 	}
 	report_finish(report);
+	if (args.options.children && (filter->symbols || filter->dsos))
+		note_add(notes,
+			 "--symbols and --dsos keep only the samples charged to what they "
+			 "name, so --children misses what that calls; leave them out to see it");
 	say_notes(notes);
 
 	if (args.format == FORMAT_TABLE) {
 		terminal_page();
+		fputs(headers->str, stdout);
 		args.view.style = terminal_style();
 		report_print(report, &args.view, stdout);
 		return 0;
 	}
+	fputs(headers->str, stderr);
 	for (unsigned int i = 0; i < report->advice->len; i++)
 		say("%s", (char *)report->advice->pdata[i]);
 	if (args.format == FORMAT_JSON)

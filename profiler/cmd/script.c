@@ -2,12 +2,10 @@
 
 #include "profiler/cmd/input.h"
 #include "profiler/cmd/terminal.h"
-#include "profiler/output/report.h"
 
 struct script_args {
 	struct input *input;
 	struct script_options options;
-	bool header;
 };
 
 enum {
@@ -45,7 +43,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		args->options.nanoseconds = true;
 		break;
 	case OPT_HEADER:
-		args->header = true;
+		args->options.header = true;
 		break;
 	case ARGP_KEY_ARG:
 		input_add(args->input, arg);
@@ -84,8 +82,6 @@ static int script_main(int argc, char **argv, GError **error)
 	if (!recording)
 		return 0;
 	terminal_page();
-	if (args.header)
-		header_print(recording_name(recording), recording_header(recording), stdout);
 
 	uint64_t printed = script_print(recording, &args.options, stdout);
 

@@ -39,5 +39,5 @@ bool report_shows_row(const struct report *report, const struct report_event *ev
 struct json_object *report_json(const struct report *report, const struct report_view *view);
 void report_print_csv(const struct report *report, const struct report_view *view, FILE *out);
 
-/** What the recording says about its machine, as lines that begin with '#'. */
-void header_print(const char *name, const struct header *header, FILE *out);
+/** Appends what the recording has said about its machine, as lines that begin with '#'. */
+void header_append(GString *out, const struct recording *recording);

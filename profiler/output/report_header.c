@@ -183,19 +183,20 @@ void report_print(const struct report *report, const struct report_view *view, F
 		report_print_advice(report, view, out);
 }
 
-static void header_line(FILE *out, const char *title, const char *value)
+static void header_line(GString *out, const char *title, const char *value)
 {
 	g_autofree char *safe = value && *value ? text_safe(value) : NULL;
 
 	if (safe)
-		fprintf(out, "# %-15s %s\n", title, safe);
+		g_string_append_printf(out, "# %-15s %s\n", title, safe);
 }
 
-void header_print(const char *name, const struct header *header, FILE *out)
+void header_append(GString *out, const struct recording *recording)
 {
+	const struct header *header = recording_header(recording);
 	const struct identity *identity = header->identity;
 
-	header_line(out, "recording", name);
+	header_line(out, "recording", recording_name(recording));
 	header_line(out, "hostname", header->hostname);
 	header_line(out, "os release", header->os_release);
 	header_line(out, "kernel", identity ? identity->kernel_version : NULL);
@@ -207,8 +208,8 @@ void header_print(const char *name, const struct header *header, FILE *out)
 	header_line(out, "recorder", header->perf_version);
 	header_line(out, "command line", header->command_line);
 	if (identity && identity->depth)
-		fprintf(out, "# %-15s %u, with a lock reserve of %u\n", "depth", identity->depth,
-			identity->lock_reserve);
+		g_string_append_printf(out, "# %-15s %u, with a lock reserve of %u\n", "depth",
+				       identity->depth, identity->lock_reserve);
 	if (header->closing)
 		header_line(out, "duration", format_duration(header->closing->duration_ns).text);
 
@@ -220,5 +221,5 @@ void header_print(const char *name, const struct header *header, FILE *out)
 
 		header_line(out, "event", text);
 	}
-	fputs("#\n", out);
+	g_string_append(out, "#\n");
 }

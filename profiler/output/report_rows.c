@@ -76,8 +76,12 @@ static void add_lock_shares(const struct sheet *sheet, const struct report_row *
 
 static const char *path_tail(const char *path)
 {
+	const char *line = strrchr(path, ':');
 	unsigned int parts = 0;
 
+	/* A call site stands in for an unknown line, and a JIT's names have slashes. */
+	if (!line || line[1 + strspn(line + 1, "0123456789")])
+		return path;
 	for (const char *c = path + strlen(path); c > path; c--) {
 		if (c[-1] == '/' && ++parts == PATH_PARTS_SHOWN)
 			return c;

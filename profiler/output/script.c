@@ -4,6 +4,7 @@
 
 #include "profiler/model/events.h"
 #include "profiler/model/word_map.h"
+#include "profiler/output/report.h"
 #include "profiler/output/text.h"
 #include "profiler/perfdata/tracing.h"
 
@@ -315,18 +316,45 @@ static bool put_sample(struct printer *printer, const struct sample *sample)
 	return true;
 }
 
+static void note_missing_fields(struct recording *recording, unsigned int wanted)
+{
+	static const struct {
+		enum script_field field;
+		uint64_t needs;
+		const char *remedy;
+	} optional[] = {
+		{ FIELD_CPU, PERF_SAMPLE_CPU, "perf's --sample-cpu" },
+		{ FIELD_TIME, PERF_SAMPLE_TIME, "perf's --timestamp" },
+		{ FIELD_CGROUP, PERF_SAMPLE_CGROUP, "--all-cgroups" },
+	};
+	const struct header *header = recording_header(recording);
+	uint64_t recorded = 0;
+
+	for (unsigned int i = 0; i < header->events->len; i++)
+		recorded |= header_event(header, i)->attr.sample_type;
+	for (size_t i = 0; i < G_N_ELEMENTS(optional); i++) {
+		if (wanted & optional[i].field && !(recorded & optional[i].needs))
+			note_add(recording_notes(recording),
+				 "The samples do not say their %s: record with %s.",
+				 field_names[__builtin_ctz(optional[i].field)], optional[i].remedy);
+	}
+}
+
 uint64_t script_print(struct recording *recording, const struct script_options *options, FILE *out)
 {
 	g_autoptr(GString) text = g_string_sized_new(2 * FLUSH_BYTES);
 	g_autoptr(GString) scratch = g_string_new(NULL);
 	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(string_free);
 	struct printer printer = { recording, options, text, scratch, .events = events };
+	const struct sample *sample = recording_next(recording);
 	uint64_t printed = 0;
 
 	word_map_init(&printer.places);
 	word_map_init(&printer.comms);
-	for (const struct sample *sample;
-	     !ferror_unlocked(out) && (sample = recording_next(recording));) {
+	/* A pipe has described itself by its first sample. */
+	if (options->header)
+		header_append(text, recording);
+	for (; sample && !ferror_unlocked(out); sample = recording_next(recording)) {
 		printed += put_sample(&printer, sample);
 		if (text->len < FLUSH_BYTES)
 			continue;
@@ -334,6 +362,7 @@ uint64_t script_print(struct recording *recording, const struct script_options *
 		g_string_truncate(text, 0);
 	}
 	fwrite(text->str, 1, text->len, out);
+	note_missing_fields(recording, options->add);
 	word_map_deinit(&printer.places);
 	word_map_deinit(&printer.comms);
 	return printed;

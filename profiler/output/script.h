@@ -27,6 +27,7 @@ struct script_options {
 	unsigned int add, remove; /* enum script_field */
 	bool nanoseconds;
 	bool hide_chains;
+	bool header;
 };
 
 /** Parses -F: the fields to print, or changes such as "+pid,-period". */

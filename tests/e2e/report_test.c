@@ -226,3 +226,57 @@ Test(report, bad_input_names_cause_and_remedy)
 	cr_assert_eq(missing.status, 1);
 	assert_contains(missing.err, "lprof record");
 }
+
+Test(report, graph_takes_perfs_spellings_and_leaves_a_recording_alone)
+{
+	cr_assert_str_eq(sh_ok("cp perf.data before; lprof report -g before"),
+			 sh_ok("lprof report -g"));
+	cr_assert_str_eq(sh_ok("lprof report -g graph,.5,caller,function,percent"),
+			 sh_ok("lprof report -G"));
+	cr_assert_str_neq(sh_ok("touch caller; lprof report -g caller"), sh_ok("lprof report -g"));
+	assert_contains(sh("lprof report -g gone.data").err, "cannot open gone.data");
+	/* perf's second number is a count of lines, and must not pass for the percentage. */
+	cr_assert_eq(sh("lprof report -g graph,0.5,10").status, 2);
+}
+
+Test(report, header_is_whole_from_a_pipe_and_absent_on_failure)
+{
+	const char *only = sh_ok("lprof report --header-only -i - < perf.data");
+
+	assert_contains(only, "# event           cpu-clock");
+	assert_lacks(only, "alloc_fd");
+	cr_assert_str_eq(sh_ok("cat perf.data | lprof report --header-only -i -"), only);
+	cr_assert(g_str_has_prefix(sh_ok("lprof report --header -i - < perf.data"), only));
+	cr_assert_str_empty(sh("lprof report --header perf.data gone.data").out);
+
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake->pipe = true;
+	fake_sample(fake, .stack = "f");
+	fake_save(fake, "pipe.data");
+	assert_contains(sh_ok("cat pipe.data | lprof script --header -i -"), "# event ");
+}
+
+Test(report, standard_input_serves_one_reader)
+{
+	assert_contains(sh("echo '0 T f' | lprof report --kallsyms -").err, "addresses are zero");
+	cr_assert_eq(sh("lprof report --kallsyms - -i - < perf.data").status, 2);
+	cr_assert_eq(sh("lprof report -i - -i - < perf.data").status, 2);
+}
+
+Test(report, options_that_cannot_do_what_they_seem_to_say_so)
+{
+	assert_contains(sh("lprof report --children --symbols do_dup").err, "--children misses");
+	assert_contains(sh("lprof script -F +cgroup").err, "do not say their cgroup");
+	cr_assert_str_empty(sh("lprof script -F cpu,time").err);
+	cr_assert_eq(sh("lprof report --source-dir gone").status, 2);
+}
+
+Test(report, a_call_site_in_place_of_a_line_is_not_cut_like_a_path)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_sample(fake, .stack = "fib/tmp/x/j.js:1:13");
+	fake_save(fake, "perf.data");
+	assert_contains(sh_ok("lprof report -s srcline"), " fib/tmp/x/j.js:1:13+0x");
+}

@@ -72,7 +72,6 @@ static void report(struct recording *recording, FILE *out)
 	report_finish(summary);
 	report_print(summary, &(struct report_view){ 0 }, out);
 	json_print(out, report_json(summary, NULL));
-	header_print("input", recording_header(recording), out);
 	export(profile, out);
 }
 
@@ -101,7 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	FILE *out = fopen("/dev/null", "we");
 
 	report(counted, out);
-	script_print(printed, &(struct script_options){ 0 }, out);
+	script_print(printed, &(struct script_options){ .header = true }, out);
 	encode_ctf(converted);
 	fclose(out);
 	return 0;
