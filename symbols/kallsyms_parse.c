@@ -11,6 +11,8 @@
 /* A gap larger than this is between two regions of memory, not inside a function. */
 #define FUNCTION_MAX (1 << 20)
 #define MODULES_MAX 65536
+/* A list with this many global functions is of a whole kernel, which has static ones too. */
+#define GLOBALS_ALONE_MAX 10000
 
 struct entry {
 	uint64_t address;
@@ -182,6 +184,7 @@ struct parser {
 	GHashTable *modules; /* name -> struct entries */
 	struct cursor last_tag;
 	struct entries *last_module;
+	size_t globals, statics; /* functions of the kernel proper */
 };
 
 /* @tag is "[name]". NULL if it is not. */
@@ -223,6 +226,10 @@ static bool parse_line(struct parser *parser, struct cursor line)
 	struct entries *owner = cursor_left(&line) ? module_entries(parser, line) : parser->kernel;
 	char letter = *type.pos | 0x20;
 
+	if (owner == parser->kernel) {
+		parser->globals += *type.pos == 'T';
+		parser->statics += *type.pos == 't';
+	}
 	if (owner)
 		entries_add(owner,
 			    &(struct entry){ address, (const char *)name.pos, cursor_left(&name),
@@ -262,6 +269,12 @@ struct kallsyms *kallsyms_parse(const void *text, size_t size, GError **error)
 			fail_line(error, number, line);
 			return NULL;
 		}
+	}
+
+	if (!parser.statics && parser.globals > GLOBALS_ALONE_MAX) {
+		fail(error, "it lists no static functions, so their samples would go to their "
+			    "neighbours; give the whole of /proc/kallsyms or System.map");
+		return NULL;
 	}
 
 	struct kallsyms *kallsyms = build_kernel(kernel, error);

@@ -325,6 +325,11 @@ static bool use_kallsyms(struct kernel_source *source, struct kernel_choice *cho
 
 	if (match == MATCH_NO && !allow_mismatch(source, path, why, error))
 		return false;
+	if (match == MATCH_UNKNOWN)
+		note_add(source->notes,
+			 "%s is unverified: the recording has too few call chains to tell whether "
+			 "it is the recorded kernel's.",
+			 path);
 	if (symbols->stext && !symbols->etext)
 		note_add(source->notes, "%s has no _etext, so it may have been cut short.", path);
 	else if (!symbols->lock_start || !symbols->lock_end)

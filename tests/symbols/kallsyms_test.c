@@ -236,3 +236,15 @@ Test(symtab, finds_what_a_scan_would)
 		}
 	}
 }
+
+Test(kallsyms, a_whole_kernel_without_its_static_functions_is_refused)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Kallsyms) whole =
+		read_through("cat - <(seq -f 'ffffffff830%05g T f' 20000)", NULL);
+
+	cr_assert(whole);
+	cr_assert_null(
+		read_through("grep -hv ' t ' - <(seq -f 'ffffffff830%05g T f' 20000)", &error));
+	assert_contains(error->message, "no static functions");
+}

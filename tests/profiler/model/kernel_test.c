@@ -82,6 +82,7 @@ Test(kernel, another_boot_moves_the_kernel_and_each_module)
 	map(bench, "/lib/modules/0.1/virtio-blk.ko.xz", 0xffffffffc0005000, 0x2000);
 	cr_assert(load(bench));
 	cr_assert_str_eq(kernel_origin(bench->kernel), "kallsyms (unverified)");
+	assert_contains((char *)bench->notes->pdata[0], "kallsyms is unverified");
 	cr_assert_str_eq(name_at(bench, MOVED + 0x110), "alloc_fd");
 	cr_assert_eq(kernel_function(bench->kernel, MOVED + 0x110).symbol.start, MOVED + 0x100);
 	cr_assert(kernel_function(bench->kernel, MOVED + 0x2ff).in_lock_text);
@@ -113,7 +114,7 @@ Test(kernel, address_of_two_bpf_programs_has_no_name)
 	program(bench, "bpf_prog_1_old", 0xffffffffc0009000, true);
 	program(bench, "bpf_prog_3_new", 0xffffffffc0009000, false);
 	cr_assert_str_eq(name_at(bench, 0xffffffffc0009010), "none");
-	assert_contains((char *)bench->notes->pdata[0], "several programs");
+	assert_contains((char *)bench->notes->pdata[1], "several programs");
 }
 
 Test(kernel, text_of_another_size_is_refused_unless_forced)
