@@ -347,6 +347,7 @@ uint64_t script_print(struct recording *recording, const struct script_options *
 	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(string_free);
 	struct printer printer = { recording, options, text, scratch, .events = events };
 	const struct sample *sample = recording_next(recording);
+	bool had_formats = recording_header(recording)->tracing_data;
 	uint64_t printed = 0;
 
 	word_map_init(&printer.places);
@@ -363,6 +364,10 @@ uint64_t script_print(struct recording *recording, const struct script_options *
 	}
 	fwrite(text->str, 1, text->len, out);
 	note_missing_fields(recording, options->add);
+	if (!had_formats && recording_header(recording)->tracing_data)
+		note_add(recording_notes(recording),
+			 "The tracepoints' names and formats came after their samples: give this "
+			 "file's name to -i, instead of piping it.");
 	word_map_deinit(&printer.places);
 	word_map_deinit(&printer.comms);
 	return printed;

@@ -280,3 +280,12 @@ Test(report, a_call_site_in_place_of_a_line_is_not_cut_like_a_path)
 	fake_save(fake, "perf.data");
 	assert_contains(sh_ok("lprof report -s srcline"), " fib/tmp/x/j.js:1:13+0x");
 }
+
+Test(report, script_says_when_a_pipe_gave_the_tracepoint_formats_too_late)
+{
+	need_shared();
+	assert_contains(sh("cat $SHARED/public/mstracepoints-perf.data | lprof script -i -").err,
+			"instead of piping it");
+	assert_lacks(sh("cat $SHARED/public/mstracepoints-pipe.data | lprof script -i -").err,
+		     "instead of piping it");
+}
