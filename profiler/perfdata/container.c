@@ -283,6 +283,7 @@ bool container_open(struct container *container, int fd, struct metadata *metada
 		return fail(error, "it is a terminal; pipe a recording in, or give its name to -i");
 	container->seekable = S_ISREG(info.st_mode) && !lseek(fd, 0, SEEK_CUR);
 	container->size = container->seekable ? info.st_size : 0;
+	metadata->header->modified = container->seekable ? info.st_mtim : (struct timespec){ 0 };
 
 	if (!read_header(container, error) ||
 	    (!container->pipe_form && !open_file_form(container, metadata, error)))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <time.h>
 
 #include "symbols/error.h"
 #include "symbols/symbol.h"
@@ -79,6 +80,7 @@ typedef struct header {
 	GBytes *tracing_data;	   /* tracepoint formats, or NULL */
 	struct tep_handle *tep;	   /* holds each event.format, or NULL */
 	char *kallsyms_path;	   /* the directory form's own copy, or NULL */
+	struct timespec modified;  /* when the file was last written; zero for a pipe */
 	GBytes *own[OWN_KINDS];	   /* each reassembled, or NULL */
 	struct identity *identity; /* NULL unless lprof made the file */
 	struct closing *closing;   /* NULL unless lprof finished it */
