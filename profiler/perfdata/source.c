@@ -11,10 +11,11 @@
 
 /* A roomy pipe lets both ends work in large steps. */
 #define PIPE_SIZE (1 << 20)
+#define MAX_PARTS 65536
 
 struct source {
 	char *name;
-	bool can_reopen;
+	bool can_reopen, lacks_parts;
 	GArray *inputs; /* struct scan_input; the first is the container's */
 	struct metadata metadata;
 	struct container container;
@@ -93,6 +94,8 @@ static const char *why_incomplete(const struct source *source)
 		return feed_damage(source->feed);
 	if (header->identity && !header->closing)
 		return "its recorder was killed, ran out of space or is still running";
+	if (source->lacks_parts)
+		return "some of the files data.0, data.1... of its directory are missing";
 	if (source->metadata.has_parts && source->inputs->len == 1)
 		return "its samples are in the files data.0, data.1... of its directory";
 	return NULL;
@@ -152,28 +155,60 @@ ssize_t source_read(struct source *source, const struct record **ret, GError **e
 	return count;
 }
 
-/* Adds what stands beside "data": kallsyms, and the files of `perf record --threads`. */
-static bool open_directory(struct source *source, const char *directory, GError **error)
+/* Whether @name is "data.N", one of the files of `perf record --threads`. */
+static bool is_part(const char *name, guint64 *number)
 {
-	g_autofree char *kallsyms = g_build_filename(directory, "kcore_dir", "kallsyms", NULL);
+	return g_str_has_prefix(name, "data.") &&
+	       g_ascii_string_to_unsigned(name + strlen("data."), 10, 0, MAX_PARTS - 1, number,
+					  NULL);
+}
 
+static unsigned int count_parts(GDir *directory)
+{
+	guint64 count = 0, number;
+
+	for (const char *name; (name = g_dir_read_name(directory));) {
+		if (is_part(name, &number))
+			count = MAX(count, number + 1);
+	}
+	return count;
+}
+
+static bool open_part(struct source *source, const char *path, GError **error)
+{
+	struct stat info;
+
+	if (stat(path, &info) || !S_ISREG(info.st_mode)) {
+		source->lacks_parts = true;
+		return true;
+	}
+
+	struct scan_input part = { open(path, O_RDONLY | O_CLOEXEC), { 0, info.st_size } };
+
+	if (part.fd < 0)
+		return fail_errno(error, "cannot open %s", path);
+	g_array_append_val(source->inputs, part);
+	source->stats.bytes_total += info.st_size;
+	return true;
+}
+
+/* Adds what stands beside "data": kallsyms, and the parts. */
+static bool open_directory(struct source *source, const char *path, GError **error)
+{
+	g_autofree char *kallsyms = g_build_filename(path, "kcore_dir", "kallsyms", NULL);
+	g_autoptr(GDir) directory = g_dir_open(path, 0, error);
+
+	if (!directory)
+		return false;
 	if (g_file_test(kallsyms, G_FILE_TEST_IS_REGULAR))
 		source->metadata.header->kallsyms_path = g_steal_pointer(&kallsyms);
+	for (unsigned int i = 0, count = count_parts(directory); i < count; i++) {
+		g_autofree char *part = g_strdup_printf("%s/data.%u", path, i);
 
-	for (unsigned int number = 0;; number++) {
-		g_autofree char *path = g_strdup_printf("%s/data.%u", directory, number);
-		struct stat info;
-
-		if (stat(path, &info) || !S_ISREG(info.st_mode))
-			return true;
-
-		struct scan_input part = { open(path, O_RDONLY | O_CLOEXEC), { 0, info.st_size } };
-
-		if (part.fd < 0)
-			return fail_errno(error, "cannot open %s", path);
-		g_array_append_val(source->inputs, part);
-		source->stats.bytes_total += info.st_size;
+		if (!open_part(source, part, error))
+			return false;
 	}
+	return true;
 }
 
 static bool open_container(struct source *source, int fd, GError **error)
@@ -238,11 +273,23 @@ struct source *source_open_fd(int fd, const char *name, const struct source_opti
 static bool fail_open(const char *path, GError **error)
 {
 	const char *remedy =
-		errno == ENOENT	  ? "; make a recording with `lprof record`, or name one with -i"
+		errno == ENOENT	  ? "; check the name, or make a recording with `lprof record`"
 		: errno == EACCES ? "; recordings are private to the user who made them"
 				  : "";
 
 	return fail(error, "cannot open %s: %s%s", path, g_strerror(errno), remedy);
+}
+
+/* A part has no header, and would be refused as something else than a recording. */
+static void explain_part(const char *path, const char *directory, GError **error)
+{
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *data = g_build_filename(directory, "data", NULL);
+
+	if (!is_part(name, NULL) || !g_file_test(data, G_FILE_TEST_IS_REGULAR))
+		return;
+	g_clear_error(error);
+	fail(error, "%s is one part of a recording; name its directory, %s", path, directory);
 }
 
 struct source *source_open(const char *path, const struct source_options *options, GError **error)
@@ -262,8 +309,10 @@ struct source *source_open(const char *path, const struct source_options *option
 		fail_open(file, error);
 		return NULL;
 	}
-	if (!open_container(source, fd, error))
+	if (!open_container(source, fd, error)) {
+		explain_part(file, directory, error);
 		return NULL;
+	}
 	is_directory |= source->metadata.directory && !strcmp(base, "data");
 	if ((is_directory && !open_directory(source, directory, error)) ||
 	    !start(source, options, error))

@@ -321,3 +321,19 @@ Test(source, what_is_no_recording_is_refused_by_name)
 		assert_contains(error->message, cases[i][1]);
 	}
 }
+
+Test(source, a_missing_part_hides_no_later_one_and_makes_a_directory_incomplete)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	sh_ok("mkdir run");
+	fake_sample(fake, .stack = "f", .repeat = 3);
+	fake_save(fake, "run/data");
+	g_file_set_contents("run/data.0", (char *)fake->records->data, fake->records->len, NULL);
+
+	struct json_object *report = sh_json("cp run/data.{0,2}; lprof report --format json run");
+
+	cr_assert_eq(json_int(report, "/samples"), 9);
+	cr_assert_not(json_object_get_boolean(json_at(report, "/complete")));
+	assert_contains(sh("lprof report run/data.2").err, "name its directory, run");
+}
