@@ -54,18 +54,20 @@ void machine_apply(struct machine *machine, const struct sideband *record)
 {
 	unsigned int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
+	/* Id 0 is the idle task, and every task outside the recorder's pid namespace at once. */
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
 		if (mode == PERF_RECORD_MISC_KERNEL)
 			kernel_apply(machine->kernel, record);
-		else if (mode != PERF_RECORD_MISC_GUEST_KERNEL)
+		else if (mode != PERF_RECORD_MISC_GUEST_KERNEL && record->mmap.pid)
 			map_user(machine, record);
 		break;
 	case PERF_RECORD_KSYMBOL:
 		kernel_apply(machine->kernel, record);
 		break;
 	case PERF_RECORD_COMM:
-		tasks_comm(machine->tasks, record);
+		if (record->comm.tid)
+			tasks_comm(machine->tasks, record);
 		break;
 	case PERF_RECORD_FORK:
 		tasks_fork(machine->tasks, record);

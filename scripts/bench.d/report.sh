@@ -22,14 +22,14 @@ measure script lprof script -i "$big"
 BENCH_RUNS=1 measure perf-script perf script -i "$big"
 speedup "script" script perf-script 8
 
-# Without chains perf has far less to do for each sample.
-perf record -q -a -N -e cpu-clock -F max -m 2048 -o bare.data -- locks --threads "$(nproc)" \
-	--duration "$(calc "5.5e6 / $(nproc) / $(</proc/sys/kernel/perf_event_max_sample_rate)")" >/dev/null
-measure bare lprof report -i bare.data
-BENCH_RUNS=1 measure perf-bare "${perf_report[@]}" -i bare.data
-speedup "flat report, $(calc "int($(sample_count bare.data) / 1e5) / 10") million samples without chains" \
-	bare perf-bare 30
-rm bare.data
+# Without chains perf has less to do for each sample.
+record_bare() {
+	record_samples 5000000 "$1" perf record
+}
+bare=$(shared_file bare.data record_bare)
+measure bare lprof report -i "$bare"
+BENCH_RUNS=1 measure perf-bare "${perf_report[@]}" -i "$bare"
+speedup "flat report, 5 million samples without chains" bare perf-bare 30
 
 # The same processes come and go at both sizes, 100 samples each.
 churn_stream 100000 100 >tenth.data

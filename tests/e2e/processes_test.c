@@ -115,3 +115,13 @@ Test(processes, file_that_shrinks_while_it_is_read_is_an_error_and_no_crash)
 	cr_assert_eq(outcome.status, 1);
 	assert_contains(outcome.err, "truncated");
 }
+
+Test(processes, tasks_outside_the_pid_namespace_do_not_take_each_others_names)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_exec(fake, 0, "cat");
+	fake_mmap(fake, 0, 0x1000, 0x1000, 0, "/bin/cat");
+	fake_sample(fake, .stack = "0x1800", .idle = true);
+	cr_assert_str_eq(places(fake), " swapper ([unknown]) ");
+}
