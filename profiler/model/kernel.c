@@ -75,6 +75,11 @@ void kernel_prefetch(struct kernel *kernel)
 	kernel_source_prefetch(kernel->source);
 }
 
+bool kernel_is_ready(const struct kernel *kernel)
+{
+	return kernel_source_is_ready(kernel->source);
+}
+
 bool kernel_needs_evidence(const struct kernel *kernel)
 {
 	return kernel_source_needs_evidence(kernel->source);

@@ -25,6 +25,9 @@ void kernel_apply(struct kernel *kernel, const struct sideband *record);
  */
 void kernel_prefetch(struct kernel *kernel);
 
+/** False while that thread runs, so that kernel_load() would wait for it. */
+bool kernel_is_ready(const struct kernel *kernel);
+
 /** Whether kernel_load() can judge the symbols only by return addresses. */
 bool kernel_needs_evidence(const struct kernel *kernel);
 

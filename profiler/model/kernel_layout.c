@@ -110,6 +110,16 @@ const struct kallsyms_module *kernel_module_symbols(const struct kernel_module *
 	return NULL;
 }
 
+bool kernel_layout_modules_listed(const struct kernel_layout *layout,
+				  const struct kallsyms *symbols)
+{
+	for (unsigned int i = 0; i < module_count(layout); i++) {
+		if (!kernel_module_symbols(layout->modules->pdata[i], symbols))
+			return false;
+	}
+	return true;
+}
+
 static uint64_t reference_in(const struct kernel_layout *layout, const struct kallsyms *symbols)
 {
 	return layout->reference_is_stext ? symbols->stext : symbols->text;

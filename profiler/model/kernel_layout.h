@@ -44,3 +44,7 @@ enum match kernel_layout_judge(const struct kernel_layout *layout, const struct 
 /** NULL if @symbols has no such module. */
 const struct kallsyms_module *kernel_module_symbols(const struct kernel_module *module,
 						    const struct kallsyms *symbols);
+
+/** Whether @symbols has every recorded module. */
+bool kernel_layout_modules_listed(const struct kernel_layout *layout,
+				  const struct kallsyms *symbols);

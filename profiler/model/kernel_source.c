@@ -1,5 +1,8 @@
 #include "profiler/model/kernel_source.h"
 
+#include <sys/stat.h>
+#include <time.h>
+
 #include "symbols/debug_file.h"
 #include "symbols/running_kernel.h"
 #include "symbols/stored.h"
@@ -11,6 +14,7 @@ struct reading {
 	char *path;
 	GBytes *stored;
 	GThread *thread;
+	int done; /* atomic */
 	struct kallsyms *symbols;
 	GError *error;
 };
@@ -44,6 +48,7 @@ static void *reading_run(void *data)
 		reading->symbols =
 			stored_kernel_decode(g_bytes_get_data(reading->stored, NULL),
 					     g_bytes_get_size(reading->stored), &reading->error);
+	g_atomic_int_set(&reading->done, true);
 	return NULL;
 }
 
@@ -120,6 +125,55 @@ static enum match running_matches(const struct kernel_layout *layout)
 	return release && !running_kernel_has_release(release) ? MATCH_NO : MATCH_UNKNOWN;
 }
 
+static char *perf_copy_path(const struct kernel_layout *layout)
+{
+	g_autofree char *cache = debug_file_perf_cache(kernel_layout_build_id(layout));
+
+	return g_build_filename(cache, "kallsyms", NULL);
+}
+
+/* 0 if there is no such file. */
+static time_t modified(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) ? 0 : status.st_mtime;
+}
+
+/* perf's copy of the running kernel's list, if it is of this boot: it reads five times as fast. */
+static char *fresh_copy_path(const struct kernel_layout *layout)
+{
+	struct timespec uptime;
+
+	if (running_matches(layout) != MATCH_YES || clock_gettime(CLOCK_BOOTTIME, &uptime))
+		return NULL;
+
+	g_autofree char *path = perf_copy_path(layout);
+
+	if (!is_regular(path) || modified(path) <= time(NULL) - uptime.tv_sec)
+		return NULL;
+	return g_steal_pointer(&path);
+}
+
+/* A module's folder in sysfs is never older than its loading. */
+static bool modules_unchanged_since(const struct kallsyms *symbols, time_t copied)
+{
+	for (unsigned int i = 0; i < symbols->modules->len; i++) {
+		const char *name =
+			((const struct kallsyms_module *)symbols->modules->pdata[i])->name;
+
+		if (!strcmp(name, "bpf") || g_str_has_prefix(name, "__builtin__"))
+			continue;
+
+		g_autofree char *folder = g_build_filename("/sys/module", name, NULL);
+		time_t loaded = modified(folder);
+
+		if (!loaded || loaded >= copied)
+			return false;
+	}
+	return true;
+}
+
 void kernel_source_prefetch(struct kernel_source *source)
 {
 	const struct header *header = source->layout->header;
@@ -135,10 +189,15 @@ void kernel_source_prefetch(struct kernel_source *source)
 	else if (is_regular(header->kallsyms_path))
 		ahead->path = g_strdup(header->kallsyms_path);
 	else if (samples_kernel(header) && running_matches(source->layout) != MATCH_NO)
-		ahead->path = g_strdup(RUNNING_KALLSYMS);
+		ahead->path = fresh_copy_path(source->layout) ?: g_strdup(RUNNING_KALLSYMS);
 	else
 		return;
 	ahead->thread = g_thread_try_new("kallsyms", reading_run, ahead, NULL);
+}
+
+bool kernel_source_is_ready(const struct kernel_source *source)
+{
+	return !source->ahead.thread || g_atomic_int_get(&source->ahead.done);
 }
 
 bool kernel_source_needs_evidence(const struct kernel_source *source)
@@ -210,6 +269,21 @@ static void try_copy(struct kernel_source *source, const char *path, struct kern
 		choose(choice, g_steal_pointer(&symbols), path, MATCH_YES);
 }
 
+static bool try_fresh_copy(struct kernel_source *source, struct kernel_choice *choice)
+{
+	g_autofree char *path = fresh_copy_path(source->layout);
+	g_autoptr(Kallsyms) symbols = path ? read_table(source, path, NULL) : NULL;
+
+	if (!symbols || !symbols->etext || !kernel_layout_same_boot(source->layout, symbols) ||
+	    !kernel_layout_modules_listed(source->layout, symbols) ||
+	    !modules_unchanged_since(symbols, modified(path)))
+		return false;
+	choose(choice, g_steal_pointer(&symbols), RUNNING_KALLSYMS ", as perf copied it",
+	       MATCH_YES);
+	choice->is_running = true;
+	return true;
+}
+
 static bool try_running(struct kernel_source *source, struct kernel_choice *choice, GError **error)
 {
 	const struct kernel_layout *layout = source->layout;
@@ -269,11 +343,11 @@ static void try_others(struct kernel_source *source, struct kernel_choice *choic
 	g_autoptr(GError) error = NULL;
 
 	try_copy(source, source->layout->header->kallsyms_path, choice);
-	if (choice->symbols || try_running(source, choice, &error))
+	if (choice->symbols || try_fresh_copy(source, choice) ||
+	    try_running(source, choice, &error))
 		return;
 	if (id->size) {
-		g_autofree char *cache = debug_file_perf_cache(id);
-		g_autofree char *path = g_build_filename(cache, "kallsyms", NULL);
+		g_autofree char *path = perf_copy_path(source->layout);
 
 		try_copy(source, path, choice);
 	}

@@ -22,8 +22,9 @@ struct kernel_source *kernel_source_create(const struct kernel_layout *layout,
 					   const struct symbol_options *options, GPtrArray *notes);
 void kernel_source_destroy(struct kernel_source *source);
 
-/* As kernel_prefetch(), kernel_needs_evidence() and kernel_load(). @ret starts zeroed. */
+/* As the functions of kernel.h; the last is kernel_load(). @ret starts zeroed. */
 void kernel_source_prefetch(struct kernel_source *source);
+bool kernel_source_is_ready(const struct kernel_source *source);
 bool kernel_source_needs_evidence(const struct kernel_source *source);
 bool kernel_source_choose(struct kernel_source *source, const uint64_t *returns, size_t count,
 			  struct kernel_choice *ret, GError **error);

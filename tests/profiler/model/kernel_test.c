@@ -1,4 +1,6 @@
 #include "profiler/model/kernel.h"
+#include "symbols/build_id.h"
+#include "symbols/running_kernel.h"
 #include "symbols/stored.h"
 #include "tests/support/shell.h"
 
@@ -156,6 +158,38 @@ Test(kernel, running_kernel_never_names_another_release)
 	cr_assert_not(kernel_has_symbols(bench->kernel));
 	cr_assert_str_eq(name_at(bench, LISTED + 0x110), "none");
 	assert_contains((char *)bench->notes->pdata[0], "0.1-test");
+}
+
+/* Whether a recording of the running build takes its names from a copy that @make leaves in $to. */
+static bool uses_copy(const char *make, uint64_t text, const char *module)
+{
+	g_autoptr(Bench) bench = bench_create(text, 0x1000);
+	struct build_id id = running_kernel_build_id();
+	struct build_id_text name = build_id_text(&id);
+
+	if (!id.size)
+		cr_skip_test("the running kernel has no build id");
+	sh_ok("to=~/.debug/.build-id/%.2s/%s/kallsyms; install -D kallsyms $to; %s", name.hex,
+	      name.hex + 2, make);
+	g_hash_table_insert(bench->header->build_ids, g_strdup(KERNEL_DSO),
+			    g_memdup2(&id, sizeof(id)));
+	bench->options.kallsyms = NULL;
+	if (module)
+		map(bench, module, 0xffffffffc0005000, 0x2000);
+	cr_assert(load(bench));
+	cr_assert(kernel_is_ready(bench->kernel));
+	return strstr(kernel_origin(bench->kernel), "as perf copied it");
+}
+
+#define WITHOUT_MODULES "sed -i '/virtio_blk\\|ext4/d' $to"
+
+Test(kernel, perfs_copy_stands_in_for_the_running_kernel_only_while_it_is_current)
+{
+	cr_assert(uses_copy(WITHOUT_MODULES, LISTED, NULL));
+	cr_assert_not(uses_copy(WITHOUT_MODULES "; touch -d @1 $to", LISTED, NULL));
+	cr_assert_not(uses_copy(WITHOUT_MODULES, MOVED, NULL));
+	cr_assert_not(uses_copy(WITHOUT_MODULES, LISTED, "[ext4]"));
+	cr_assert_not(uses_copy("sed -i s/ext4/since_removed/g $to", LISTED, NULL));
 }
 
 static struct bench *bench_with_vmlinux(uint8_t recorded_id)
