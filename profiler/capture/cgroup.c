@@ -52,9 +52,25 @@ static bool same_file_system(const char *a, const char *b)
 	return !stat(a, &info_a) && !stat(b, &info_b) && info_a.st_dev == info_b.st_dev;
 }
 
+static bool starts_with_dots(const char *name)
+{
+	size_t dots = strspn(name, ".");
+
+	return dots >= 1 && dots <= 2 && (!name[dots] || name[dots] == '/');
+}
+
 struct cgroup *cgroup_open(const char *name, GError **error)
 {
-	struct cgroup *cgroup = g_path_is_absolute(name) ? open_directory(name) : NULL;
+	/* Under the mount, "." would be the root cgroup: every task. */
+	bool from_here = starts_with_dots(name);
+	struct cgroup *cgroup = from_here || g_path_is_absolute(name) ? open_directory(name) : NULL;
+
+	if (!cgroup && from_here) {
+		fail(error, "'%s' is not a cgroup's directory; /proc/PID/cgroup names a process's",
+		     name);
+		return NULL;
+	}
+
 	g_autofree char *mount = cgroup_mount(cgroup ? NULL : error);
 
 	if (!cgroup && mount) {

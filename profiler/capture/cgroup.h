@@ -15,7 +15,10 @@ typedef struct cgroup {
 /** Where the hierarchy that perf events use is mounted: v1's perf_event, or else v2. */
 char *cgroup_mount(GError **error);
 
-/** @name is a cgroup's directory, or a path under cgroup_mount() as /proc/PID/cgroup gives it. */
+/**
+ * @name is a cgroup's directory, absolute or from "." or "..", or else a path under cgroup_mount()
+ * as /proc/PID/cgroup gives it.
+ */
 struct cgroup *cgroup_open(const char *name, GError **error);
 void cgroup_close(struct cgroup *cgroup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cgroup, cgroup_close)

@@ -131,6 +131,20 @@ Test(live_target, a_v1_cgroup_does_too)
 	check_cgroup_below("/sys/fs/cgroup/pids");
 }
 
+Test(target, a_cgroup_with_a_dot_starts_from_the_working_directory)
+{
+	g_autofree char *mount = cgroup_mount(NULL);
+
+	if (!mount)
+		cr_skip_test("no cgroup hierarchy is mounted");
+	cr_assert_null(cgroup_open(".", NULL));
+	cr_assert_eq(chdir(mount), 0);
+
+	g_autoptr(Cgroup) here = cgroup_open("./", NULL);
+
+	cr_assert(here && here->can_sample);
+}
+
 Test(target, a_wrong_target_is_an_error_before_the_command_starts)
 {
 	static const struct {
