@@ -153,9 +153,11 @@ GPtrArray *tracepoint_names(const struct tracefs *tracefs, const char *pattern)
 	g_autoptr(GPtrArray) ids = tracefs_glob(tracefs, id_pattern);
 
 	for (unsigned int i = 0; i < ids->len; i++) {
-		char *name = g_path_get_dirname((char *)ids->pdata[i] + strlen("events/"));
+		const char *id = (char *)ids->pdata[i] + strlen("events/");
 
-		g_ptr_array_add(names, g_strdelimit(name, "/", ':'));
+		/* These describe ftrace's own records, and are no tracepoints. */
+		if (!g_str_has_prefix(id, "ftrace/"))
+			g_ptr_array_add(names, g_strdelimit(g_path_get_dirname(id), "/", ':'));
 	}
 	g_ptr_array_sort(names, compare_names);
 	return names;

@@ -156,8 +156,11 @@ static bool add_tracepoints(struct listing *listing, GError **error)
 static void explain_nothing(const struct listing *listing, GError **error)
 {
 	g_autofree char *words = g_strjoinv("' or '", listing->words);
+	bool only_counters = true;
 
-	if (kind_named(words) <= CACHE)
+	for (char **word = listing->words; *word; word++)
+		only_counters &= kind_named(*word) <= CACHE;
+	if (only_counters)
 		fail(error, "no hardware counter can be opened here, as in many virtual machines; "
 			    "'lprof list sw' shows the timers");
 	else

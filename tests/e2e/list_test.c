@@ -28,7 +28,7 @@ Test(list, no_match_is_an_error)
 	cr_assert_str_empty(outcome.out);
 }
 
-Test(list, it_has_every_tracepoint_that_the_kernel_has_and_mounts_nothing)
+Test(list, it_has_just_the_tracepoints_that_the_kernel_has_and_mounts_nothing)
 {
 	need_tracefs();
 	sh_ok("before=$(grep -c tracefs /proc/mounts); lprof list --raw-dump tracepoint >ours &&"
@@ -38,7 +38,7 @@ Test(list, it_has_every_tracepoint_that_the_kernel_has_and_mounts_nothing)
 	g_autofree char *theirs = tracefs_read(tracefs, "available_events", NULL);
 
 	cr_assert(g_file_set_contents("theirs", theirs, -1, NULL));
-	cr_assert_str_empty(sh_ok("comm -13 <(sort ours) <(sort -u theirs)"));
+	cr_assert_str_empty(sh_ok("comm -3 <(sort ours) <(sort -u theirs)"));
 }
 
 Test(list, record_takes_what_it_lists)
