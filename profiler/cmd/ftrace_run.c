@@ -139,13 +139,26 @@ static int finish_command(const struct run *run, const struct target *target)
 	return only_a_timer ? 0 : status;
 }
 
+static bool check_target(struct target *target, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (target_check(target, &cause))
+		return true;
+
+	bool in_cgroups = target->cgroup_names && target->cgroups;
+
+	return fail(error, "%s%s", cause->message,
+		    in_cgroups ? " (perf ftrace's -G is --graph-funcs here)" : "");
+}
+
 int ftrace_run(const struct ftrace_options *options, struct target *target, GError **error)
 {
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GString) raw = g_string_new(NULL), safe = g_string_new(NULL);
 	g_autoptr(Workload) workload = NULL;
 
-	if (!target_check(target, error))
+	if (!check_target(target, error))
 		return 0;
 	/* First, so that the command holds none of ftrace's files and is not taken for lprof. */
 	if (target->command) {

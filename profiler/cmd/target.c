@@ -29,6 +29,12 @@ static void add_ids(struct argp_state *state, const char *option, const char *ar
 	for (char **word = words; *word; word++) {
 		if (!**word)
 			continue;
+		if (g_str_has_prefix(*word, "function"))
+			argp_error(state, "%s takes ids; perf ftrace's -t is --tracer here",
+				   option);
+		if (g_ascii_isalpha(**word))
+			argp_error(state, "%s takes ids, not names; try %s \"$(pgrep NAME)\"",
+				   option, option);
 
 		pid_t id = option_integer(state, option, *word, 1, INT_MAX);
 
@@ -63,6 +69,14 @@ static void add_cgroups(struct argp_state *state, const char *arg, GPtrArray **n
 		g_ptr_array_add(*names, g_strdup(*word));
 }
 
+static bool is_stray_number(char **command)
+{
+	g_autofree char *program = command ? g_find_program_in_path(command[0]) : NULL;
+
+	return command && !program &&
+	       g_ascii_string_to_unsigned(command[0], 10, 0, INT_MAX, NULL, NULL);
+}
+
 static void check_combination(struct argp_state *state, const struct target *target)
 {
 	enum target_kind kind = target_kind(target);
@@ -71,6 +85,11 @@ static void check_combination(struct argp_state *state, const struct target *tar
 		argp_error(state, "choose tasks (-p, -t) or cgroups (-G), not both");
 	if (kind == TARGET_TASKS && target->all)
 		argp_error(state, "choose tasks (-p, -t) or the whole system (-a), not both");
+	if ((kind == TARGET_TASKS || target->cpu_list) && is_stray_number(target->command))
+		argp_error(state,
+			   "%s is no command; join ids or CPUs with commas, or quote \"$(pidof "
+			   "NAME)\"",
+			   target->command[0]);
 	if (target->no_inherit && kind != TARGET_TASKS && kind != TARGET_COMMAND)
 		argp_error(state, "--no-inherit needs -p, -t or a command as the target");
 }
