@@ -235,8 +235,10 @@ static bool configure(struct ftrace *ftrace, const struct ftrace_options *option
 	GPtrArray *const *filters = options->filters;
 
 	if (options->buffer_kb &&
-	    !set_number(ftrace, OF_BUFFER, "buffer_size_kb", options->buffer_kb, error))
+	    !set_number(ftrace, OF_BUFFER, "buffer_size_kb", options->buffer_kb, error)) {
+		g_prefix_error(error, "give a smaller --buffer-size, as each CPU gets that much: ");
 		return false;
+	}
 	if (!set_cpus(ftrace, target->cpus, error) ||
 	    !set_filter(ftrace, OF_BUFFER, "set_ftrace_filter", filters[FILTER_TRACE], error) ||
 	    !set_filter(ftrace, OF_BUFFER, "set_ftrace_notrace", filters[FILTER_NOTRACE], error))

@@ -162,6 +162,20 @@ Test(live_ftrace, an_unknown_function_is_an_error_and_the_command_never_runs)
 	      "[[ $(lprof ftrace -F 'vfs_rea[d]') == vfs_read ]]");
 }
 
+Test(live_ftrace, funcs_takes_the_lists_and_modules_that_the_filters_take)
+{
+	check("function", "[[ $(lprof ftrace -F 'vfs_read,vfs_writ[e]' | sort | xargs) == "
+			  "'vfs_read vfs_write' ]];"
+			  "! lprof ftrace -F 'vfs_read:mod:*' 2>errors || die it is in no module");
+}
+
+Test(live_ftrace, a_buffer_that_is_too_large_is_named_as_the_cause)
+{
+	check("function",
+	      "! lprof ftrace --tracer function -m 99999G -- true 2>errors || die it went ahead;"
+	      "grep -q 'smaller --buffer-size' errors || die no remedy");
+}
+
 Test(live_ftrace, a_reader_that_leaves_ends_the_trace)
 {
 	check("function", "lprof ftrace --tracer function -T \"$CALLS\" -a -- sleep 200 2>errors |"
