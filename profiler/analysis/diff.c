@@ -64,7 +64,7 @@ void diff_destroy(struct diff *diff)
 static const char *aliased(struct matcher *matcher, enum side s, const char *symbol)
 {
 	GHashTable *aliases = matcher->diff->options.aliases;
-	const char *alias = s == BASE && aliases ? g_hash_table_lookup(aliases, symbol) : NULL;
+	const char *alias = s == BASE ? g_hash_table_lookup(aliases, symbol) : NULL;
 
 	if (alias)
 		g_hash_table_add(matcher->used_aliases, (char *)symbol);
@@ -171,8 +171,7 @@ static gboolean take_stack(gpointer stack, gpointer value G_GNUC_UNUSED, gpointe
 static void warn_of_unused_aliases(const struct matcher *matcher)
 {
 	struct diff *diff = matcher->diff;
-	g_autoptr(GList) names =
-		diff->options.aliases ? g_hash_table_get_keys(diff->options.aliases) : NULL;
+	g_autoptr(GList) names = g_hash_table_get_keys(diff->options.aliases);
 
 	names = g_list_sort(names, (GCompareFunc)strcmp);
 	for (const GList *name = names; name; name = name->next) {

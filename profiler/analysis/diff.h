@@ -22,7 +22,7 @@ struct diff_options {
 	enum normalize normalize;
 	const char *event;    /* NULL for the first that all runs have */
 	double boot_noise;    /* as a fraction */
-	GHashTable *aliases;  /* base name -> new name, both interned; may be NULL */
+	GHashTable *aliases;  /* base name -> new name, both interned */
 	double percent_limit; /* see diff_shows() */
 	bool lock_parent;
 	bool stacks; /* fill diff.stacks */

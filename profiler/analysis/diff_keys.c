@@ -9,6 +9,31 @@ const char *stable_name(const char *symbol)
 	return g_intern_string(stem);
 }
 
+GHashTable *stable_names_of(GHashTable *symbols, GHashTable *aliases)
+{
+	GHashTableIter iter;
+	gpointer name, alias;
+
+	if (!symbols)
+		return NULL;
+
+	GHashTable *names = g_hash_table_new(NULL, NULL);
+
+	g_hash_table_iter_init(&iter, symbols);
+	while (g_hash_table_iter_next(&iter, &name, NULL)) {
+		char *stable = (char *)stable_name(name);
+
+		g_hash_table_add(names, stable);
+		g_hash_table_add(names, g_hash_table_lookup(aliases, stable) ?: stable);
+	}
+	g_hash_table_iter_init(&iter, aliases);
+	while (g_hash_table_iter_next(&iter, &name, &alias)) {
+		if (g_hash_table_contains(names, alias))
+			g_hash_table_add(names, name);
+	}
+	return names;
+}
+
 static guint hash_names(const char *const *names, unsigned int count)
 {
 	uint64_t hash = 0;

@@ -6,6 +6,12 @@
 /** @symbol without what differs between two builds of one function, interned. */
 const char *stable_name(const char *symbol);
 
+/**
+ * The stable names of @symbols, and both names of every alias that leads from or to one of them.
+ * NULL, which lets all through, gives NULL.
+ */
+GHashTable *stable_names_of(GHashTable *symbols, GHashTable *aliases);
+
 /* Both are interned. It is the first member of whatever a table of rows holds. */
 struct row_name {
 	const char *symbol, *dso;

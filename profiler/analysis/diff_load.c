@@ -157,5 +157,13 @@ struct diff *diff_load(const struct diff_input inputs[SIDES], const struct diff_
 	    !add_jobs(jobs, NEW, &inputs[NEW], shared ? base.path : new.path, error))
 		return NULL;
 	run_jobs(jobs, inputs[BASE].reading.jobs ?: g_get_num_processors(), options);
-	return compare_jobs(jobs, inputs, options, notes, error);
+
+	struct diff *diff = compare_jobs(jobs, inputs, options, notes, error);
+	const struct filter *filter = &inputs[BASE].reading.filter;
+
+	if (diff && !diff->rows->len && (filter->symbols || filter->dsos))
+		note_add(diff->warnings,
+			 "%s matches no row on either side. Check the names in a diff without it.",
+			 filter->symbols ? "--symbols" : "--dsos");
+	return diff;
 }

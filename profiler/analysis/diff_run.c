@@ -12,7 +12,7 @@ struct reader {
 	struct diff_run *run;
 	struct recording *recording;
 	const struct diff_options *options;
-	const struct filter *filter;
+	struct filter filter;	  /* of rows, by their stable names */
 	GHashTable *stable_names; /* spares most frames the lock that interning takes */
 	bool saw_kernel;
 };
@@ -104,14 +104,15 @@ static void add_entry(struct reader *reader, struct series *series,
 		      const struct profile_entry *entry)
 {
 	const struct trace *trace = &entry->trace;
-	const struct frame *charged = trace->charged;
+	struct frame charged = *trace->charged;
 	struct observation seen = { entry->period, entry->samples };
 
 	reader->saw_kernel |= trace->leaf->kernel;
 	if (entry->idle)
 		return;
 	observation_add(&series->total, seen);
-	if (!filter_passes_frame(reader->filter, charged))
+	charged.symbol = reader_name(reader, charged.symbol);
+	if (!filter_passes_frame(&reader->filter, &charged))
 		return;
 	if (reader->options->stacks)
 		add_stack(reader, series, trace, seen.amount);
@@ -122,7 +123,7 @@ static void add_entry(struct reader *reader, struct series *series,
 		return;
 	}
 
-	struct row_name name = { reader_name(reader, charged->symbol), charged->dso_name };
+	struct row_name name = { charged.symbol, charged.dso_name };
 	struct run_row *row = row_add(series, name, seen);
 
 	if (trace->first + 1 < trace->depth)
@@ -267,13 +268,13 @@ static bool read_waits(struct reader *reader, GError **error)
 			&g_array_index(latency->rows, struct latency_row, i);
 		struct observation seen = { row->stats.total_ns, row->stats.count };
 		struct frame caller = {
-			.symbol = g_intern_string(row->key),
+			.symbol = stable_name(row->key),
 			.dso_name = row->dso ?: g_intern_static_string(UNKNOWN_NAME),
 		};
 
-		if (!filter_passes_frame(reader->filter, &caller))
+		if (!filter_passes_frame(&reader->filter, &caller))
 			continue;
-		row_add(series, (struct row_name){ stable_name(row->key), caller.dso_name }, seen);
+		row_add(series, (struct row_name){ caller.symbol, caller.dso_name }, seen);
 		observation_add(&series->locks, seen);
 		series->cut_off += !strcmp(row->key, CUT_OFF_NAME) ? seen.count : 0;
 	}
@@ -329,7 +330,9 @@ struct diff_run *diff_run_read(const char *path, const struct recording_options 
 
 	g_autoptr(GHashTable) stable_names = g_hash_table_new(NULL, NULL);
 	g_autoptr(DiffRun) run = g_new0(struct diff_run, 1);
-	struct reader reader = { run, recording, options, &reading->filter, stable_names };
+	g_autoptr(GHashTable) symbols = stable_names_of(reading->filter.symbols, options->aliases);
+	struct filter filter = { .dsos = reading->filter.dsos, .symbols = symbols };
+	struct reader reader = { run, recording, options, filter, stable_names };
 	bool waits = wants_waits(recording_header(recording), options->event);
 
 	run->path = g_intern_string(recording_name(recording));

@@ -387,6 +387,25 @@ Test(diff, filters_choose_rows_and_leave_their_shares_alone)
 	assert_contains(sh_ok(DIFF "--percent-limit 50 old new"), "alloc_fd");
 }
 
+Test(diff, a_symbol_filter_follows_its_function_across_suffixes_and_aliases)
+{
+	const char *const names[] = { "close_fd", "close_fd.isra.0", "file_close_fd" };
+
+	make_runs("old", { { SPIN "close_fd.isra.0", 300 }, { SPIN "alloc_fd", 100 } });
+	make_runs("new", { { SPIN "file_close_fd", 300 }, { SPIN "alloc_fd", 900 } });
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		struct json_object *diff = sh_json(
+			DIFF "--alias close_fd=file_close_fd --symbols %s --format json old new",
+			names[i]);
+
+		cr_assert_eq(json_object_array_length(json_at(diff, "/rows")), 1);
+		cr_assert_str_eq(json_string(row_of(diff, "file_close_fd"), "/presence"), "both");
+		cr_assert_eq(json_double(diff, "/total/base_period"),
+			     json_double(diff, "/total/new_period"));
+	}
+	assert_contains(sh(DIFF "--symbols typo old new").err, "--symbols matches no row");
+}
+
 Test(diff, every_format_keeps_names_as_text_for_any_number_of_threads)
 {
 	const char *const formats[] = { "table", "markdown", "json", "csv", "html" };
