@@ -1,5 +1,7 @@
 #include "profiler/analysis/diff_facts.h"
 
+#include <math.h>
+
 #include "profiler/model/events.h"
 
 /* Shares of lock samples, and of all samples, from which a comparison suffers. */
@@ -52,7 +54,8 @@ static void read_version(const char *version, const char *ret[FACTS])
 static const char *depth_fact(const struct header *header)
 {
 	if (header->identity && header->identity->depth)
-		return intern_printf("%u", header->identity->depth);
+		return intern_printf("%u%s", header->identity->depth,
+				     header->identity->lock_reserve ? "" : ", literal");
 
 	for (unsigned int i = 0; i < header->events->len; i++) {
 		const struct event *event = header_event(header, i);
@@ -199,6 +202,12 @@ static void warn_of_differences(struct diff *diff, const struct series *base,
 		note_add(diff->warnings,
 			 "The sides differ in rate, so recording slowed one more than the other.");
 	}
+	/* Time that only moved to or from the row of cut-off chains would read as a change. */
+	if (diff_is_by_caller(diff) && differ(diff, FACT_DEPTH) &&
+	    fabs(diff->sides[BASE].cut_off - diff->sides[NEW].cut_off) > CUT_OFF_MAX)
+		diff->unjudged = diff->unjudged
+					 ?: "the sides differ in depth, and one lacks callers that "
+					    "the other has";
 	if (differ(diff, FACT_CPUS))
 		note_add(diff->warnings,
 			 "The sides differ in CPUs, and contention grows with their number.");

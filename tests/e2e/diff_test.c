@@ -19,6 +19,7 @@ struct runs {
 	const char *event;  /* cpu-clock */
 	const char *version;
 	unsigned int cpus, idle, lost;
+	unsigned int literal_depth;
 	double work;
 };
 
@@ -40,6 +41,8 @@ static void save_run(const struct runs *runs, unsigned int index)
 	if (runs->version)
 		replace(&header->identity->kernel_version, runs->version);
 	header->cpus_online = header->cpus_available = runs->cpus ?: 4;
+	header->identity->depth = runs->literal_depth;
+	header->identity->lock_reserve = 0;
 	header->closing->work = runs->work;
 	header->closing->duration_ns = 1000000000;
 
@@ -404,6 +407,21 @@ Test(diff, a_symbol_filter_follows_its_function_across_suffixes_and_aliases)
 			     json_double(diff, "/total/new_period"));
 	}
 	assert_contains(sh(DIFF "--symbols typo old new").err, "--symbols matches no row");
+}
+
+Test(diff, callers_that_only_one_side_recorded_are_no_regression)
+{
+	make_runs("deep", { { SPIN "alloc_fd", 300 } });
+	make_runs("shallow", { { SPIN, 300 } }, .literal_depth = 2);
+	make_runs("enough", { { SPIN "alloc_fd", 300 } }, .literal_depth = 3);
+
+	struct outcome outcome = sh(DIFF "--fail-on-regression deep shallow");
+
+	cr_assert_eq(outcome.status, 125);
+	assert_contains(outcome.out, "2, literal");
+	assert_contains(outcome.err, "differ in depth");
+	cr_assert_eq(sh(DIFF "--fail-on-regression shallow deep").status, 125);
+	cr_assert_eq(sh(DIFF "--fail-on-regression deep enough").status, 0);
 }
 
 Test(diff, every_format_keeps_names_as_text_for_any_number_of_threads)
