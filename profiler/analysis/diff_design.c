@@ -157,6 +157,7 @@ bool design_lay_out(struct diff *diff, GPtrArray *const runs[SIDES],
 		}
 		group_by_boot(&diff->sides[s], design, ret[s]);
 	}
+	diff->design.fractions = diff->options.normalize == NORMALIZE_SHARE && !diff->waits;
 	diff->design.boot_noise = diff->options.boot_noise;
 	diff->design.same_boot = has_one_known_boot(&diff->sides[BASE]) &&
 				 has_one_known_boot(&diff->sides[NEW]) &&

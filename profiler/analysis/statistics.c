@@ -299,6 +299,8 @@ static void estimate_side(struct family *family, const struct row *row, enum sid
 	mean->low = fmax(mean->value + padded * expm1(-m), 0);
 	/* All of exp(m) would put a row that comes and goes far above what any run saw. */
 	mean->high = mean->value + padded * (m + m * m / 2);
+	if (family->design->fractions)
+		mean->high = fmin(mean->high, 1);
 }
 
 /* The sides' intervals are lopsided, so each bound combines the two halves that face it. */

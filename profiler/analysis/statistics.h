@@ -51,6 +51,7 @@ struct design_side {
 struct design {
 	struct design_side sides[SIDES];
 	bool same_boot;	   /* all runs of both sides share one boot */
+	bool fractions;	   /* no value can be above 1 */
 	double boot_noise; /* as a fraction; used if design_assumes_boot_noise() */
 };
 

@@ -121,7 +121,7 @@ struct number_text diff_verdict(const struct comparison *test)
 	if (test->verdict != VERDICT_UNCHANGED)
 		return format_text("%s", name);
 	if (test->detectable >= 99.5)
-		return format_text("too few samples");
+		return format_text("too little data");
 	/* Rounded up, so that it never claims too much. */
 	return format_text("%s <%.2gx", name,
 			   test->detectable < 9.9 ? ceil(test->detectable * 10) / 10

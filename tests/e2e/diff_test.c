@@ -424,6 +424,19 @@ Test(diff, callers_that_only_one_side_recorded_are_no_regression)
 	cr_assert_eq(sh(DIFF "--fail-on-regression deep enough").status, 0);
 }
 
+Test(diff, two_runs_far_apart_leave_a_shares_interval_within_the_whole)
+{
+	make_runs("few", { { SPIN "alloc_fd", 100 } }, 1);
+	make_runs("old", { { SPIN "alloc_fd", 3000 } }, 2);
+	sh_ok("cp few/1.data old/1.data");
+
+	struct json_object *diff = sh_json(DIFF "--format json old old");
+
+	cr_assert_eq(json_double(diff, "/rows/0/base/high"), 1);
+	cr_assert_geq(json_double(diff, "/rows/0/change_low"), -1);
+	assert_contains(sh_ok(DIFF "old old"), "too little data");
+}
+
 Test(diff, every_format_keeps_names_as_text_for_any_number_of_threads)
 {
 	const char *const formats[] = { "table", "markdown", "json", "csv", "html" };
