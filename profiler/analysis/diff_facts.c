@@ -174,6 +174,35 @@ static void warn_of_side(struct diff *diff, enum side s, const struct chosen *ru
 	}
 }
 
+static gint by_time(gconstpointer left, gconstpointer right)
+{
+	const struct diff_run *a = ((const struct chosen *)left)->run;
+	const struct diff_run *b = ((const struct chosen *)right)->run;
+
+	return compare_numbers(a->first_time, b->first_time)
+		       ?: compare_numbers(a->last_time, b->last_time);
+}
+
+/* Copies agree perfectly, so they would confirm whatever chance put into the one run. */
+static void warn_of_copies(struct diff *diff, enum side s, const struct chosen *runs)
+{
+	g_autoptr(GArray) sorted = g_array_new(false, false, sizeof(*runs));
+
+	g_array_append_vals(sorted, runs, diff->sides[s].runs);
+	g_array_sort(sorted, by_time);
+	for (unsigned int i = 1; i < sorted->len; i++) {
+		const struct chosen *pair = &g_array_index(sorted, struct chosen, i - 1);
+
+		if (pair->run->last_time && !by_time(pair, pair + 1)) {
+			note_add(diff->warnings,
+				 "%s and %s are one run, and counting it twice makes noise look "
+				 "like a change. Remove the copies.",
+				 pair[0].run->path, pair[1].run->path);
+			return;
+		}
+	}
+}
+
 static bool differ(const struct diff *diff, enum diff_fact fact)
 {
 	const char *base = diff->sides[BASE].facts[fact], *new = diff->sides[NEW].facts[fact];
@@ -255,6 +284,7 @@ void facts_compare(struct diff *diff, struct chosen *const runs[SIDES])
 			gather_fact(diff, s, runs[s], fact);
 		gather_figures(&diff->sides[s], runs[s]);
 		warn_of_side(diff, s, runs[s]);
+		warn_of_copies(diff, s, runs[s]);
 	}
 	warn_of_differences(diff, runs[BASE]->series, runs[NEW]->series);
 	note_assumptions(diff);

@@ -310,6 +310,8 @@ static void describe_run(struct reader *reader)
 
 	if (header->identity && header->identity->boot_id && *header->identity->boot_id)
 		run->boot_id = g_intern_string(header->identity->boot_id);
+	run->first_time = stats->first_time;
+	run->last_time = stats->last_time;
 	run->duration_ns = elapsed_ns(reader->recording);
 	run->work = header->closing && header->closing->work > 0 ? header->closing->work : 0;
 	run->lost = stats->lost ? stats->lost / ((double)stats->lost + stats->samples) : 0;

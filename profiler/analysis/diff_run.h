@@ -29,8 +29,9 @@ struct series {
 /* Its strings are interned. */
 typedef struct diff_run {
 	const char *path;
-	const char *boot_id;	  /* NULL if unknown */
-	const char *facts[FACTS]; /* but for the event and its rate */
+	const char *boot_id;		/* NULL if unknown */
+	const char *facts[FACTS];	/* but for the event and its rate */
+	uint64_t first_time, last_time; /* of its records */
 	double duration_ns;
 	double work; /* 0 if unknown */
 	double lost; /* share of all samples */

@@ -111,7 +111,10 @@ static double parse_percent(struct argp_state *state, const char *option, const 
 
 static void check_arguments(struct argp_state *state, struct arguments *arguments)
 {
-	if (state->arg_num != SIDES)
+	if (state->arg_num > SIDES && arguments->fail_on_regression && !arguments->points)
+		argp_error(state, "give only BASE and NEW; POINTS needs its '=', as in "
+				  "--fail-on-regression=2");
+	else if (state->arg_num != SIDES)
 		argp_error(state, "give BASE and NEW, each a recording or a folder of runs");
 	else if (!strcmp(arguments->paths[BASE], "-") && !strcmp(arguments->paths[NEW], "-"))
 		argp_error(state, "only one side can come from standard input");

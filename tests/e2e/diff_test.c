@@ -149,6 +149,7 @@ Test(diff, the_exit_status_serves_git_bisect)
 	cr_assert_eq(sh(DIFF "--fail-on-regression old missing").status, 125);
 	cr_assert_eq(sh(DIFF "old missing").status, 1);
 	cr_assert_eq(sh(DIFF "--fail-on-regression old").status, 2);
+	assert_contains(sh(DIFF "--fail-on-regression 20 old new").err, "needs its '='");
 
 	struct outcome broken = sh("echo junk > new/6.data; " DIFF "--fail-on-regression old new");
 
@@ -435,6 +436,14 @@ Test(diff, two_runs_far_apart_leave_a_shares_interval_within_the_whole)
 	cr_assert_eq(json_double(diff, "/rows/0/base/high"), 1);
 	cr_assert_geq(json_double(diff, "/rows/0/change_low"), -1);
 	assert_contains(sh_ok(DIFF "old old"), "too little data");
+}
+
+Test(diff, a_copy_of_a_run_is_pointed_out)
+{
+	make_regression(3);
+	cr_assert_str_empty(sh(DIFF "old new").err);
+	assert_contains(sh("cp new/2.data new/saved.data; " DIFF "old new").err,
+			"new/2.data and new/saved.data are one run");
 }
 
 Test(diff, every_format_keeps_names_as_text_for_any_number_of_threads)
