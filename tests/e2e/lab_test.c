@@ -1,0 +1,78 @@
+/* The lab's scripts, with a stand-in for QEMU. `make test-kernels` boots real guests. */
+#include "tests/support/fake_recording.h"
+#include "tests/support/shell.h"
+
+/* A kernel's image holds its name. The boots in $PANICS send all their results, and then die. */
+static const char qemu[] =
+	"#!/bin/bash\n"
+	"while [[ $1 != -kernel ]]; do shift; done\n"
+	"name=$(<\"$2\"); echo \"$name\" >> ~/boots\n"
+	"mkdir -p mock/out mock/lab/result; cp ~/\"$name.data\" mock/out/run-001.data\n"
+	"touch mock/lab/result/std{out,err} serial.tar\n"
+	"echo \"${STATUS:-0}\" > mock/lab/result/status; tar -cf virtio.tar -C mock out lab\n"
+	"if [[ $PANICS == *$(wc -l < ~/boots)* ]]; then end='Kernel panic - not syncing'\n"
+	"else end=\"lab-end $(md5sum < virtio.tar)\"; fi\n"
+	"printf 'lab-start\\n%s\\n' \"$end\" > console\n";
+
+#define COMPARE "PATH=~/mock:$PATH \"$ROOT/scripts/compare-kernels\" -o results "
+
+static void make_kernel(const char *name, unsigned int lock_samples)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+	g_autofree char *path = g_strconcat(name, ".data", NULL);
+
+	fake_sample(fake, .stack = "_raw_spin_lock alloc_fd", .repeat = lock_samples);
+	fake_sample(fake, .stack = "copy_page", .repeat = 1000);
+	fake_save(fake, path);
+	sh_ok("echo %s > %s", name, name);
+}
+
+/* Nothing is built or installed either. */
+static void mock_lab(void)
+{
+	need_program("busybox");
+	need_program("cpio");
+	need_program("readelf");
+	sh_ok("mkdir mock; ln -s /bin/true mock/make; printf '#!/bin/sh\\necho installed\\n' > "
+	      "mock/dpkg-query");
+	cr_assert(g_file_set_contents("mock/qemu", qemu, -1, NULL));
+	sh_ok("mv mock/qemu mock/qemu-system-$(uname -m); chmod +x mock/qemu* mock/dpkg-query");
+	make_kernel("good", 100);
+	make_kernel("bad", 1000);
+}
+
+Test(lab, kernels_take_turns_and_a_failed_boot_is_tried_again_and_not_counted)
+{
+	mock_lab();
+
+	struct outcome outcome =
+		sh("PANICS=2 " COMPARE "--boots=2 --diff --fail-on-regression good bad -- locks");
+
+	cr_assert_eq(outcome.status, 3, "%s", outcome.err);
+	assert_contains(outcome.err, "failed: Kernel panic");
+	assert_contains(outcome.err, "an emulator's");
+	assert_contains(outcome.out, "alloc_fd");
+	cr_assert_str_eq(sh_ok("cat boots"), "good\nbad\nbad\nbad\ngood\n");
+	cr_assert_str_eq(sh_ok("ls results/new"), "boot-1-run-001.data\nboot-2-run-001.data\n");
+}
+
+Test(lab, a_kernel_that_never_boots_or_a_workload_that_fails_makes_bisect_skip)
+{
+	mock_lab();
+	cr_assert_eq(sh("PANICS=1,2 " COMPARE "--attempts 2 good bad -- locks").status, 125);
+	cr_assert_eq(sh("STATUS=1 " COMPARE "good bad -- locks").status, 125);
+	cr_assert_str_eq(sh_ok("cat boots; ls results"), "good\ngood\ngood\n");
+}
+
+Test(lab, a_mistake_in_the_diffs_options_shows_before_any_boot)
+{
+	mock_lab();
+
+	struct outcome outcome = sh(COMPARE "--diff --fail-on-regresion good bad -- locks");
+
+	cr_assert_eq(outcome.status, 2);
+	assert_contains(outcome.err, "--fail-on-regresion");
+	assert_contains(sh(COMPARE "--diff '--normalize work' good bad -- locks").err,
+			"needs --work");
+	sh_ok("test ! -e boots");
+}
