@@ -106,6 +106,9 @@ static void gather_fact(struct diff *diff, enum side s, const struct chosen *run
 		note_add(diff->warnings,
 			 "The %s runs differ in %s, so they are not repeats of one experiment.",
 			 side_names[s], diff_fact_names[fact]);
+	/* record --repeat adds to a folder, so a bisection may have left earlier kernels in it. */
+	if (values->len > 1 && (fact == FACT_RELEASE || fact == FACT_BUILD))
+		diff->unjudged = "a side holds runs of several kernels; give each its own folder";
 	g_ptr_array_add(values, NULL);
 
 	g_autofree char *joined = g_strjoinv(", ", (char **)values->pdata);

@@ -446,6 +446,18 @@ Test(diff, a_copy_of_a_run_is_pointed_out)
 			"new/2.data and new/saved.data are one run");
 }
 
+Test(diff, a_folder_that_mixes_kernels_is_not_judged)
+{
+	make_runs("old", { { SPIN "alloc_fd", 100 } }, .version = "Linux version 6.1.0 #1 SMP");
+	make_runs("new", { { SPIN "alloc_fd", 900 } }, .version = "Linux version 6.1.0 #2 SMP");
+	cr_assert_eq(sh(DIFF "--fail-on-regression old new").status, 3);
+
+	struct outcome mixed = sh("cp old/1.data new/6.data; " DIFF "--fail-on-regression old new");
+
+	cr_assert_eq(mixed.status, 125);
+	assert_contains(mixed.err, "several kernels");
+}
+
 Test(diff, every_format_keeps_names_as_text_for_any_number_of_threads)
 {
 	const char *const formats[] = { "table", "markdown", "json", "csv", "html" };
