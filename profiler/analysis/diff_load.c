@@ -95,6 +95,11 @@ static void run_jobs(GArray *jobs, unsigned int threads, const struct diff_optio
 	unsigned int readers = MIN(threads, jobs->len);
 	GThreadPool *pool = g_thread_pool_new(run_job, (void *)options, readers, true, NULL);
 
+	/*
+	 * GLib makes its C locale at the first use. A thread that waits for that can come back with
+	 * errno set, and g_ascii_string_to_unsigned() then refuses a good number.
+	 */
+	g_ascii_strtoull("0", NULL, 10);
 	for (unsigned int i = 0; i < jobs->len; i++) {
 		struct job *job = &g_array_index(jobs, struct job, i);
 

@@ -378,6 +378,12 @@ Test(diff, lock_waits_are_compared_as_samples_are)
 	assert_contains(sh("lprof diff old sampled").err, "cannot be compared");
 }
 
+Test(diff, lock_waits_can_be_read_by_many_threads_at_once)
+{
+	save_waits("old", 100);
+	sh_ok("for i in {1..20}; do lprof diff --jobs 8 old old || exit; done");
+}
+
 Test(diff, filters_choose_rows_and_leave_their_shares_alone)
 {
 	make_regression(2);
