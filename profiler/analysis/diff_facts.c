@@ -60,16 +60,15 @@ static const char *depth_fact(const struct header *header)
 	for (unsigned int i = 0; i < header->events->len; i++) {
 		const struct event *event = header_event(header, i);
 
-		if (event_is_dummy(event))
+		/* Of a wait's two events, only the first has chains. */
+		if (event_is_dummy(event) || !(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 			continue;
-		if (!(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
-			return g_intern_static_string("no chains");
 		if (event->attr.sample_max_stack &&
 		    event->attr.sample_max_stack < PERF_MAX_STACK_DEPTH)
 			return intern_printf("%u, literal", event->attr.sample_max_stack);
 		return g_intern_static_string("full");
 	}
-	return NULL;
+	return header->own[OWN_LOCK_WAITS] ? NULL : g_intern_static_string("no chains");
 }
 
 void facts_read(const struct header *header, bool preempt_rt, const char *ret[FACTS])

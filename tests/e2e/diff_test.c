@@ -384,6 +384,21 @@ Test(diff, lock_waits_can_be_read_by_many_threads_at_once)
 	sh_ok("for i in {1..20}; do lprof diff --jobs 8 old old || exit; done");
 }
 
+Test(diff, the_depth_is_that_of_the_event_with_chains)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
+					.sample_period = 1,
+					.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID };
+
+	fake_event_attr(fake, "cycles", attr);
+	fake_sample(fake, fake_event(fake, "cpu-clock"), SPIN "alloc_fd");
+	fake->header->identity->depth = 0;
+	fake_save(fake, "a.data");
+	cr_assert_str_eq(json_string(sh_json(DIFF "--format json a.data a.data"), "/base/depth"),
+			 "full");
+}
+
 Test(diff, filters_choose_rows_and_leave_their_shares_alone)
 {
 	make_regression(2);
