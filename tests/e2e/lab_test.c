@@ -14,7 +14,9 @@ static const char qemu[] =
 	"else end=\"lab-end $(md5sum < virtio.tar)\"; fi\n"
 	"printf 'lab-start\\n%s\\n' \"$end\" > console\n";
 
-#define COMPARE "PATH=~/mock:$PATH \"$ROOT/scripts/compare-kernels\" -o results "
+#define COMPARE                    \
+	"LPROF_LAB_CACHE=~/cache " \
+	"PATH=~/mock:$PATH \"$ROOT/scripts/compare-kernels\" -o results "
 
 static void make_kernel(const char *name, unsigned int lock_samples)
 {
@@ -62,6 +64,21 @@ Test(lab, a_kernel_that_never_boots_or_a_workload_that_fails_makes_bisect_skip)
 	cr_assert_eq(sh("PANICS=1,2 " COMPARE "--attempts 2 good bad -- locks").status, 125);
 	cr_assert_eq(sh("STATUS=1 " COMPARE "good bad -- locks").status, 125);
 	cr_assert_str_eq(sh_ok("cat boots; ls results"), "good\ngood\ngood\n");
+}
+
+Test(lab, a_kernel_package_gives_its_image_and_any_other_package_is_refused)
+{
+	need_program("dpkg-deb");
+	mock_lab();
+	sh_ok("mkdir -p tree/{DEBIAN,boot}; chmod -R 755 tree;"
+	      " printf 'Package: linux-image\\nVersion: 1\\nArchitecture: %%s\\n' $(dpkg "
+	      "--print-architecture) > tree/DEBIAN/control;"
+	      " dpkg-deb -b tree headers.deb; cp bad tree/boot/vmlinuz-1; dpkg-deb -b tree "
+	      "image.deb");
+	assert_contains(sh(COMPARE "good headers.deb -- locks").err,
+			"not a package with one kernel image");
+	sh_ok(COMPARE "--boots 1 good image.deb -- locks");
+	cr_assert_str_eq(sh_ok("cat boots"), "good\nbad\n");
 }
 
 Test(lab, a_mistake_in_the_diffs_options_shows_before_any_boot)
