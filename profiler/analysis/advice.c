@@ -26,6 +26,9 @@ static void advise_on_cut_off(struct report *report, const struct report_event *
 	if (!(event->fields & PERF_SAMPLE_CALLCHAIN))
 		remedy = g_strdup(
 			"there are no call chains; record with 'lprof record -g --depth 2'");
+	else if (event->fields & PERF_SAMPLE_STACK_USER && !event->literal_depth)
+		remedy = g_strdup("their stacks end early; record a larger --depth or dwarf,SIZE, "
+				  "or give missing binaries to --symfs");
 	else if (event->literal_depth && event->literal_depth < 8)
 		remedy = g_strdup_printf("the kernel cut chains at %u frames; 'lprof record -g "
 					 "--depth 2' keeps the callers",
