@@ -8,8 +8,9 @@
 /* Classes that only this file sees. */
 enum {
 	NAME_IDLE = 1 << 12,
-	NAME_INLINE = 1 << 13, /* a wrapper that exists only inlined */
-	NAME_UNSEEN = NAME_IDLE | NAME_INLINE,
+	NAME_INLINE = 1 << 13,	  /* a wrapper that exists only inlined */
+	NAME_CXX_CLASS = 1 << 14, /* its members with "lock" in their names are user locks */
+	NAME_UNSEEN = NAME_IDLE | NAME_INLINE | NAME_CXX_CLASS,
 };
 
 #define NAME_MAX_LENGTH 63
@@ -91,8 +92,7 @@ static const struct lock_names {
 	  "{task,rq,inode,hlist_bl,pmd,pud}_{lock,unlock}{,_irq,_irqsave,_irqrestore} "
 	  "inode_{lock,unlock}_{shared,nested} raw_spin_rq_{lock,unlock}_irq{,restore} "
 	  "{i_mmap,anon_vma}_{lock,unlock}_{read,write} lock_sock __netif_tx_{lock,unlock}{,_bh} "
-	  "__pipe_{lock,unlock} unlock_page_lruvec{,_irq,_irqrestore} "
-	  "__gthread_{,recursive_}mutex_{lock,trylock,unlock}" },
+	  "__pipe_{lock,unlock} unlock_page_lruvec{,_irq,_irqrestore}" },
 
 	/* What lock code calls: waking, preemption, paravirtual waits, debugging and tracing. */
 	{ { LOCK_HELPER },
@@ -123,6 +123,22 @@ static const struct lock_names {
 	{ { LOCK_USER, LOCK_RELEASE },
 	  "pthread_mutex_unlock{,_full,_usercnt} pthread_rwlock_{,rd,wr}unlock "
 	  "pthread_spin_unlock mtx_unlock" },
+	/* What they call. In a static program, no file says that this is the C library. */
+	{ { LOCK_LIBC },
+	  "lll_{lock_wait,lock_wake,unlock_wake}{,_private} lll_{clocklock,timedlock}_wait "
+	  "lll_{lock,trylock,clocklock,unlock}_elision futex_{lock_pi,clocklock}64 "
+	  "futex_abstimed_wait{,_common}{,64} clock_gettime{,64} timedwait{,_cp}" },
+	/* libstdc++ and libc++ reach them through these, which -O0 does not inline. */
+	{ { LOCK_USER, LOCK_ACQUIRE },
+	  "gthread_{,recursive_}mutex_{lock,trylock,timedlock} "
+	  "std::__glibcxx_rwlock_{,try,timed}{rd,wr}lock "
+	  "std::__libcpp_{,recursive_}mutex_{lock,trylock}" },
+	{ { LOCK_USER, LOCK_RELEASE },
+	  "gthread_{,recursive_}mutex_unlock "
+	  "std::__{glibcxx_rwlock,libcpp_mutex,libcpp_recursive_mutex}_unlock" },
+	{ { NAME_CXX_CLASS },
+	  "std::{,recursive_,shared_}{,timed_}mutex std::{unique,shared,scoped}_lock "
+	  "std::lock_guard std::__{shared_mutex_pthread,shared_mutex_base,timed_mutex_impl}" },
 
 	{ { LOCK_FUTEX },
 	  "do_futex __{x64,ia32,arm64,riscv,s390x,se,do}_sys_futex{,_time32,_wait,_wake}" },
@@ -220,11 +236,17 @@ static bool is_x86_interrupt_entry(const char *name)
 	       (g_str_has_prefix(name, "asm_sysvec_") || g_str_has_prefix(name, "asm_exc_"));
 }
 
+/* A guard's destructor releases too. */
+static bool name_says_release(const char *name)
+{
+	return strstr(name, "unlock") || strstr(name, "::~");
+}
+
 /* Adds a class that comes from outside the table. The name must then tell the kind. */
 static void add_class(struct lock_role *role, unsigned int class, const char *name)
 {
 	if (!(role->classes & (LOCK_KERNEL_CLASSES | LOCK_USER))) {
-		if (strstr(name, "unlock"))
+		if (name_says_release(name))
 			role->kind = LOCK_RELEASE;
 		else if (class == LOCK_TEXT && strstr(name, "slowpath"))
 			role->kind = LOCK_SPINNING;
@@ -250,7 +272,7 @@ struct lock_role lock_role_kernel(const char *name, bool in_text, const GRegex *
 
 	struct lock_role role = look_up(name, name_stem_length(name));
 
-	if (role.classes & LOCK_USER)
+	if (role.classes & (LOCK_USER | LOCK_LIBC))
 		role = (struct lock_role){ 0 };
 	role.classes &= ~NAME_UNSEEN;
 	if (is_x86_interrupt_entry(name))
@@ -261,18 +283,44 @@ struct lock_role lock_role_kernel(const char *name, bool in_text, const GRegex *
 	return role;
 }
 
+/* One function is pthread_mutex_lock@@GLIBC_2.2.5 and __GI___pthread_mutex_lock. */
+static struct lock_role c_role(const char *name)
+{
+	const char *plain = g_str_has_prefix(name, "__GI_") ? name + strlen("__GI_") : name;
+
+	plain += strspn(plain, "_");
+	return look_up(plain, MIN(name_stem_length(plain), strcspn(plain, "@")));
+}
+
+/* @name follows "std::", and goes on with template arguments, an ABI tag or a member. */
+static struct lock_role std_role(const char *name)
+{
+	/* libc++ keeps everything in an inline namespace. */
+	if (g_str_has_prefix(name, "__1::"))
+		name += strlen("__1::");
+
+	g_autofree char *key = g_strdup_printf("std::%.*s", (int)strcspn(name, "<[:@."), name);
+	struct lock_role role = look_up(key, strlen(key));
+	g_autofree char *untagged =
+		g_strndup(name, (g_strrstr(name, "[abi:") ?: strchr(name, 0)) - name);
+	const char *member = g_strrstr(untagged, "::");
+
+	if (role.classes & NAME_CXX_CLASS && member && strstr(member, "lock"))
+		return (struct lock_role){ LOCK_USER, name_says_release(member) ? LOCK_RELEASE
+										: LOCK_ACQUIRE };
+	return role;
+}
+
 struct lock_role lock_role_user(const char *name, const GRegex *extra)
 {
 	name = name ?: "";
 
-	/* One function is pthread_mutex_lock@@GLIBC_2.2.5 and __GI___pthread_mutex_lock. */
-	const char *plain = g_str_has_prefix(name, "__GI_") ? name + strlen("__GI_") : name;
+	g_autofree char *demangled = name_demangle(name);
+	const char *plain = demangled ?: name;
+	struct lock_role role = g_str_has_prefix(plain, "std::") ? std_role(plain + strlen("std::"))
+								 : c_role(plain);
 
-	plain += strspn(plain, "_");
-
-	struct lock_role role = look_up(plain, MIN(name_stem_length(plain), strcspn(plain, "@")));
-
-	if (!(role.classes & LOCK_USER))
+	if (!(role.classes & (LOCK_USER | LOCK_LIBC)))
 		role = (struct lock_role){ 0 };
 	add_extra(&role, name, extra);
 	return role;
@@ -335,9 +383,11 @@ static bool is_lock_header(const char *file)
 	return false;
 }
 
-bool lock_inline_wrapper(const char *function, const char *file)
+bool lock_inline_wrapper(const char *function, const char *file, const GRegex *extra)
 {
 	if (file && is_lock_header(file))
+		return true;
+	if (lock_role_user(function, extra).classes & (LOCK_USER | LOCK_EXTRA))
 		return true;
 	return function && look_up(function, name_stem_length(function)).classes &
 				   (LOCK_KERNEL_CLASSES | NAME_INLINE);

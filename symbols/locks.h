@@ -15,7 +15,7 @@ enum lock_class {
 
 	/* Not lock code, but the walk must know them. */
 	LOCK_HELPER = 1 << 6,	 /* on the closed list of functions that lock code calls */
-	LOCK_LIBC = 1 << 7,	 /* any code of the C library; set from the file, not the name */
+	LOCK_LIBC = 1 << 7,	 /* any code of the C library, mostly known by its file */
 	LOCK_FUTEX = 1 << 8,	 /* the futex system call's entry functions */
 	LOCK_INTERRUPT = 1 << 9, /* interrupt entry: its caller was interrupted, and made no call */
 };
@@ -54,6 +54,6 @@ bool function_is_idle(const char *name);
 
 /**
  * Whether an inlined function only takes or releases a lock for its caller, as spin_lock() does.
- * @file is the source file of a line inside it, or NULL.
+ * @file is the source file of a line inside it, or NULL. @extra is as above.
  */
-bool lock_inline_wrapper(const char *function, const char *file);
+bool lock_inline_wrapper(const char *function, const char *file, const GRegex *extra);

@@ -521,7 +521,8 @@ const struct source_line *recording_line(struct recording *recording, const stru
 
 	if (!count)
 		return NULL;
-	while (past_locks && --count && lock_inline_wrapper(line->function ?: "", line->file))
+	while (past_locks && --count &&
+	       lock_inline_wrapper(line->function, line->file, recording->options.lock_func))
 		line++;
 	return line->file ? line : NULL;
 }

@@ -117,12 +117,11 @@ Test(live_user_locks, the_c_librarys_debug_symbols_are_not_needed)
 	assert_parents_and_lines(NO_DEBUG_FILES);
 }
 
-Test(live_user_locks, the_futex_system_call_is_charged_to_the_caller)
+static void assert_futex_is_charged(const char *program)
 {
 	struct json_object *report;
 
-	need_kernel_sampling();
-	sh_ok("lprof " RECORD "--call-graph dwarf --depth 2 -- user_locks futex 0.2");
+	sh_ok("lprof " RECORD "--call-graph dwarf --depth 2 -- %s futex 0.2", program);
 	report = sh_json(REPORT);
 	cr_assert_str_eq(json_string(report, "/events/0/rows/0/symbol"), "take_futex");
 	/* The loop does little else. */
@@ -130,6 +129,47 @@ Test(live_user_locks, the_futex_system_call_is_charged_to_the_caller)
 		     json_int(report, "/samples"));
 	assert_contains(json_object_to_json_string(json_at(report, "/events/0/rows/0/locks")),
 			"futex_wait");
+}
+
+Test(live_user_locks, the_futex_system_call_is_charged_to_the_caller)
+{
+	need_kernel_sampling();
+	assert_futex_is_charged("user_locks");
+}
+
+Test(live_user_locks, so_it_is_in_a_static_program)
+{
+	need_kernel_sampling();
+	need_program("gcc");
+	sh_ok("gcc -O2 -static -pthread -o user_locks " SOURCE);
+	assert_futex_is_charged("./user_locks");
+}
+
+Test(live_user_locks, cxx_guards_are_charged_to_their_line_inlined_or_not)
+{
+	static const char source[] = "#include <mutex>\n"
+				     "std::mutex mutex; volatile int count;\n"
+				     "int main() { for (int i = 0; i < 2000000; i++) {\n"
+				     "std::unique_lock<std::mutex> guard(mutex);\n"
+				     "count = i; } }\n";
+	static const char *const builds[] = { "g++ -O0", "clang++ -O2" };
+
+	need_kernel_sampling();
+	need_program("g++");
+	need_program("clang++");
+	scratch_enter();
+	cr_assert(g_file_set_contents("guard.cc", source, -1, NULL));
+	for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
+		sh_ok("%s -g -pthread guard.cc -o guard && lprof " RECORD
+		      "--call-graph dwarf --depth 2 -- ./guard",
+		      builds[i]);
+		cr_assert_str_eq(sh_ok(REPORT
+				       "--no-demangle --dsos guard --sort symbol,srcline | jq -r "
+				       "'.events[0].rows[] | select(.lock_samples > 0) | .symbol + "
+				       ".srcline' | "
+				       "sed 's,/.*/, ,' | sort"),
+				 "main guard.cc:4\nmain guard.cc:5\n", "%s", builds[i]);
+	}
 }
 
 Test(live_user_locks, annotate_marks_the_c_librarys_spinlock)

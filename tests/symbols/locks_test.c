@@ -69,6 +69,49 @@ Test(locks, glibc_aliases_are_one_user_lock)
 	cr_assert_eq(lock_role_user("mutex_lock", NULL).classes, 0);
 }
 
+Test(locks, cxx_wrappers_are_user_locks_mangled_or_not)
+{
+	static const char *const acquire[] = {
+		"__gthread_mutex_lock",
+		"_ZL20__gthread_mutex_lockP15pthread_mutex_t",
+		"std::lock_guard<std::mutex>::lock_guard",
+		"std::shared_mutex::lock_shared",
+		"std::__1::mutex::lock@plt",
+		"std::__1::unique_lock<std::__1::mutex>::unique_lock[abi:v15]",
+	};
+	static const char *const release[] = {
+		"_ZNSt5mutex6unlockEv",
+		"std::unique_lock<std::mutex>::~unique_lock",
+		"std::__glibcxx_rwlock_unlock",
+	};
+	static const char *const neither[] = {
+		"std::mutex::mutex",
+		"std::mutex",
+		"std::",
+		"shop::mutex::lock",
+		"std::weak_ptr<std::mutex>::lock",
+		"std::unique_lock<my::lock>::swap",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(acquire); i++) {
+		cr_expect_eq(lock_role_user(acquire[i], NULL).classes, LOCK_USER, "%s", acquire[i]);
+		cr_expect_eq(lock_role_user(acquire[i], NULL).kind, LOCK_ACQUIRE, "%s", acquire[i]);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(release); i++)
+		cr_expect_eq(lock_role_user(release[i], NULL).kind, LOCK_RELEASE, "%s", release[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(neither); i++)
+		cr_expect_eq(lock_role_user(neither[i], NULL).classes, 0, "%s", neither[i]);
+}
+
+Test(locks, a_pattern_covers_inlined_wrappers_and_a_guards_destructor_releases)
+{
+	g_autoptr(GRegex) extra = g_regex_new("^Guard::", 0, 0, NULL);
+
+	cr_assert(lock_inline_wrapper("Guard::Guard", "guard.h", extra));
+	cr_assert_not(lock_inline_wrapper("Guard::Guard", "guard.h", NULL));
+	cr_assert_eq(lock_role_user("Guard::~Guard", extra).kind, LOCK_RELEASE);
+}
+
 Test(locks, pattern_matches_without_suffixes)
 {
 	g_autoptr(GRegex) extra = g_regex_new("^my_(un)?lock$", 0, 0, NULL);
@@ -90,11 +133,14 @@ Test(locks, classes_are_parsed_or_refused)
 
 Test(locks, inlined_wrappers_are_known_by_name_or_header)
 {
-	cr_assert(lock_inline_wrapper("spin_lock", NULL));
-	cr_assert(lock_inline_wrapper("class_spinlock_constructor", "include/linux/spinlock.h"));
-	cr_assert(lock_inline_wrapper("std::mutex::lock", "/usr/include/c++/12/bits/std_mutex.h"));
-	cr_assert_not(lock_inline_wrapper("pick_file", "fs/file.c"));
-	cr_assert_not(lock_inline_wrapper("files_lookup_fd_locked", "include/linux/fdtable.h"));
+	cr_assert(lock_inline_wrapper("spin_lock", NULL, NULL));
+	cr_assert(lock_inline_wrapper("class_spinlock_constructor", "include/linux/spinlock.h",
+				      NULL));
+	cr_assert(lock_inline_wrapper("std::mutex::lock", "/usr/include/c++/12/bits/std_mutex.h",
+				      NULL));
+	cr_assert_not(lock_inline_wrapper("pick_file", "fs/file.c", NULL));
+	cr_assert_not(
+		lock_inline_wrapper("files_lookup_fd_locked", "include/linux/fdtable.h", NULL));
 }
 
 Test(locks, ranges_give_each_address_the_role_of_its_function)
