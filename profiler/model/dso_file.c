@@ -33,8 +33,19 @@ static bool same_inode(int fd, const struct file_id *id)
 	       (uint32_t)generation == (uint32_t)id->generation;
 }
 
+/* cp keeps the inode of the file that it overwrites. */
+static bool written_since(int fd, const struct timespec *time)
+{
+	struct stat status;
+
+	if (!time->tv_sec || fstat(fd, &status) < 0)
+		return false;
+	return status.st_mtim.tv_sec == time->tv_sec ? status.st_mtim.tv_nsec > time->tv_nsec
+						     : status.st_mtim.tv_sec > time->tv_sec;
+}
+
 static bool check(const struct binary *binary, int fd, const struct dso_wanted *wanted,
-		  bool elsewhere, bool copied, GError **error)
+		  const struct header *header, const struct symbol_options *options, GError **error)
 {
 	const struct build_id *recorded = &wanted->id.build_id, *found = binary_build_id(binary);
 	const char *path = binary_path(binary);
@@ -47,16 +58,23 @@ static bool check(const struct binary *binary, int fd, const struct dso_wanted *
 			    build_id_text(recorded).hex);
 	if (recorded->size && !wanted->inode_too)
 		return true;
-	if (elsewhere)
+	if (dso_file_from_elsewhere(header, options))
 		return fail(error,
 			    "%s may not match the recording, which is from another machine and has "
 			    "no build id for it",
 			    path);
-	if (wanted->id.inode && !copied && !same_inode(fd, &wanted->id))
+	if (!wanted->id.inode || options->symfs)
+		return true;
+	if (!same_inode(fd, &wanted->id))
 		return fail(
 			error,
 			"%s does not match the recording: its inode differs, so it was rebuilt or "
 			"replaced, or the process ran in a container",
+			path);
+	if (!recorded->size && written_since(fd, &header->modified))
+		return fail(
+			error,
+			"%s may not match the recording, which is older and has no build id for it",
 			path);
 	return true;
 }
@@ -101,8 +119,7 @@ struct binary *dso_file_open(const struct dso_wanted *wanted, const struct heade
 	g_autoptr(GError) why = NULL;
 	int fd = file_open_regular(path, &why);
 	g_autoptr(Binary) binary = fd < 0 ? NULL : binary_open_fd(fd, path, &search, &why);
-	bool good = binary && check(binary, fd, wanted, dso_file_from_elsewhere(header, options),
-				    options->symfs, &why);
+	bool good = binary && check(binary, fd, wanted, header, options, &why);
 
 	if (fd >= 0)
 		close(fd);

@@ -163,6 +163,17 @@ Test(dso, rebuilt_file_is_told_by_inode)
 	cr_assert_str_eq(name(scene), "other");
 }
 
+Test(dso, file_overwritten_in_place_is_told_by_its_date)
+{
+	g_autoptr(Scene) scene = scene_create();
+
+	identify_by_inode(scene);
+	scene->header->modified = (struct timespec){ 1000, 5 };
+	sh_ok("touch -d @1000.000000006 prog");
+	cr_assert_str_eq(name(scene), "none");
+	assert_contains(note(scene), "older");
+}
+
 Test(dso, file_here_does_not_name_one_from_another_machine)
 {
 	g_autoptr(Scene) scene = scene_create();
