@@ -135,18 +135,24 @@ static const struct sort_key *find_key(const char *name, GError **error)
 
 bool sort_order_parse(const char *list, struct sort_order *ret, GError **error)
 {
-	g_auto(GStrv) names = g_strsplit(*list ? list : " ", ",", -1);
+	g_autofree char *whole = *list == '+' ? g_strconcat(SORT_DEFAULT ",", list + 1, NULL)
+					      : g_strdup(*list ? list : " ");
+	g_auto(GStrv) names = g_strsplit(whole, ",", -1);
 
 	*ret = (struct sort_order){ 0 };
 	for (char **name = names; *name; name++) {
-		const struct sort_key *key = find_key(g_strstrip(*name), error);
+		/* perf names the ranking too, which here is always the same. */
+		if (!strcmp(g_strstrip(*name), "overhead") && names[1])
+			continue;
+
+		const struct sort_key *key = find_key(*name, error);
 
 		if (!key)
 			return false;
 		if (sort_order_find(ret, key->name) < 0)
 			ret->keys[ret->count++] = key;
 	}
-	return true;
+	return ret->count || sort_order_parse(SORT_DEFAULT, ret, error);
 }
 
 int sort_order_find(const struct sort_order *order, const char *name)

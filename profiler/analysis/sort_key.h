@@ -37,7 +37,7 @@ struct sort_order {
 	const struct sort_key *keys[SORT_MAX];
 };
 
-/** Parses a comma-separated list of keys. */
+/** Parses a comma-separated list of keys. After a leading "+" they add to the default. */
 bool sort_order_parse(const char *list, struct sort_order *ret, GError **error);
 
 /** The position of the key called @name, or -1. */

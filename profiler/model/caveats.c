@@ -26,6 +26,21 @@ static bool has_chains(const struct event *event)
 	return event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 }
 
+static bool has_frequency(const struct event *event)
+{
+	return event->attr.freq;
+}
+
+static bool lacks_cpu(const struct event *event)
+{
+	return !(event->attr.sample_type & PERF_SAMPLE_CPU);
+}
+
+static bool lacks_time(const struct event *event)
+{
+	return !(event->attr.sample_type & PERF_SAMPLE_TIME);
+}
+
 static bool lacks_link_register(const struct event *event)
 {
 	return has_chains(event) && event->attr.type != PERF_TYPE_TRACEPOINT &&
@@ -77,15 +92,39 @@ static void note_losses(struct recording *recording, GPtrArray *notes)
 	uint64_t pages = header->identity ? header->identity->ring_pages : PERF_RING_PAGES;
 
 	if (stats->lost)
-		note_add(notes,
-			 "%s lost %.2f%% of its samples; record with -m %" PRIu64 " or a lower -F",
+		note_add(notes, "%s lost %.2f%% of its samples; record with -m %" PRIu64 "%s",
 			 recording_name(recording),
 			 100.0 * stats->lost / ((double)stats->lost + stats->samples),
-			 MAX(pages, PERF_RING_PAGES / 8) * 4);
+			 MAX(pages, PERF_RING_PAGES / 8) * 4,
+			 any_event(header, has_frequency) ? " or a lower -F" : "");
 	if (header->closing && header->closing->files_gone)
 		note_add(notes,
 			 "%" PRIu64 " mapped files were gone before their names could be stored",
 			 header->closing->files_gone);
+}
+
+static void note_filters(struct recording *recording, GPtrArray *notes)
+{
+	const struct filter *filter = &recording_options(recording)->filter;
+	const struct recording_stats *stats = recording_stats(recording);
+	const struct header *header = recording_header(recording);
+	const char *name = recording_name(recording);
+
+	if (filter->cpus && any_event(header, lacks_cpu))
+		note_add(notes,
+			 "samples of %s do not say their CPU, so --cpu drops them; record with "
+			 "perf's --sample-cpu",
+			 name);
+	if (!filter->by_time || !stats->samples)
+		return;
+	if (any_event(header, lacks_time))
+		note_add(notes,
+			 "samples of %s do not say their time, so --time cannot choose among them; "
+			 "record with perf's --timestamp",
+			 name);
+	else if (filter->from_ns > stats->last_time || filter->to_ns < stats->first_time)
+		note_add(notes, "--time is outside %s, which runs from %.6f to %.6f", name,
+			 stats->first_time / 1e9, stats->last_time / 1e9);
 }
 
 void caveats_note(struct recording *recording, const struct source_stats *source)
@@ -107,6 +146,11 @@ void caveats_note(struct recording *recording, const struct source_stats *source
 		note_add(notes,
 			 "%s: skipped %" PRIu64 " records that are damaged or belong to no event",
 			 name, stats->malformed + source->stray_samples);
+	if (source->late_records && recording_options(recording)->ordered &&
+	    !recording_options(recording)->live)
+		note_add(notes, "%s: %" PRIu64 " records came too late to be put in time order",
+			 name, source->late_records);
+	note_filters(recording, notes);
 	note_losses(recording, notes);
 	note_chains(recording, notes);
 }

@@ -1,50 +1,11 @@
-#include "profiler/model/recording.h"
-
+/* Opening a recording, and reading its records into samples. */
 #include "profiler/model/caveats.h"
-#include "profiler/model/chain.h"
-#include "profiler/model/counters.h"
-#include "profiler/model/deferred.h"
 #include "profiler/model/events.h"
-#include "profiler/model/evidence.h"
-#include "profiler/model/namer.h"
+#include "profiler/model/recording_private.h"
 
-#define LEAVES_AHEAD 16
 #define PROGRESS_BYTES (8 << 20)
 /* Newer perf marks the samples that its own filter dropped. */
 #define MISC_LOST_SAMPLES_FILTERED (1 << 15)
-/* The frames that a user lock may have below its caller. */
-#define USER_LOCK_FRAMES 16
-/* By then the kernel's symbols have mostly been read, on another thread. */
-#define SAMPLES_BEFORE_NAMES 100000
-
-struct recording {
-	char *name;
-	struct recording_options options;
-	struct source *source;
-	GPtrArray *notes;
-	GPtrArray *event_names;
-	GError *error;
-
-	/* Samples that were read and not yet given. */
-	const struct record *next, *end;
-	struct sample parsed, counted;
-	const struct sample *current;
-	const struct sample *reading; /* whose counters are being given */
-	struct counters counters;
-	struct deferred *deferred; /* NULL until a sample waits */
-	bool started, ended, paused, filtering;
-
-	struct machine machine;
-	struct chain_builder builder;
-	struct namer *namer;
-	struct trace_options tracing;
-	struct evidence evidence;
-	bool wants_evidence, kernel_loaded;
-
-	struct recording_stats stats;
-	uint64_t lost_in_rings, lost_by_events;
-	uint64_t progress_due;
-};
 
 static struct source_options source_options_for(const struct recording_options *options)
 {
@@ -115,44 +76,6 @@ void recording_destroy(struct recording *recording)
 	g_free(recording);
 }
 
-/* Derives from the options what the walk is told. */
-static void configure_tracing(struct recording *recording)
-{
-	const struct recording_options *options = &recording->options;
-	unsigned int classes = options->lock_classes ?: LOCK_TEXT | LOCK_SPIN;
-	bool has_stacks = header_has_user_stacks(recording_header(recording));
-
-	if (classes & LOCK_SPIN && recording->kernel_loaded &&
-	    kernel_is_preempt_rt(recording->machine.kernel))
-		classes |= LOCK_SLEEP;
-	if (!has_stacks)
-		classes &= ~LOCK_USER;
-	if (options->lock_func)
-		classes |= LOCK_EXTRA;
-
-	recording->machine.ignores_user_code =
-		options->lock_time_only && !(classes & (LOCK_USER | LOCK_EXTRA));
-	recording->tracing = (struct trace_options){
-		.lock_parent = options->lock_parent,
-		.classes = classes,
-		.depth = options->depth,
-		.user_inlines = options->inlines == INLINES_ALL || (options->inlines && has_stacks),
-		.kernel_inlines = options->inlines == INLINES_ALL ||
-				  (options->inlines && options->symbols.vmlinux),
-	};
-}
-
-static void load_kernel(struct recording *recording)
-{
-	if (recording->kernel_loaded)
-		return;
-	recording->kernel_loaded = true;
-	recording->wants_evidence = false;
-	evidence_load_kernel(&recording->evidence, recording->machine.kernel,
-			     recording->error ? NULL : &recording->error);
-	configure_tracing(recording);
-}
-
 static bool names_kernel_file(const struct recording *recording)
 {
 	return recording->options.symbols.kallsyms || recording->options.symbols.vmlinux;
@@ -162,7 +85,7 @@ static bool names_kernel_file(const struct recording *recording)
 static void start(struct recording *recording, const struct event *event)
 {
 	recording->started = true;
-	configure_tracing(recording);
+	recording_configure_tracing(recording);
 	if (event->attr.exclude_kernel && !names_kernel_file(recording))
 		return;
 
@@ -176,7 +99,7 @@ static void start(struct recording *recording, const struct event *event)
 	if (recording->wants_evidence && source_can_reopen(recording->source))
 		evidence_read(&recording->evidence, recording->name);
 	if (names_kernel_file(recording))
-		load_kernel(recording);
+		recording_load_kernel(recording);
 }
 
 /* perf ends by asking each event what it lost, which counts the rings' losses once more. */
@@ -226,8 +149,10 @@ static void apply_sideband(struct recording *recording, const struct record *raw
 		break;
 	}
 	machine_apply(&recording->machine, &record);
-	if (record.type == PERF_RECORD_KSYMBOL)
+	if (record.type == PERF_RECORD_KSYMBOL) {
 		namer_kernel_changed(recording->namer, record.ksymbol.start, record.ksymbol.length);
+		recording->stats.kernel_changes++;
+	}
 }
 
 static void show_progress(struct recording *recording)
@@ -356,7 +281,7 @@ bool recording_finish(struct recording *recording, GError **error)
 	struct recording_stats *stats = &recording->stats;
 
 	if (names_kernel_file(recording))
-		load_kernel(recording);
+		recording_load_kernel(recording);
 	if (recording->error) {
 		g_propagate_error(error, g_error_copy(recording->error));
 		return false;
@@ -367,7 +292,9 @@ bool recording_finish(struct recording *recording, GError **error)
 	if (header->closing)
 		stats->lost = MAX(stats->lost, header->closing->lost);
 	if (!stats->complete && !stats->samples)
-		return fail(error, "%s ends before its first sample (%s); record again",
+		return fail(error,
+			    "%s ends before its first sample (%s); read it again once it is whole, "
+			    "or record again",
 			    recording->name,
 			    source->incomplete ?: "its recorder was killed, or is still running");
 	caveats_note(recording, source);
@@ -391,153 +318,6 @@ int32_t recording_pid_of(struct recording *recording, int32_t tid)
 	const struct thread *thread = tasks_find(recording->machine.tasks, tid);
 
 	return thread ? thread->process->pid : NO_TASK;
-}
-
-static bool needs_user_frames(const struct recording *recording, enum chain_need need)
-{
-	return need == CHAIN_FULL ||
-	       (need == CHAIN_LOCK_PARENT && recording->tracing.classes & (LOCK_USER | LOCK_EXTRA));
-}
-
-/* Most kernel samples are not in lock code, and knowing so early saves keeping their chains. */
-static void add_lock_callers(struct recording *recording, struct chain *chain)
-{
-	bool named = recording->stats.samples > SAMPLES_BEFORE_NAMES && !recording->wants_evidence;
-
-	if (named) {
-		load_kernel(recording);
-		if (namer_is_ordinary(recording->namer, chain->locations[0]))
-			return;
-	}
-	chain_callers(&recording->builder, recording->current, false, chain);
-	if (named)
-		chain->depth = namer_lock_reach(recording->namer, chain->locations, chain->depth);
-}
-
-void recording_chain(struct recording *recording, enum chain_need need, struct chain *ret)
-{
-	const struct trace_options *tracing = &recording->tracing;
-	const struct sample *sample = recording->current;
-
-	ret->depth = 1;
-	ret->addresses[0] = sample->ip;
-	ret->locations[0] = machine_locate(&recording->machine, sample->misc, sample->pid,
-					   sample->tid, sample->ip);
-	if (need == CHAIN_LEAF)
-		return;
-
-	if (needs_user_frames(recording, need)) {
-		bool whole = need == CHAIN_FULL && !tracing->depth;
-
-		recording->builder.user_limit =
-			whole ? CHAIN_MAX : USER_LOCK_FRAMES + MAX(tracing->depth, 1);
-		chain_callers(&recording->builder, recording->current, true, ret);
-	} else if (ret->locations[0] & LOCATION_KERNEL) {
-		add_lock_callers(recording, ret);
-	}
-}
-
-static bool takes_leaves(const struct recording *recording, enum chain_need need)
-{
-	return !recording->filtering && !recording->wants_evidence && !recording->deferred &&
-	       !recording->reading && !needs_user_frames(recording, need);
-}
-
-unsigned int recording_next_leaves(struct recording *recording, enum chain_need need,
-				   struct leaf *ret, unsigned int max)
-{
-	if (recording->next == recording->end || !takes_leaves(recording, need))
-		return 0;
-
-	const struct record *record = recording->next;
-	const struct event *event = record->event;
-	const struct layout layout = event->layout;
-	unsigned int count = 0;
-
-	if (!layout.ip || !layout.tid || !layout.period ||
-	    event->attr.sample_type & PERF_SAMPLE_READ)
-		return 0;
-
-	max = MIN(max, recording->end - record);
-	for (; count < max && record->event == event; count++, record++) {
-		const struct unaligned_header *header = record->data;
-		const uint8_t *data = record->data;
-		int32_t task[2];
-
-		if (count + LEAVES_AHEAD < max)
-			__builtin_prefetch(record[LEAVES_AHEAD].data);
-		if (header->size < layout.fixed_size)
-			break;
-		memcpy(task, data + layout.tid, sizeof(task));
-
-		location_t location =
-			machine_locate(&recording->machine, header->misc, task[0], task[1],
-				       *(const unaligned_u64 *)(data + layout.ip));
-
-		if (need != CHAIN_LEAF && location & LOCATION_KERNEL &&
-		    !(recording->kernel_loaded && namer_is_ordinary(recording->namer, location)))
-			break;
-		ret[count] =
-			(struct leaf){ location, *(const unaligned_u64 *)(data + layout.period),
-				       event->index, !task[1] };
-	}
-	recording->next = record;
-	return count;
-}
-
-void recording_kernel_chain(struct recording *recording, const uint64_t *returns,
-			    unsigned int count, struct chain *ret)
-{
-	ret->locations[0] = ret->addresses[0] = LOCATION_UNKNOWN;
-	ret->depth = CLAMP(count, 1, CHAIN_MAX);
-	for (unsigned int i = 0; i < MIN(count, CHAIN_MAX); i++) {
-		ret->addresses[i] = returns[i];
-		ret->locations[i] =
-			machine_locate_kernel(&recording->machine, returns[i]) | LOCATION_RETURN;
-	}
-}
-
-bool recording_trace(struct recording *recording, const location_t *locations, unsigned int depth,
-		     struct trace *ret)
-{
-	/* Kernel frames come first, so a recording of user code never loads kernel symbols. */
-	if (locations[0] & LOCATION_KERNEL)
-		load_kernel(recording);
-	namer_trace(recording->namer, locations, depth, &recording->tracing, ret);
-	return filter_passes_frame(&recording->options.filter, ret->charged);
-}
-
-unsigned int recording_lines(struct recording *recording, const struct frame *frame,
-			     const struct source_line **ret)
-{
-	return namer_lines(recording->namer, frame, ret);
-}
-
-const struct source_line *recording_line(struct recording *recording, const struct frame *frame,
-					 bool past_locks)
-{
-	const struct source_line *line;
-	unsigned int count = recording_lines(recording, frame, &line);
-
-	if (!count)
-		return NULL;
-	while (past_locks && --count &&
-	       lock_inline_wrapper(line->function, line->file, recording->options.lock_func))
-		line++;
-	return line->file ? line : NULL;
-}
-
-void recording_set_locks(struct recording *recording, bool lock_parent, unsigned int classes)
-{
-	recording->options.lock_parent = lock_parent;
-	recording->options.lock_classes = classes;
-	configure_tracing(recording);
-}
-
-unsigned int recording_lock_classes(struct recording *recording)
-{
-	configure_tracing(recording);
-	return recording->tracing.classes;
 }
 
 const char *recording_event_name(struct recording *recording, const struct event *event)
@@ -570,12 +350,6 @@ const struct recording_stats *recording_stats(const struct recording *recording)
 const struct source_stats *recording_source_stats(const struct recording *recording)
 {
 	return source_stats(recording->source);
-}
-
-struct kernel *recording_kernel(struct recording *recording)
-{
-	load_kernel(recording);
-	return recording->machine.kernel;
 }
 
 GPtrArray *recording_notes(struct recording *recording)

@@ -40,6 +40,7 @@ struct recording_stats {
 	uint64_t lost;
 	uint32_t lost_cpu; /* of the latest loss, or NO_CPU */
 	uint64_t throttles;
+	uint64_t kernel_changes;	   /* after each, a kernel location may have another name */
 	uint64_t malformed;		   /* records too short for their fields */
 	uint64_t first_time, last_time;	   /* of samples */
 	uint64_t unwind_ends[UNWIND_ENDS]; /* of the copied stacks that were unwound */

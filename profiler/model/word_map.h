@@ -26,7 +26,7 @@ void word_map_deinit(struct word_map *map);
 /** @size zeroed bytes that never move and live as long as @map, whether or not it lists them. */
 void *word_map_alloc(struct word_map *map, size_t size);
 
-/** @key must be new, and @value not NULL. */
+/** Replaces what @key had. @value must not be NULL. */
 void word_map_insert(struct word_map *map, uint64_t key, void *value);
 
 /** Asks for huge pages under a big table that is read at random, and returns it. */

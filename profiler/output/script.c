@@ -4,6 +4,7 @@
 
 #include "profiler/model/events.h"
 #include "profiler/model/word_map.h"
+#include "profiler/output/chain_texts.h"
 #include "profiler/output/report.h"
 #include "profiler/output/text.h"
 #include "profiler/perfdata/tracing.h"
@@ -26,7 +27,8 @@ struct piece {
 struct printer {
 	struct recording *recording;
 	const struct script_options *options;
-	GString *out, *scratch;
+	GString *out, *scratch, *frames;
+	struct chain_texts *texts;
 	struct word_map places; /* struct piece by frame: what follows its address */
 	struct word_map comms;	/* struct piece by interned name */
 	GPtrArray *events;	/* by index: GString, its padded name */
@@ -260,8 +262,8 @@ static void put_place(struct printer *printer, const struct frame *frame, uint64
 	if (!place)
 		place = keep_piece(&printer->places, frame, format_place(printer, frame));
 	if (fields & FIELD_IP)
-		put_number(printer->out, address, 16, ADDRESS_WIDTH, ' ', 0);
-	put(printer->out, place->text, place->length);
+		put_number(printer->frames, address, 16, ADDRESS_WIDTH, ' ', 0);
+	put(printer->frames, place->text, place->length);
 }
 
 /* In a chain perf gives the offset in a file, and the address only where there is no file. */
@@ -270,49 +272,70 @@ static void put_chain(struct printer *printer, const struct trace *trace, unsign
 	const struct chain *chain = &printer->chain;
 	unsigned int unmapped = 0;
 
-	g_string_append_c(printer->out, '\n');
+	g_string_append_c(printer->frames, '\n');
 	for (unsigned int i = trace->first; i < trace->depth; i++) {
 		const struct frame *frame = trace->frames[i];
 		uint64_t address = frame->address;
 
 		if (!address && !strcmp(frame->dso_name, UNKNOWN_NAME))
 			address = chain_next_unmapped(chain, &unmapped);
-		g_string_append_c(printer->out, '\t');
+		g_string_append_c(printer->frames, '\t');
 		put_place(printer, frame, address, fields);
 	}
-	g_string_append_c(printer->out, '\n');
+	g_string_append_c(printer->frames, '\n');
+}
+
+/* What follows a sample's heading, or NULL if a filter rejects its chain. */
+static const GString *format_frames(struct printer *printer, unsigned int fields, bool chained)
+{
+	const struct chain *chain = &printer->chain;
+	GString *out = g_string_truncate(printer->frames, 0);
+	struct trace trace;
+
+	if (!recording_trace(printer->recording, chain->locations, chain->depth, &trace))
+		return NULL;
+	if (chained) {
+		put_chain(printer, &trace, fields);
+	} else if (fields & (PLACE_FIELDS | FIELD_SRCLINE)) {
+		g_string_append_c(out, ' ');
+		put_place(printer, trace.charged,
+			  trace.charged == trace.leaf ? chain->addresses[0]
+						      : trace.charged->address,
+			  fields);
+	} else {
+		g_string_append_c(out, '\n');
+	}
+	return out;
+}
+
+static const struct chain_text *frames_text(struct printer *printer, const struct event *event,
+					    unsigned int fields)
+{
+	static const struct chain_text none = { .length = 1, .text = "\n" };
+	const struct recording_options *options = recording_options(printer->recording);
+	uint64_t variant = recording_stats(printer->recording)->kernel_changes << 32 | event->index;
+	bool placed = fields & (PLACE_FIELDS | FIELD_SRCLINE);
+	bool chained = placed && prints_chain(printer, event);
+	enum chain_need need = options->lock_parent ? CHAIN_LOCK_PARENT : CHAIN_LEAF;
+	struct chain *chain = &printer->chain;
+
+	if (!placed && !options->filter.dsos && !options->filter.symbols)
+		return &none;
+	recording_chain(printer->recording, chained ? CHAIN_FULL : need, chain);
+	return chain_texts_find(printer->texts, chain, variant)
+		       ?: chain_texts_keep(printer->texts, chain, variant,
+					   format_frames(printer, fields, chained));
 }
 
 static bool put_sample(struct printer *printer, const struct sample *sample)
 {
-	const struct recording_options *options = recording_options(printer->recording);
 	unsigned int fields = fields_for(printer, sample->event);
-	bool placed = fields & (PLACE_FIELDS | FIELD_SRCLINE);
-	bool chained = placed && prints_chain(printer, sample->event);
-	struct chain *chain = &printer->chain;
-	struct trace trace;
+	const struct chain_text *frames = frames_text(printer, sample->event, fields);
 
-	if (placed || options->filter.dsos || options->filter.symbols) {
-		recording_chain(printer->recording,
-				chained		       ? CHAIN_FULL
-				: options->lock_parent ? CHAIN_LOCK_PARENT
-						       : CHAIN_LEAF,
-				chain);
-		if (!recording_trace(printer->recording, chain->locations, chain->depth, &trace))
-			return false;
-	}
-
+	if (frames->hidden)
+		return false;
 	put_heading(printer, sample, fields);
-	if (chained) {
-		put_chain(printer, &trace, fields);
-	} else if (placed) {
-		g_string_append_c(printer->out, ' ');
-		put_place(printer, trace.charged,
-			  trace.charged == trace.leaf ? sample->ip : trace.charged->address,
-			  fields);
-	} else {
-		g_string_append_c(printer->out, '\n');
-	}
+	put(printer->out, frames->text, frames->length);
 	return true;
 }
 
@@ -345,7 +368,10 @@ uint64_t script_print(struct recording *recording, const struct script_options *
 	g_autoptr(GString) text = g_string_sized_new(2 * FLUSH_BYTES);
 	g_autoptr(GString) scratch = g_string_new(NULL);
 	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(string_free);
-	struct printer printer = { recording, options, text, scratch, .events = events };
+	g_autoptr(GString) frames = g_string_new(NULL);
+	g_autoptr(ChainTexts) texts = chain_texts_create();
+	struct printer printer = { recording, options,	       text, scratch, frames,
+				   texts,     .events = events };
 	const struct sample *sample = recording_next(recording);
 	bool had_formats = recording_header(recording)->tracing_data;
 	uint64_t printed = 0;

@@ -49,7 +49,9 @@ Test(live_oracle, counts_equal_perfs_on_a_many_library_workload)
 
 Test(live_oracle, script_prints_what_perf_script_prints)
 {
-	static const char *const recordings[] = { "", "-g", "-a -g" };
+	/* perf drops a whole chain if a stray user frame looks like a marker. */
+	static const char *const recordings[] = { "", "-g --kernel-callchains",
+						  "-a -g --kernel-callchains" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(recordings); i++) {
 		sh_ok("perf record -o perf.data -q -N -e cpu-clock:k %s -- locks dup -d 0.1",
@@ -57,7 +59,8 @@ Test(live_oracle, script_prints_what_perf_script_prints)
 		/* Without names, since a function may have several. */
 		sh_ok("strip() { grep -vP '^\\t(?!ffffffff)' | sed -E 's/(ffffffff[0-9a-f]{8}) "
 		      ".*/\\1/'; }; "
-		      "perf script -i perf.data | strip > perf.txt; lprof script | strip > "
+		      "perf script -i perf.data -c locks-dup | strip > perf.txt; lprof script -c "
+		      "locks-dup | strip > "
 		      "lprof.txt; "
 		      "test -s perf.txt && diff perf.txt lprof.txt >&2");
 	}

@@ -125,3 +125,17 @@ Test(processes, tasks_outside_the_pid_namespace_do_not_take_each_others_names)
 	fake_sample(fake, .stack = "0x1800", .idle = true);
 	cr_assert_str_eq(places(fake), " swapper ([unknown]) ");
 }
+
+Test(processes, filter_that_cannot_match_says_why)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_event_attr(fake, "cycles",
+			(struct perf_event_attr){ .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+								 PERF_SAMPLE_TIME });
+	fake_sample(fake, .stack = "f", .time = 7500000000);
+	fake_save(fake, "perf.data");
+	assert_contains(sh("lprof report --cpu 0").err, "--sample-cpu");
+	assert_contains(sh("lprof report --time 0,2").err, "from 7.500000 to 7.500000");
+	cr_assert_str_empty(sh("lprof report --time 7,8").err);
+}

@@ -87,6 +87,8 @@ Test(report, each_sort_key_is_a_field)
 {
 	cr_assert_eq(samples("--sort comm", "comm", "beta"), 53);
 	cr_assert_eq(samples("--sort pid,tid", "tid", "100"), 47);
+	cr_assert_eq(samples("--sort +comm", "symbol", "memcpy"), 46);
+	cr_assert_eq(samples("--sort overhead,comm", "comm", "beta"), 53);
 	cr_assert_eq(samples("--sort cpu", "cpu", "1"), 10);
 	cr_assert_eq(samples("--sort lock", "lock", "_raw_spin_lock"), 10);
 	cr_assert(g_str_has_prefix(json_string(rows("--only-locks -s callsite"), "/0/callsite"),
