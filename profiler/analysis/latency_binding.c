@@ -80,6 +80,39 @@ static bool bind_task(struct action *action, const struct setting *task,
 	return true;
 }
 
+/* Where the key of a start has the id of the task that waits, or -1. */
+static int task_place(const struct rule *rule)
+{
+	for (unsigned int i = 0; rule->task.names && i < rule->steps->len; i++) {
+		const struct step *step = rule->steps->pdata[i];
+		char *const *key = rule_step_key(rule, step);
+
+		for (int j = 0; step->role == STEP_START && key[j]; j++) {
+			if (!g_ascii_strcasecmp(key[j], rule->task.names[0]))
+				return j;
+		}
+	}
+	return -1;
+}
+
+/* An end without a start is of the task in its key. Tracepoints put "X_comm" beside "X_pid". */
+static void bind_end_task(struct action *action, const struct rule *rule)
+{
+	int place = task_place(rule);
+
+	if (place < 0)
+		return;
+
+	const char *id = rule_step_key(rule, action->step)[place];
+	int prefix = strlen(id) - (g_str_has_suffix(id, "pid") ? strlen("pid") : 0);
+	g_autofree char *name = g_strdup_printf("%.*scomm", prefix, id);
+
+	action->task_id = field_create(&action->scope, id, NULL);
+	action->task_name = field_create(&action->scope, name, NULL);
+	if (action->task_name && action->task_name->kind != VALUE_TEXT)
+		g_clear_pointer(&action->task_name, field_destroy);
+}
+
 static bool bind_action(struct action *action, const struct rule *rule, GError **error)
 {
 	const struct field_scope *scope = &action->scope;
@@ -93,6 +126,8 @@ static bool bind_action(struct action *action, const struct rule *rule, GError *
 			action->by[i] = field_create(scope, rule->by.names[i], NULL);
 		action->columns |= (action->by[i] != NULL) << i;
 	}
+	if (step->role == STEP_END)
+		bind_end_task(action, rule);
 	return step->role != STEP_START || (bind_condition(&action->filter, rule->filter.text,
 							   rule->filter.place, scope, error) &&
 					    bind_task(action, &rule->task, scope, error));

@@ -17,9 +17,9 @@ struct action {
 	struct field *by[RULE_FIELDS_MAX];
 	unsigned int columns; /* a bit for each of those that is not NULL */
 
-	/* Of a start; each may be NULL. */
-	struct condition *filter;
-	struct field *task_id, *task_name;
+	/* Each may be NULL. */
+	struct condition *filter;	   /* of a start */
+	struct field *task_id, *task_name; /* of a start or an end */
 };
 
 struct event_binding {

@@ -176,7 +176,9 @@ static bool find_owner(const struct matcher *matcher, const struct action *actio
 	if (action->task_id) {
 		ret->tid = field_word(action->task_id, hit->sample);
 		ret->pid = recording_pid_of(hit->reader->recording, ret->tid);
-		ret->comm = (const char *)(uintptr_t)field_word(action->task_name, hit->sample);
+		ret->comm = UNKNOWN_NAME;
+		if (action->task_name)
+			ret->comm = (char *)(uintptr_t)field_word(action->task_name, hit->sample);
 	} else {
 		ret->tid = hit->sample->tid;
 		ret->pid = hit->sample->pid;

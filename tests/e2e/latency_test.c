@@ -295,6 +295,19 @@ Test(latency, a_wakeup_belongs_to_the_woken_task_and_ends_when_it_runs)
 	cr_assert_eq(json_int(match("--rule wakeup --tid 100"), "/pairs"), 0);
 }
 
+Test(latency, a_switch_without_a_wakeup_is_an_unmatched_end_of_the_task_that_comes_in)
+{
+	fake_tracepoint(fake, "sched:sched_waking", "char comm[16]; int pid");
+	end = fake_tracepoint(fake, "sched:sched_switch",
+			      "int prev_pid; char next_comm[16]; int next_pid");
+	fake_comm(fake, 7, 8, "back");
+	at(10, end, "prev_pid=100 next_comm=back next_pid=8");
+	assert_counts(match("--rule wakeup --tid 100"), 0, 0, 0);
+	assert_counts(match("--rule wakeup --tid 8"), 0, 0, 1);
+	assert_counts(match("--rule wakeup --pid 7"), 0, 0, 1);
+	assert_counts(match("--rule wakeup --comms back"), 0, 0, 1);
+}
+
 Test(latency, interrupts_pair_by_cpu_and_have_names)
 {
 	const struct event *soft = fake_tracepoint(fake, "irq:softirq_entry", "unsigned int vec");
