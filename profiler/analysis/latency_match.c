@@ -1,5 +1,7 @@
 #include "profiler/analysis/latency_match.h"
 
+#include <inttypes.h>
+
 #include "profiler/analysis/latency_binding.h"
 #include "profiler/analysis/latency_callers.h"
 #include "profiler/analysis/latency_tally.h"
@@ -46,6 +48,7 @@ struct matcher {
 
 	struct tally *tally;
 	uint64_t unmatched_starts, unmatched_ends, spanned_loss;
+	uint64_t filtered; /* pairs */
 	struct chain chain;
 };
 
@@ -286,6 +289,7 @@ static void end(struct matcher *matcher, const struct action *action, const stru
 		struct open_wait *open)
 {
 	if (open->ignored) {
+		matcher->filtered++;
 		recycle(matcher, open);
 		return;
 	}
@@ -421,6 +425,17 @@ void matcher_add(struct matcher *matcher, unsigned int input, const struct sampl
 		matcher->unmatched_ends += find_owner(matcher, idle_end, &hit, &owner);
 }
 
+static void explain_emptiness(const struct matcher *matcher, GPtrArray *remarks)
+{
+	if (matcher->filtered)
+		note_add(remarks, "The %s out every wait, %" PRIu64 " in all.",
+			 matcher->options->family ? "target and the filters leave"
+						  : "filters leave",
+			 matcher->filtered);
+	if (recording_options(matcher->readers->recording)->filter.by_time)
+		note_add(remarks, "Only waits that both start and end within --time count.");
+}
+
 struct latency *matcher_finish(struct matcher *matcher)
 {
 	for (unsigned int i = 0; i < matcher->count; i++) {
@@ -437,6 +452,8 @@ struct latency *matcher_finish(struct matcher *matcher)
 	latency->unmatched_starts = matcher->unmatched_starts;
 	latency->unmatched_ends = matcher->unmatched_ends;
 	latency->spanned_loss = matcher->spanned_loss;
+	if (!latency->all.count)
+		explain_emptiness(matcher, latency->remarks);
 	for (unsigned int i = 0; i < matcher->count; i++) {
 		latency->lost += matcher->readers[i].stats->lost;
 		latency->complete &= matcher->readers[i].stats->complete;

@@ -194,7 +194,7 @@ void latency_print(const struct latency_view *view, const struct table_style *st
 
 	print_summary(latency, style, out);
 	if (!latency->all.count) {
-		fputs("\nNo wait both started and ended.\n", out);
+		fputs("\nThere are no waits to show.\n", out);
 		return;
 	}
 	print_rows(view, style, out);

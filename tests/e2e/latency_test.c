@@ -374,6 +374,16 @@ Test(latency, conditions_choose_waits)
 		1, 1, 1);
 }
 
+Test(latency, filters_that_leave_nothing_say_so)
+{
+	three_jobs();
+	assert_contains(json_string(match(JOB_RULE "--filter 'name == typo'"), "/notes/0"),
+			"filters leave out every wait, 3 in all");
+	assert_contains(sh_ok("lprof latency " JOB_RULE "--comms nobody"), "filters leave out");
+	assert_contains(sh_ok("lprof latency " JOB_RULE "--time 1,2"), "within --time");
+	assert_lacks(sh_ok("lprof latency " JOB_RULE "--filter 'job == 1'"), "filters leave out");
+}
+
 Test(latency, a_rule_file_means_the_same_however_it_was_saved)
 {
 	three_jobs();
