@@ -268,6 +268,39 @@ static bool check_columns(const struct setting *by, const GPtrArray *actions, GE
 	return true;
 }
 
+static bool keys_can_be_equal(const struct action *a, const struct action *b)
+{
+	for (unsigned int i = 0; i < a->key_length; i++) {
+		if ((a->key[i] && a->key[i]->kind == VALUE_TEXT) !=
+		    (b->key[i] && b->key[i]->kind == VALUE_TEXT))
+			return false;
+	}
+	return true;
+}
+
+static bool check_key(const struct action *action, const GPtrArray *actions, GError **error)
+{
+	for (unsigned int i = 0; i < actions->len; i++) {
+		const struct action *start = actions->pdata[i];
+
+		if (start->step->role == STEP_START && keys_can_be_equal(action, start))
+			return true;
+	}
+	return fail(error,
+		    "%s: this key never equals the start's, for one has text where the other has "
+		    "a number; give like fields in the same order",
+		    action->step->place);
+}
+
+bool binding_is_used(const struct binding *binding)
+{
+	for (unsigned int i = 0; i < binding->events->len; i++) {
+		if (g_array_index(binding->events, struct event_binding, i).actions->len)
+			return true;
+	}
+	return false;
+}
+
 bool bindings_check(const struct rule *rule, struct binding *const *bindings, unsigned int count,
 		    GError **error)
 {
@@ -283,6 +316,10 @@ bool bindings_check(const struct rule *rule, struct binding *const *bindings, un
 				"place of -i to record them",
 				count > 1 ? "the recordings have" : "the recording has",
 				step->event, rule->name);
+	}
+	for (unsigned int i = 0; i < actions->len; i++) {
+		if (!check_key(actions->pdata[i], actions, error))
+			return false;
 	}
 	return check_columns(&rule->by, actions, error);
 }

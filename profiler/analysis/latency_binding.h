@@ -39,6 +39,9 @@ struct binding *binding_create(const struct rule *rule, struct recording *record
 void binding_destroy(struct binding *binding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binding, binding_destroy)
 
+/** Whether the recording has any of the rule's events. */
+bool binding_is_used(const struct binding *binding);
+
 /** Fails unless the recordings together have the events and the fields that @rule needs. */
 bool bindings_check(const struct rule *rule, struct binding *const *bindings, unsigned int count,
 		    GError **error);

@@ -159,6 +159,13 @@ struct matcher *matcher_create(const struct rule *rule, const struct latency_inp
 	}
 	if (!bindings_check(rule, bindings, count, error))
 		return NULL;
+	for (unsigned int i = 0; i < count; i++) {
+		if (!binding_is_used(bindings[i])) {
+			fail(error, "%s has none of the events of rule '%s'; leave it out",
+			     recording_name(inputs[i].recording), rule->name);
+			return NULL;
+		}
+	}
 	return g_steal_pointer(&matcher);
 }
 

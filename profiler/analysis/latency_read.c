@@ -41,6 +41,24 @@ static bool check_offset(const struct latency_input *input, const struct sample 
 	return true;
 }
 
+/* Without them no rule fits, and the complaint about its events or fields would mislead. */
+static bool check_formats(struct recording *recording, GError **error)
+{
+	const struct header *header = recording_header(recording);
+	bool missing = false;
+
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		if (header_event(header, i)->format)
+			return true;
+		missing |= header_event(header, i)->attr.type == PERF_TYPE_TRACEPOINT;
+	}
+	return !missing ||
+	       fail(error,
+		    "%s lacks the formats of its tracepoints, which perf puts at the end of a "
+		    "file; give the whole file to -i, not through a pipe, or record again",
+		    recording_name(recording));
+}
+
 struct latency *latency_read(const struct rule *rule, const struct latency_input *inputs,
 			     unsigned int count, const struct latency_options *options,
 			     GError **error)
@@ -53,7 +71,8 @@ struct latency *latency_read(const struct rule *rule, const struct latency_input
 
 		heads[i] = recording_next(recording);
 		if (!(heads[i] ? check_offset(&inputs[i], heads[i], error)
-			       : recording_finish(recording, error)))
+			       : recording_finish(recording, error)) ||
+		    !check_formats(recording, error))
 			return NULL;
 		summed += !heads[i] && recording_header(recording)->own[OWN_LOCK_WAITS];
 	}

@@ -406,6 +406,8 @@ Test(latency, a_rule_that_does_not_fit_the_recording_says_why)
 		{ JOB_RULE "--filter 'size == big'", "size is a number" },
 		{ JOB_RULE "--filter 'name > 1'", "name is text" },
 		{ JOB_RULE "--by 'size[0]'", "is not an array" },
+		{ "--start 'job:queued(name)' --end 'job:done(id)'",
+		  "--end: this key never equals" },
 	};
 
 	three_jobs();
@@ -416,6 +418,34 @@ Test(latency, a_rule_that_does_not_fit_the_recording_says_why)
 		cr_assert(outcome.status == 1 && !*outcome.out, "%s", cases[i][0]);
 		assert_contains(outcome.err, cases[i][1]);
 	}
+}
+
+Test(latency, a_recording_that_adds_nothing_is_refused)
+{
+	three_jobs();
+	fake_save(fake, "jobs");
+	destroy();
+	create();
+	syscall_events();
+	at(10, begin, "id=0");
+	fake_save(fake, "calls");
+
+	struct outcome outcome = sh("lprof latency " JOB_RULE "-i jobs -i calls");
+
+	cr_assert_eq(outcome.status, 1);
+	assert_contains(outcome.err, "calls has none of the events");
+}
+
+Test(latency, a_cut_recording_of_perf_is_said_to_lack_its_formats)
+{
+	need_shared();
+
+	struct outcome outcome =
+		sh("head -c 200000 $SHARED/kernels/6.12-amd64/contention.perf.data >cut; "
+		   "lprof latency --rule lock -i cut");
+
+	cr_assert_eq(outcome.status, 1);
+	assert_contains(outcome.err, "cut lacks the formats");
 }
 
 Test(latency, wrong_usage_exits_with_2)
