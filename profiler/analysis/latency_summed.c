@@ -28,7 +28,14 @@ static enum column column_of(const char *name)
 	return column;
 }
 
-bool latency_check_summable(const struct rule *rule, bool *by_address, GError **error)
+static bool picks_samples(const struct filter *filter)
+{
+	return filter->pids || filter->tids || filter->cpus || filter->comms || filter->by_time;
+}
+
+bool latency_check_summable(const struct rule *rule, const struct latency_options *options,
+			    const struct recording_options *reading, bool *by_address,
+			    GError **error)
 {
 	static const char remedy[] = "record single events, without --aggregate";
 
@@ -38,6 +45,9 @@ bool latency_check_summable(const struct rule *rule, bool *by_address, GError **
 			error, "only the built-in rule 'lock' is summed in the kernel; %s", remedy);
 	if (rule->filter.text)
 		return fail_usage(error, "waits that are summed cannot be filtered; %s", remedy);
+	if (picks_samples(&options->owners) || picks_samples(&reading->filter))
+		return fail_usage(error, "summed waits have no task, CPU or time to filter by; "
+					 "choose a target when recording them");
 	for (char **name = rule->by.names; *name; name++) {
 		if (column_of(*name) == BY_OTHER)
 			return fail_usage(
@@ -93,11 +103,6 @@ static void add_sum(struct tally *tally, const struct rule *rule, struct recordi
 					       .max_ns = sum->max_ns });
 }
 
-static bool picks_samples(const struct filter *filter)
-{
-	return filter->pids || filter->tids || filter->cpus || filter->comms || filter->by_time;
-}
-
 /* Adds a recording's sums to @tally, and what it could not sum to @counts. */
 static bool add_recording(struct tally *tally, const struct rule *rule, struct recording *recording,
 			  bool by_address, struct lock_waits *counts, GError **error)
@@ -132,14 +137,9 @@ struct latency *latency_from_sums(const struct rule *rule, const struct latency_
 	struct lock_waits counts = { 0 };
 	bool by_address, complete = true;
 
-	if (!latency_check_summable(rule, &by_address, error))
+	if (!latency_check_summable(rule, options, recording_options(inputs->recording),
+				    &by_address, error))
 		return NULL;
-	if (picks_samples(&options->owners) ||
-	    picks_samples(&recording_options(inputs->recording)->filter)) {
-		fail_usage(error, "summed waits have no task, CPU or time to filter by; choose a "
-				  "target when recording them");
-		return NULL;
-	}
 	for (unsigned int i = 0; i < count; i++) {
 		if (!add_recording(tally, rule, inputs[i].recording, by_address, &counts, error)) {
 			g_prefix_error(error, "%s: ", recording_name(inputs[i].recording));

@@ -7,7 +7,9 @@
  * Fails unless sums can answer what is asked, before or after they are taken. Sets *@by_address
  * if they must be kept for each lock.
  */
-bool latency_check_summable(const struct rule *rule, bool *by_address, GError **error);
+bool latency_check_summable(const struct rule *rule, const struct latency_options *options,
+			    const struct recording_options *reading, bool *by_address,
+			    GError **error);
 
 /** The recordings must be finished. It is an error if one of them has no sums. */
 struct latency *latency_from_sums(const struct rule *rule, const struct latency_input *inputs,

@@ -165,7 +165,8 @@ static bool prepare_counter(struct session *session, GError **error)
 		.include_self = job->record->include_self,
 	};
 
-	if (!latency_check_summable(job->rule, &options.by_address, error))
+	if (!latency_check_summable(job->rule, &job->options, &job->reading, &options.by_address,
+				    error))
 		return false;
 	record_options_add_event(job->record, "dummy", NULL);
 	session->counter = lock_counter_create(&options, error);

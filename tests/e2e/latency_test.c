@@ -461,10 +461,13 @@ Test(latency, wrong_usage_exits_with_2)
 		"--rule lock -o - -- true",
 		"--rule syscall --aggregate -- true",
 		"--aggregate --by comm -- true",
+		"--aggregate --comms x -- touch ran",
+		"--aggregate --time 1,2 -- touch ran",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
 		cr_assert_eq(sh("lprof latency %s", cases[i]).status, 2, "%s", cases[i]);
+	sh_ok("test ! -e ran");
 }
 
 Test(latency, a_chain_spans_recordings_with_a_clock_offset_for_each)
