@@ -235,6 +235,23 @@ static void read_counts(const struct lock_counter *counter, struct lock_waits *w
 	waits->unmatched_starts = starts - MIN(starts, pairs);
 }
 
+/* The kernel does not run a program on top of itself, and counts that from Linux 6.1. */
+static uint64_t count_skipped(const struct lock_counter *counter)
+{
+	struct bpf_program *part;
+	uint64_t skipped = 0;
+
+	bpf_object__for_each_program(part, counter->object)
+	{
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(bpf_program__fd(part), &info, &size))
+			skipped += info.recursion_misses;
+	}
+	return skipped;
+}
+
 struct lock_waits *lock_counter_stop(struct lock_counter *counter)
 {
 	struct lock_waits *waits = lock_waits_create();
@@ -246,5 +263,6 @@ struct lock_waits *lock_counter_stop(struct lock_counter *counter)
 	waits->by_address = counter->settings.by_address;
 	read_sums(counter, waits->sums);
 	read_counts(counter, waits);
+	waits->missed += count_skipped(counter);
 	return waits;
 }
