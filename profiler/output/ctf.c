@@ -37,6 +37,7 @@ struct ctf {
 	GPtrArray *streams;   /* by CPU; NULL for one without events */
 	GArray *declarations; /* by event index */
 	GString *events;      /* their text */
+	uint64_t latest;      /* time */
 	uint64_t lost, moved;
 	GError *error;
 };
@@ -154,6 +155,7 @@ static bool add_sample(struct ctf *ctf, const struct sample *sample)
 	struct chain chain;
 	struct trace trace;
 
+	ctf->latest = MAX(ctf->latest, time);
 	mark_losses(ctf, time);
 	recording_chain(ctf->recording,
 			recording_options(ctf->recording)->lock_parent ? CHAIN_LOCK_PARENT
@@ -179,6 +181,7 @@ static void finish(struct ctf *ctf)
 {
 	g_autoptr(GString) metadata = g_string_new(NULL);
 
+	mark_losses(ctf, ctf->latest);
 	for (unsigned int cpu = 0; cpu < ctf->streams->len; cpu++) {
 		struct stream *stream = ctf->streams->pdata[cpu];
 

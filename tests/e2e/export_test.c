@@ -196,6 +196,19 @@ Test(export, ctf_marks_losses_and_keeps_late_samples)
 	assert_contains(outcome.err, "discarded 17 events");
 }
 
+Test(export, ctf_shows_a_loss_after_the_last_sample)
+{
+	need_program("babeltrace2");
+
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_sample(fake, .repeat = 5);
+	fake_lost(fake, 23);
+	fake_save(fake, "perf.data");
+	sh_ok("lprof export --format ctf -o trace");
+	assert_contains(sh("babeltrace2 trace").err, "discarded 23 events");
+}
+
 Test(export, ctf_agrees_with_perf_on_real_tracepoints)
 {
 	need_shared();
