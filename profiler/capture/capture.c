@@ -32,6 +32,7 @@ struct subject {
 	unsigned long flags;
 	enum follow follow;
 	bool at_exec;
+	bool descendant; /* found by lprof, and not named by the user */
 };
 
 struct capture_state {
@@ -133,7 +134,7 @@ static bool runs_on(const struct capture *capture, unsigned int event, int cpu)
 	return cpus_contain(capture->state->target->cpus, cpu) && (!own || cpus_contain(own, cpu));
 }
 
-/* A task that has exited is no error. */
+/* A task that has exited is no error, nor is a descendant that belongs to someone else. */
 static bool open_event(struct capture *capture, unsigned int event, const struct subject *subject,
 		       GError **error)
 {
@@ -148,6 +149,10 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 		if (!runs_on(capture, event, ring->cpu))
 			continue;
 		descriptor.fd = perf_event_open(&attr, subject->pid, ring->cpu, subject->flags);
+		if (descriptor.fd < 0 && errno == EACCES && subject->descendant) {
+			capture->forbidden = subject->pid;
+			return true;
+		}
 		if (descriptor.fd < 0)
 			return errno == ESRCH || perf_event_fail(error, name, &attr, subject->pid,
 								 ring->cpu, subject->flags);
@@ -211,6 +216,7 @@ static bool open_with_tree(struct capture *capture, GError **error)
 
 	state->per_task = state->first_event_tracks = false;
 	capture->has_copies = capture->unsettled = false;
+	capture->forbidden = 0;
 	g_array_set_size(state->descriptors, 0);
 	capture->tree = task_tree_create(state->cpus, error);
 	if (!capture->tree)
@@ -246,7 +252,7 @@ static bool suits_task_events(const struct capture_state *state, unsigned int mo
 static bool open_task(struct capture *capture, const struct task *task, GError **error)
 {
 	struct subject subject = { task->tid, 0, task->follow,
-				   task->tid == capture->state->options.command };
+				   task->tid == capture->state->options.command, task->descendant };
 
 	return open_events(capture, &subject, error) &&
 	       (capture->state->first_event_tracks ||

@@ -25,6 +25,8 @@ typedef struct capture {
 	bool has_copies;
 	/* Tasks kept starting during the attach, so a line of descendants may have got away. */
 	bool unsettled;
+	/* If not 0, one of the target's descendants that this user may not sample. */
+	pid_t forbidden;
 	/* If not NULL, the records of tasks outside it are to be dropped. */
 	struct task_tree *tree;
 	/* The tasks that it may sample need not be the target's from the start. */

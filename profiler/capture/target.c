@@ -96,12 +96,11 @@ static struct member *find_member(const struct target *target, pid_t id)
 	return g_hash_table_lookup(target->known, GINT_TO_POINTER(id));
 }
 
-static void add_member(struct target *target, pid_t pid, const struct task_stat *stat,
-		       enum follow follow)
+static void add_member(struct target *target, struct task task, uint64_t start_time)
 {
-	struct member member = { { pid, stat->id, follow }, stat->start_time };
+	struct member member = { task, start_time };
 
-	g_hash_table_insert(target->known, GINT_TO_POINTER(stat->id),
+	g_hash_table_insert(target->known, GINT_TO_POINTER(task.tid),
 			    g_memdup2(&member, sizeof(member)));
 }
 
@@ -131,7 +130,7 @@ static bool check_tasks(struct target *target, const GArray *ids, enum follow fo
 		if (pid != id && follow != FOLLOW_NOTHING)
 			return fail(error, "%d is a thread of process %d; use -t %d or -p %d", id,
 				    pid, id, pid);
-		add_member(target, pid, &stat, follow);
+		add_member(target, (struct task){ pid, id, follow }, stat.start_time);
 		if (member_is_gone(NULL, find_member(target, id), NULL))
 			return fail(error, "%s %d has already exited", noun, id);
 	}
@@ -178,7 +177,10 @@ static void add_descendants(struct target *target)
 			const struct task_stat *stat = &g_array_index(others, struct task_stat, i);
 
 			if (follows_all(target, stat->parent) && !follows_all(target, stat->id)) {
-				add_member(target, stat->id, stat, FOLLOW_ALL);
+				struct task task = { stat->id, stat->id, FOLLOW_ALL,
+						     .descendant = true };
+
+				add_member(target, task, stat->start_time);
 				grew = true;
 			}
 		}
@@ -191,8 +193,9 @@ static void add_threads(GArray *tasks, struct task process)
 	struct task_stat leader;
 
 	for (unsigned int i = 0; i < tids->len; i++) {
-		struct task task = { process.pid, g_array_index(tids, pid_t, i), process.follow };
+		struct task task = process;
 
+		task.tid = g_array_index(tids, pid_t, i);
 		/* Only a leader stays listed after it has exited. */
 		if (task.tid != task.pid || (task_stat_read(task.pid, &leader) && !leader.exited))
 			g_array_append_val(tasks, task);

@@ -21,6 +21,7 @@ enum follow {
 struct task {
 	pid_t pid, tid;
 	enum follow follow;
+	bool descendant; /* of a named process, and not named itself */
 };
 
 /* Starts zeroed. Owns all but the command. */

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "profiler/capture/self.h"
 #include "profiler/record/describe.h"
 #include "profiler/record/drain.h"
 #include "profiler/record/events.h"
@@ -286,6 +287,14 @@ static bool open_capture(struct recorder *recorder, GError **error)
 	if (recorder->capture && recorder->capture->unsettled)
 		add_note(recorder, "tasks kept starting during the attach, so some may be missing; "
 				   "root or CAP_PERFMON can follow them all");
+	if (recorder->capture && recorder->capture->forbidden)
+		note_add(recorder->notes,
+			 "descendants that this user may not sample are left out, such as task %d; "
+			 "root or CAP_PERFMON can sample them",
+			 recorder->capture->forbidden);
+	if (recorder->capture && recorder->capture->tracks_all_tasks && self_in_pid_namespace())
+		add_note(recorder, "tasks outside this pid namespace all show as pid 0, 'swapper'; "
+				   "record on the host to tell them apart");
 	return recorder->capture;
 }
 

@@ -209,6 +209,28 @@ Test(live_record_target, fork_storm_doubles_nobody_without_privilege)
 	assert_nobody_twice("storm", NO_PERFMON);
 }
 
+/* As under a shell that has run sudo. */
+Test(live_record_target, a_descendant_of_another_user_is_left_out_with_a_warning)
+{
+	const char *record = "setpriv --bounding-set -perfmon,-sys_admin,-sys_ptrace,-kill ";
+
+	if (geteuid() || sh("%s" RECORD "true", record).status)
+		cr_skip_test("it takes root to give up, and a kernel that then still samples");
+
+	struct outcome outcome =
+		sh(SCRIPT "%s sh -c 'setpriv --reuid 65534 sleep 100 & echo $! >child; "
+			  "exec crowd busy itself 100' & named itself; child=$(<child); "
+			  "trap 'kill $child $(jobs -p)' EXIT; named sleep $child; "
+			  "! %s" RECORD "-p $!,$child true || exit 9; %s" RECORD
+			  "-p $! --duration 0.3",
+		   record, record, record);
+
+	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+	assert_contains(outcome.err, "no permission to sample task");
+	assert_contains(outcome.err, "are left out");
+	assert_sampled("itself", "sleep bystander");
+}
+
 Test(live_record_target, two_thousand_threads_raise_the_descriptor_limit)
 {
 	need_tracepoint("syscalls:sys_enter_getppid");
