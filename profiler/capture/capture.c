@@ -173,12 +173,33 @@ static bool open_events(struct capture *capture, const struct subject *subject, 
 	return true;
 }
 
+/*
+ * On v2 the controller is meant to be on everywhere, but the kernel gives it to the root's children
+ * only once the root's controllers have first been changed, as systemd does at boot.
+ */
+static bool lacks_controller(const struct capture *capture, const struct cgroup *cgroup)
+{
+	struct perf_event_attr attr = perf_event_dummy();
+	int fd = perf_event_open(&attr, cgroup->fd, g_array_index(capture->state->cpus, int, 0),
+				 PERF_FLAG_PID_CGROUP);
+
+	if (fd >= 0)
+		close(fd);
+	return fd < 0 && errno == ENOENT;
+}
+
 static bool open_cgroup(struct capture *capture, const struct cgroup *cgroup, GError **error)
 {
 	if (!cgroup->can_sample)
 		return fail(error,
 			    "%s is on a cgroup v1 hierarchy without the perf_event controller; "
 			    "name a cgroup of that controller, or of v2",
+			    cgroup->path);
+	if (lacks_controller(capture, cgroup))
+		return fail(error,
+			    "the perf_event controller is not on in %s; enabling any controller "
+			    "in the root cgroup brings it, as with 'echo +pids "
+			    ">cgroup.subtree_control' there",
 			    cgroup->path);
 	return open_events(capture, &(struct subject){ cgroup->fd, PERF_FLAG_PID_CGROUP }, error);
 }

@@ -13,10 +13,10 @@
  * Each script has a busy bystander, and ends its jobs when it exits. `started` waits until sampling
  * has begun, and `named` until the latest job runs under the name given.
  */
-#define SCRIPT                                                                      \
-	"set -e; trap 'kill $(jobs -p) 2>/dev/null || :' EXIT; "                    \
-	"started() { until [ -e perf.data ]; do sleep 0.01; done; }; "              \
-	"named() { until grep -qx $1 /proc/${2:-$!}/comm; do sleep 0.01; done; }; " \
+#define SCRIPT                                                                                    \
+	"set -e; trap 'kill $(jobs -p) 2>/dev/null || :' EXIT; "                                  \
+	"started() { until [ -e perf.data ]; do ((SECONDS < 100)) || exit; sleep 0.01; done; }; " \
+	"named() { until grep -qx $1 /proc/${2:-$!}/comm; do sleep 0.01; done; }; "               \
 	"crowd busy bystander 100 >/dev/null 2>&1 & named bystander; "
 
 TestSuite(live_record_target, .init = need_kernel_sampling, .timeout = 120);
@@ -152,6 +152,10 @@ Test(live_record_target, cgroup_follows_tasks_in_and_out)
 
 	if (!mount || sh("mkdir -p %s%s", mount, inner).status)
 		cr_skip_test("this user may not make cgroups");
+	if (strstr(sh(RECORD "-o probe -G %s true", name).err, "controller is not on")) {
+		sh("rmdir %s%s %s%s", mount, inner, mount, name);
+		cr_skip_test("the perf_event controller is not on below the root cgroup");
+	}
 
 	struct outcome outcome = sh(
 		SCRIPT "top=%s; group=$top%s; "
