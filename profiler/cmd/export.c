@@ -160,10 +160,10 @@ static bool write_html(struct export_job *job, FILE *out, GError **error)
 {
 	g_autoptr(Recording) recording = open_in_order(job, error);
 
-	if (!recording || !html_write_report(recording, out, error))
+	if (!recording || !html_write_report(recording, out, &job->exported, error))
 		return false;
 	take_stock(job, recording);
-	return true;
+	return check_not_empty(job, error);
 }
 
 static bool export_file(struct export_job *job, GError **error)

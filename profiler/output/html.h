@@ -10,9 +10,10 @@ struct diff;
 /**
  * Reads all of @recording, finishes it and writes its page; nothing is written on an error. Open
  * it with recording_options.ordered, so that starts and ends can be matched. The page always ranks
- * lock callers: --lock-parent only makes the flame graph start folded.
+ * lock callers: --lock-parent only makes the flame graph start folded. Adds the samples
+ * that pass the filters to @shown.
  */
-bool html_write_report(struct recording *recording, FILE *out, GError **error);
+bool html_write_report(struct recording *recording, FILE *out, uint64_t *shown, GError **error);
 
 /** @diff was made with diff_options.stacks. */
 void html_write_diff(const struct diff *diff, FILE *out);

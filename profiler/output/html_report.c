@@ -260,7 +260,7 @@ static bool read_recording(struct report_page *page, GError **error)
 	return true;
 }
 
-bool html_write_report(struct recording *recording, FILE *out, GError **error)
+bool html_write_report(struct recording *recording, FILE *out, uint64_t *shown, GError **error)
 {
 	const struct recording_options *options = recording_options(recording);
 	g_auto(ReportPage) page = { recording, .folded = options->lock_parent };
@@ -268,6 +268,8 @@ bool html_write_report(struct recording *recording, FILE *out, GError **error)
 	recording_set_locks(recording, true, options->lock_classes);
 	if (!read_recording(&page, error))
 		return false;
+	for (unsigned int i = 0; i < page.report->events->len; i++)
+		*shown += ((struct report_event *)page.report->events->pdata[i])->total.samples;
 	html_page_write(describe_report, &page, out);
 	return true;
 }

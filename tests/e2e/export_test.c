@@ -58,6 +58,7 @@ Test(export, a_failure_says_why_and_destroys_nothing)
 		{ "--format pprof -o kept -i kept.txt", "not a perf.data file", 1 },
 		{ "--format folded -o kept -e cycles", "cpu-clock, instructions", 1 },
 		{ "--format pprof -o kept --comms nobody", "no sample passes", 1 },
+		{ "--format html -o kept --comms nobody", "no sample passes", 1 },
 		{ "--format ctf -o new --comms nobody", "no sample passes", 1 },
 		{ "--format ctf -o kept", "exists", 1 },
 		{ "--format ctf -o folder", "exists", 1 },
