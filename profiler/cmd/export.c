@@ -301,7 +301,7 @@ static const struct argp argp = {
 	(const struct argp_child[]){ { &input_argp }, { 0 } },
 };
 
-static bool check_spares_input(const struct export_job *job, GError **error)
+static bool check_spares_recordings(const struct export_job *job, GError **error)
 {
 	g_autoptr(GPtrArray) paths = input_paths(job->input, error);
 	struct stat output, input;
@@ -312,6 +312,10 @@ static bool check_spares_input(const struct export_job *job, GError **error)
 			return fail_usage(error, "%s is the recording itself; give -o another name",
 					  job->output);
 	}
+	if (paths && strcmp(job->output, "-") != 0 && export_would_destroy_recording(job->output))
+		return fail_usage(error,
+				  "%s is a recording; read it with -i, and give -o another name",
+				  job->output);
 	return paths;
 }
 
@@ -324,7 +328,7 @@ static int export_main(int argc, char **argv, GError **error)
 				  .event_names = event_names };
 
 	argp_parse(&argp, argc, argv, 0, NULL, &job);
-	if (check_spares_input(&job, error) &&
+	if (check_spares_recordings(&job, error) &&
 	    (job.exporter->write ? export_file(&job, error) : export_trace(&job, error)))
 		say_notes(notes);
 	return 0;

@@ -1,12 +1,14 @@
 #include "profiler/cmd/export_target.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "profiler/output/ctf.h"
+#include "profiler/perfdata/format.h"
 
 /* Renaming onto a link would replace the link. */
 static char *resolve(const char *path)
@@ -16,23 +18,55 @@ static char *resolve(const char *path)
 	return g_canonicalize_filename(real ?: path, NULL);
 }
 
+bool export_would_destroy_recording(const char *path)
+{
+	char magic[sizeof(FILE_MAGIC)] = "";
+	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return false;
+
+	bool found = read(fd, magic, sizeof(magic) - 1) > 0 && !strcmp(magic, FILE_MAGIC);
+
+	close(fd);
+	return found;
+}
+
+/* /dev/stdout may lead to a file that the shell appends to, which must not be replaced. */
+static bool is_stdout(const struct stat *info)
+{
+	struct stat out;
+
+	return !fstat(STDOUT_FILENO, &out) && out.st_dev == info->st_dev &&
+	       out.st_ino == info->st_ino;
+}
+
+static bool replace_file(const char *path, mode_t mode, const void *data, size_t size,
+			 GError **error)
+{
+	g_autofree char *real = resolve(path);
+	g_autoptr(GError) cause = NULL;
+
+	if (g_str_has_suffix(path, "/"))
+		return fail(error, "cannot write %s, which names a directory; give -o a file",
+			    path);
+	return g_file_set_contents_full(real, data, size, G_FILE_SET_CONTENTS_CONSISTENT, mode,
+					&cause) ||
+	       fail(error, "cannot write %s (%s); name another file with -o", path, cause->message);
+}
+
 bool export_save_file(const char *path, const void *data, size_t size, GError **error)
 {
 	struct stat info;
+	bool exists = !stat(path, &info);
 
 	/* main() checks standard output. */
-	if (!strcmp(path, "-")) {
+	if (!strcmp(path, "-") || (exists && is_stdout(&info))) {
 		fwrite(data, 1, size, stdout);
 		return true;
 	}
-	if (stat(path, &info) || S_ISREG(info.st_mode)) {
-		g_autofree char *real = resolve(path);
-		g_autoptr(GError) cause = NULL;
-
-		return g_file_set_contents(real, data, size, &cause) ||
-		       fail(error, "cannot write %s (%s); name another file with -o", path,
-			    cause->message);
-	}
+	if (!exists || S_ISREG(info.st_mode))
+		return replace_file(path, exists ? info.st_mode & 0666 : 0666, data, size, error);
 
 	FILE *file = fopen(path, "we");
 	bool written = file && fwrite(data, 1, size, file) == size;

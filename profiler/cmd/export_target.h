@@ -3,6 +3,9 @@
 
 #include "symbols/error.h"
 
+/** As when -o is typed for -i. */
+bool export_would_destroy_recording(const char *path);
+
 /** Writes a file, a device or, for "-", standard output. */
 bool export_save_file(const char *path, const void *data, size_t size, GError **error);
 

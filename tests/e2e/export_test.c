@@ -55,6 +55,8 @@ Test(export, a_failure_says_why_and_destroys_nothing)
 		{ "-o kept", "choose a --format", 2 },
 		{ "--format ctf", "name it with -o", 2 },
 		{ "--format folded -o ./perf.data", "the recording itself", 2 },
+		{ "--format html -o other.data", "read it with -i", 2 },
+		{ "--format html -o new/", "names a directory", 1 },
 		{ "--format pprof -o kept -i kept.txt", "not a perf.data file", 1 },
 		{ "--format folded -o kept -e cycles", "cpu-clock, instructions", 1 },
 		{ "--format pprof -o kept --comms nobody", "no sample passes", 1 },
@@ -67,9 +69,10 @@ Test(export, a_failure_says_why_and_destroys_nothing)
 	};
 
 	save_locks("perf.data", "one");
-	sh_ok("mkdir folder; echo precious | tee kept kept.txt folder/metadata");
+	sh_ok("cp perf.data other.data; mkdir folder; echo precious | tee kept kept.txt "
+	      "folder/metadata");
 
-	const char *before = sh_ok("ls -A; cksum kept perf.data folder/*");
+	const char *before = sh_ok("ls -A; cksum kept *.data folder/*");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		struct outcome outcome = sh("lprof export %s", cases[i].arguments);
@@ -77,7 +80,17 @@ Test(export, a_failure_says_why_and_destroys_nothing)
 		cr_assert_eq(outcome.status, cases[i].status, "%s", cases[i].arguments);
 		assert_contains(outcome.err, cases[i].message);
 	}
-	cr_assert_str_eq(sh_ok("ls -A; cksum kept perf.data folder/*"), before);
+	cr_assert_str_eq(sh_ok("ls -A; cksum kept *.data folder/*"), before);
+}
+
+Test(export, a_private_output_stays_private_and_a_log_keeps_its_lines)
+{
+	save_locks("perf.data", "one");
+	sh_ok("umask 022; echo first | tee log >private; chmod 600 private; "
+	      "lprof export --format folded -o private && lprof export --format folded -o "
+	      "/dev/stdout >>log");
+	cr_assert_str_eq(sh_ok("stat -c %%a private"), "600\n");
+	cr_assert_str_eq(sh_ok("cat log"), sh_ok("echo first; cat private"));
 }
 
 Test(export, pprof_labels_tell_hosts_and_threads_apart)
