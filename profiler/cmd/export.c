@@ -9,17 +9,18 @@
 #include "profiler/output/folded.h"
 #include "profiler/output/html.h"
 #include "profiler/output/pprof.h"
+#include "profiler/output/text.h"
 
 struct export_job {
 	struct input *input;
 	const struct exporter *exporter;
 	const char *output;
 	const char *event; /* interned */
-	bool event_chosen, weight_chosen, by_period;
+	bool event_chosen, weight_chosen, by_period, only_locks;
 
 	GPtrArray *notes;
-	GPtrArray *event_names;	     /* of all recordings, for messages */
-	uint64_t recorded, exported; /* samples */
+	GPtrArray *event_names;		      /* of all recordings, for messages */
+	uint64_t recorded, exported, cut_off; /* samples */
 };
 
 struct exporter {
@@ -69,6 +70,9 @@ static bool check_not_empty(struct export_job *job, GError **error)
 	if (!job->recorded)
 		return fail(error,
 			    "there are no samples to export; record for longer, or raise -F");
+	if (job->only_locks)
+		return fail(error,
+			    "no sample that passes the filters is in lock code; try --locks all");
 	return fail(error, "no sample passes the filters%s, so nothing was written",
 		    job->event_chosen ? " and -e" : "");
 }
@@ -97,8 +101,11 @@ static void add_profile(struct export_job *job, const struct sink *sink,
 	if (sink->pprof)
 		pprof_begin(sink->pprof, profile_recording(profile));
 	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+		if (job->only_locks && !entry.trace.lock.length)
+			continue;
 		if (entry.event_name == job->event) {
 			job->exported += entry.samples;
+			job->cut_off += entry.trace.lock.cut_off ? entry.samples : 0;
 			if (sink->pprof)
 				pprof_add(sink->pprof, &entry);
 			else
@@ -111,10 +118,24 @@ static void add_profile(struct export_job *job, const struct sink *sink,
 	}
 }
 
+/* Folded stacks and pprof have no header in which to say it. */
+static void note_gaps(struct export_job *job, uint64_t lost)
+{
+	if (lost)
+		note_add(job->notes, "%s samples were lost while recording, and are in no count",
+			 format_count(lost).text);
+	if (job->cut_off && job->input->options.lock_parent)
+		note_add(job->notes,
+			 "%s lock samples have no caller, and count as " CUT_OFF_NAME
+			 "; 'lprof report --lock-parent' says how to record them",
+			 format_count(job->cut_off).text);
+}
+
 static bool add_recordings(struct export_job *job, const struct sink *sink, GError **error)
 {
 	const struct profile_options needs = { .keys = sink->keys, .chains = CHAIN_FULL };
 	g_autoptr(GPtrArray) paths = input_paths(job->input, error);
+	uint64_t lost = 0;
 
 	for (unsigned int i = 0; paths && i < paths->len; i++) {
 		g_autoptr(Recording) recording =
@@ -126,7 +147,9 @@ static bool add_recordings(struct export_job *job, const struct sink *sink, GErr
 			return false;
 		add_profile(job, sink, profile);
 		take_stock(job, recording);
+		lost += recording_stats(recording)->lost;
 	}
+	note_gaps(job, lost);
 	return paths && check_not_empty(job, error);
 }
 
@@ -208,7 +231,8 @@ static const struct exporter exporters[] = {
 
 enum {
 	OPT_FORMAT = 0x100,
-	OPT_WEIGHT
+	OPT_WEIGHT,
+	OPT_ONLY_LOCKS,
 };
 
 static const struct argp_option options[] = {
@@ -221,6 +245,8 @@ static const struct argp_option options[] = {
 	  "Export this event alone (default: the first with samples; for ctf, all)" },
 	{ "weight", OPT_WEIGHT, "WHAT", 0,
 	  "What folded stacks count: samples (the default) or period" },
+	{ "only-locks", OPT_ONLY_LOCKS, NULL, 0,
+	  "For folded and pprof: lock time alone; implies --lock-parent" },
 	{ 0 },
 };
 
@@ -248,6 +274,9 @@ static void check_options(struct argp_state *state, const struct export_job *job
 		argp_error(state, "the page shows every event; leave out -e");
 	else if (job->weight_chosen && exporter->write != write_folded)
 		argp_error(state, "--weight is for --format folded alone");
+	else if (job->only_locks && exporter->write != write_folded &&
+		 exporter->write != write_pprof)
+		argp_error(state, "--only-locks is for --format folded and pprof");
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -275,6 +304,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		job->by_period = option_choice(state, "--weight", arg, weights);
 		job->weight_chosen = true;
 		break;
+	case OPT_ONLY_LOCKS:
+		job->only_locks = job->input->options.lock_parent = true;
+		break;
 	case ARGP_KEY_ARG:
 		input_add(job->input, arg);
 		break;
@@ -295,7 +327,7 @@ static const struct argp argp = {
 	"a folder of runs, by name."
 	"\vExamples:\n"
 	"  lprof export --format html -o locks.html\n"
-	"  lprof export --format folded --lock-parent | flamegraph.pl >locks.svg\n"
+	"  lprof export --format folded --only-locks | flamegraph.pl >locks.svg\n"
 	"  lprof export --format pprof -i runs/ -o profile.pb.gz\n"
 	"  lprof export --format ctf -i perf.data -o trace",
 	(const struct argp_child[]){ { &input_argp }, { 0 } },

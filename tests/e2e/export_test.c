@@ -46,6 +46,31 @@ Test(export, folded_stacks_honour_lock_parent_filters_and_several_inputs)
 			 "worker;counted 14\n");
 }
 
+Test(export, only_locks_leaves_out_the_callers_own_time)
+{
+	save_locks("perf.data", "one");
+	cr_assert_str_eq(sh_ok("lprof export --format folded --only-locks --cpu 0"),
+			 "worker;do_dup;alloc_fd 3\n");
+	assert_contains(sh("lprof export --format pprof --only-locks -e instructions").err,
+			"in lock code");
+	cr_assert_eq(sh("lprof export --format html --only-locks").status, 2);
+}
+
+Test(export, lost_samples_and_missing_callers_are_not_passed_over)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_sample(fake, .stack = "_raw_spin_lock", .repeat = 4);
+	fake_lost(fake, 17);
+	fake_save(fake, "perf.data");
+
+	const char *warnings = sh("lprof export --format pprof --lock-parent -o out").err;
+
+	assert_contains(warnings, "17 samples were lost");
+	assert_contains(warnings, "4 lock samples have no caller");
+	assert_lacks(sh("lprof export --format folded").err, "no caller");
+}
+
 Test(export, a_failure_says_why_and_destroys_nothing)
 {
 	static const struct {
