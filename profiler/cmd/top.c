@@ -302,7 +302,13 @@ static int run(struct top_args *args, int signal_fd, GError **error)
 	if (ended && !recorder_stats(session.recorder)->signal)
 		print_snapshot(&session);
 	take_notes(&session);
-	return recorder_wait_command(session.recorder);
+
+	int status = recorder_wait_command(session.recorder);
+
+	if (status && ended && !args->stdio)
+		say("the command ended with status %d; with --stdio you see what it prints",
+		    status);
+	return status;
 }
 
 static int top_main(int argc, char **argv, GError **error)

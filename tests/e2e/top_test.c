@@ -123,6 +123,13 @@ Test(live_top, an_unknown_terminal_gets_the_remedy)
 	sh_ok(TMUX "kill-server");
 }
 
+Test(live_top, a_command_that_fails_behind_the_screen_is_pointed_out)
+{
+	start("lprof top -- sh -c \"exit 7\"");
+	await("ended with status 7; with --stdio .*\nstatus 7");
+	sh_ok(TMUX "kill-server");
+}
+
 Test(live_top, off_a_terminal_it_prints_plain_snapshots)
 {
 	need_kernel_sampling();
