@@ -15,15 +15,16 @@ $(BUILD)/man/lprof.1: $(BUILD)/lprof scripts/install/man-pages
 	@rm -rf $(@D)
 	$(call say,MAN) scripts/install/man-pages $< $(@D)
 
+# The pages are written in place, so that `sudo make install` leaves nothing of root's in the build.
 define install_files
 	install -D $(BUILD)/lprof "$(PROGRAM_FILE)"
 	install -D -m 644 scripts/install/completion.bash "$(COMPLETION_FILE)"
-	install -D -m 644 -t "$(MAN_DIR)" $(BUILD)/man/*.1
-	install -D -m 644 -t "$(DOC_DIR)" LICENSE scripts/install/NOTICE $(wildcard README.md)
+	scripts/install/man-pages $(BUILD)/lprof "$(MAN_DIR)"
+	install -D -m 644 -t "$(DOC_DIR)" LICENSE scripts/install/NOTICE README.md
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.*
 endef
 
-install: $(BUILD)/lprof man
+install: $(BUILD)/lprof
 	$(install_files)
 
 uninstall:
@@ -32,7 +33,7 @@ uninstall:
 
 deb: override DESTDIR = $(BUILD)/deb/debian/lprof
 deb: override PREFIX = /usr
-deb: $(BUILD)/lprof man
+deb: $(BUILD)/lprof
 	rm -rf $(BUILD)/deb
 	$(install_files)
 	scripts/install/deb $(BUILD)/deb $(VERSION)

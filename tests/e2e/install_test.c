@@ -22,7 +22,9 @@ Test(install, uninstall_removes_what_install_put_and_nothing_else)
 {
 	need_program("help2man");
 	sh_ok("mkdir -p 'a b/opt/bin' && touch 'a b/opt/bin/other'");
-	sh_ok(MAKE "install DESTDIR=\"$PWD/a b\" PREFIX=/opt");
+	sh_ok("umask 077; " MAKE "install DESTDIR=\"$PWD/a b\" PREFIX=/opt");
+	cr_assert_str_eq(sh_ok("ls b"), "lprof\n", "installing wrote into the build folder");
+	cr_assert_str_eq(sh_ok("stat -c %%a 'a b/opt/share/man/man1/lprof-top.1'"), "644\n");
 	assert_finds_the_lock_parent("'a b/opt/bin/lprof'");
 	sh_ok("cd 'a b/opt/share'; ls bash-completion/completions/lprof doc/lprof/NOTICE");
 
