@@ -40,11 +40,15 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 static inline struct word_entry **word_table_find(const struct word_table *table,
 						  const struct word_key *key)
 {
+	/* One for each word, so that no product waits for another. */
+	static const uint64_t factors[KEY_WORDS] = { 0x9e3779b97f4a7c15, 0xbf58476d1ce4e5b9,
+						     0x94d049bb133111eb, 0xd6e8feb86659fd93,
+						     0xff51afd7ed558ccd };
 	uint64_t hash = 0;
 
 #pragma GCC unroll 8
 	for (unsigned int i = 0; i < KEY_WORDS; i++)
-		hash = (hash + key->words[i]) * 0x9e3779b97f4a7c15;
+		hash += key->words[i] * factors[i];
 
 	struct word_entry **link = &table->buckets[(unsigned __int128)hash * table->size >> 64];
 
