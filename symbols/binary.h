@@ -62,8 +62,6 @@ const void *binary_bytes(const struct binary *binary, uint64_t offset, size_t si
  * and .gnu_debugdata. PLT entries are called "NAME@plt". Never NULL.
  */
 const struct symtab *binary_functions(struct binary *binary);
-/** The first of them that is called @name, mangled or not. NULL if there is none. */
-const struct symbol *binary_function_named(struct binary *binary, const char *name);
 
 /**
  * Source lines at an address, the innermost inlined function first and the real one last. Returns

@@ -43,6 +43,8 @@ static void advise_on_cut_off(struct report *report, const struct report_event *
 
 static void advise_on_classes(struct report *report, const struct report_event *event)
 {
+	bool several = report->events->len > 1;
+
 	for (unsigned int bit = 0; bit < MISSED_CLASSES; bit++) {
 		double share = percent(event->missed[bit].samples, event->total.samples);
 		bool needs_stacks =
@@ -51,7 +53,8 @@ static void advise_on_classes(struct report *report, const struct report_event *
 		if (share <= WORTH_SAYING)
 			continue;
 		note_add(report->advice,
-			 "%.1f%% of the samples are in %s locks: %s--locks %s%s shows them.", share,
+			 "%.1f%% of the %s%ssamples are in %s locks: %s--locks %s%s shows them.",
+			 share, several ? event->name : "", several ? " " : "",
 			 lock_class_name(bit),
 			 needs_stacks ? "after 'record --call-graph dwarf', " : "",
 			 1U << bit == LOCK_SPIN ? "" : "spin,", lock_class_name(bit));

@@ -117,7 +117,7 @@ static void mapped_file_failed(int signal G_GNUC_UNUSED)
 	static const char message[] = "lprof: a file was truncated, or its disk failed, while it "
 				      "was being read; run this again once it is whole\n";
 
-	TEMP_FAILURE_RETRY(write(STDERR_FILENO, message, sizeof(message) - 1));
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
 	_exit(LPROF_ERROR_FAILED);
 }
 

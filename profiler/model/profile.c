@@ -261,7 +261,7 @@ void profile_add(struct profile *profile, const struct sample *sample)
 		count_batch(profile);
 }
 
-void profile_add_rest(struct profile *profile)
+static void profile_add_rest(struct profile *profile)
 {
 	struct leaf leaves[LEAF_BATCH];
 	unsigned int count = 0;

@@ -43,8 +43,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
 
 /** Counts the sample that recording_next() gave last. */
 void profile_add(struct profile *profile, const struct sample *sample);
-/** Counts samples until recording_next() gives none. Quicker than one at a time. */
-void profile_add_rest(struct profile *profile);
 /** Forgets all counts, and frees their memory. */
 void profile_clear(struct profile *profile);
 

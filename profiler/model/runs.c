@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profiler/model/recording.h"
+#include "profiler/perfdata/format.h"
 
 /* The directory form of one recording, as perf record --threads or --kcore writes it. */
 static bool is_one_recording(const char *path)
@@ -32,7 +33,7 @@ static bool is_run(const char *path, const char *name)
 	bool whole = fread(magic, sizeof(magic), 1, file);
 
 	fclose(file);
-	return whole && !memcmp(magic, "PERFILE2", sizeof(magic));
+	return whole && !memcmp(magic, FILE_MAGIC, sizeof(magic));
 }
 
 static gint compare_naturally(gconstpointer a, gconstpointer b)

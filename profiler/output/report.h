@@ -27,10 +27,6 @@ void report_print_advice(const struct report *report, const struct report_view *
 void report_print_rows(const struct report *report, const struct report_event *event,
 		       const struct report_view *view, FILE *out);
 
-/** Appends a row's tree as safe lines, with shares of @whole_period. */
-void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
-		      double percent_limit, unsigned int indent);
-
 /** Whether @view shows the row. Those that it shows come first. */
 bool report_shows_row(const struct report *report, const struct report_event *event,
 		      const struct report_view *view, const struct report_row *row);

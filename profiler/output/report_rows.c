@@ -139,6 +139,42 @@ static void append_lock_functions(GString *out, const struct sheet *sheet,
 			       line->str);
 }
 
+/* A path goes straight down for as long as it does not branch, as in perf. */
+static void append_branches(GString *out, GString *margin, const struct call_node *parent,
+			    uint64_t whole, double least_period)
+{
+	size_t length = margin->len;
+
+	for (const struct call_node *node = parent->child; node && node->period >= least_period;
+	     node = node->sibling) {
+		bool last = !node->sibling || node->sibling->period < least_period;
+		const struct call_node *step = node;
+
+		g_string_append_printf(out, "%s%c- %6s ", margin->str, last ? '`' : '|',
+				       format_percent(node->period, whole).text);
+		g_string_append(margin, last ? "   " : "|  ");
+		for (;; step = step->child) {
+			text_append(out, step->symbol);
+			g_string_append(out, step->inlined ? " (inlined)\n" : "\n");
+			if (!step->child || step->child->samples != step->samples)
+				break;
+			g_string_append_printf(out, "%s%7s", margin->str, "");
+		}
+		append_branches(out, margin, step, whole, least_period);
+		g_string_truncate(margin, length);
+	}
+}
+
+/* Shares are of @whole_period. */
+static void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
+			     double percent_limit, unsigned int indent)
+{
+	g_autoptr(GString) margin = g_string_new(NULL);
+
+	g_string_printf(margin, "%*s", indent, "");
+	append_branches(out, margin, root, whole_period, whole_period * percent_limit / 100);
+}
+
 static void add_below(const struct sheet *sheet, const struct report_row *row)
 {
 	g_autoptr(GString) below = g_string_new(NULL);
@@ -200,39 +236,4 @@ void report_print_rows(const struct report *report, const struct report_event *e
 	if (compact && !style.width)
 		style.width = PAGE_WIDTH;
 	table_print(table, &style, out);
-}
-
-/* A path goes straight down for as long as it does not branch, as in perf. */
-static void append_branches(GString *out, GString *margin, const struct call_node *parent,
-			    uint64_t whole, double least_period)
-{
-	size_t length = margin->len;
-
-	for (const struct call_node *node = parent->child; node && node->period >= least_period;
-	     node = node->sibling) {
-		bool last = !node->sibling || node->sibling->period < least_period;
-		const struct call_node *step = node;
-
-		g_string_append_printf(out, "%s%c- %6s ", margin->str, last ? '`' : '|',
-				       format_percent(node->period, whole).text);
-		g_string_append(margin, last ? "   " : "|  ");
-		for (;; step = step->child) {
-			text_append(out, step->symbol);
-			g_string_append(out, step->inlined ? " (inlined)\n" : "\n");
-			if (!step->child || step->child->samples != step->samples)
-				break;
-			g_string_append_printf(out, "%s%7s", margin->str, "");
-		}
-		append_branches(out, margin, step, whole, least_period);
-		g_string_truncate(margin, length);
-	}
-}
-
-void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
-		      double percent_limit, unsigned int indent)
-{
-	g_autoptr(GString) margin = g_string_new(NULL);
-
-	g_string_printf(margin, "%*s", indent, "");
-	append_branches(out, margin, root, whole_period, whole_period * percent_limit / 100);
 }

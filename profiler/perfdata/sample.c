@@ -11,16 +11,15 @@
 void sample_reset(struct sample *sample, const struct event *event)
 {
 	static const uint64_t no_ips[1];
+	/* Copied, since the compiler's "rep stos" is slow to start and events can alternate. */
+	static const struct sample blank = {
+		.pid = NO_TASK, .tid = NO_TASK, .cpu = NO_CPU, .ips = no_ips
+	};
 	const struct perf_event_attr *attr = &event->attr;
 
-	*sample = (struct sample){
-		.event = event,
-		.period = attr->freq || !attr->sample_period ? 1 : attr->sample_period,
-		.pid = NO_TASK,
-		.tid = NO_TASK,
-		.cpu = NO_CPU,
-		.ips = no_ips,
-	};
+	memcpy(sample, &blank, sizeof(blank));
+	sample->event = event;
+	sample->period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
 }
 
 static unsigned int words(uint64_t bits)

@@ -39,9 +39,6 @@ uint64_t field_number(const struct tep_format_field *field, const struct sample 
 const void *field_bytes(const struct tep_format_field *field, const struct sample *sample,
 			size_t *size_ret);
 
-/** Whether every field lies inside the raw data. Ask before handing that to tep_filter_match(). */
-bool tracing_fits(const struct sample *sample);
-
 /**
  * Appends the fields as the print format says or, where that needs the kernel's help, as
  * "name=value name=value". Without a format it appends nothing. The result is untrusted text.

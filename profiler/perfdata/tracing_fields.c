@@ -76,23 +76,6 @@ const void *field_bytes(const struct tep_format_field *field, const struct sampl
 	return cur.pos;
 }
 
-static bool fields_fit(const struct tep_format_field *field, const struct sample *sample)
-{
-	for (; field; field = field->next) {
-		if (locate(field, sample).failed)
-			return false;
-	}
-	return true;
-}
-
-bool tracing_fits(const struct sample *sample)
-{
-	const struct tep_event *format = sample->event->format;
-
-	return format && fields_fit(format->format.common_fields, sample) &&
-	       fields_fit(format->format.fields, sample);
-}
-
 size_t field_element_size(const struct tep_format_field *field)
 {
 	size_t size = field->elementsize;

@@ -210,15 +210,6 @@ static bool append_plain(struct writer *writer, const void *records, size_t size
 	return succeeded(writer, error);
 }
 
-bool writer_kernel_symbols(struct writer *writer, GBytes *symbols, GError **error)
-{
-	g_autoptr(GByteArray) out = g_byte_array_new();
-
-	own_append(out, OWN_KERNEL_SYMBOLS, g_bytes_get_data(symbols, NULL),
-		   g_bytes_get_size(symbols));
-	return append_plain(writer, out->data, out->len, error);
-}
-
 bool writer_append(struct writer *writer, const void *records, size_t size, GError **error)
 {
 	if (!writer->zstd_level)

@@ -35,9 +35,6 @@ bool writer_start(struct writer *writer, const struct header *header, GError **e
  */
 bool writer_publish(struct writer *writer, GError **error);
 
-/** For kernel symbols that were not ready at the start. They must precede the first round's end. */
-bool writer_kernel_symbols(struct writer *writer, GBytes *symbols, GError **error);
-
 /**
  * Appends whole records, in one write. Threads compress side by side, and each call on its own:
  * batches of 32 KiB or more compress best.

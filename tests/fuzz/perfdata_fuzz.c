@@ -11,7 +11,6 @@ static void use_sample(const struct record *record, struct sample *sample, GStri
 		return;
 	for (unsigned int i = 0; i < sample->nr_counters; i++)
 		sample_counter(sample, i, &value, &id);
-	tracing_fits(sample);
 	tracing_describe(g_string_truncate(text, 0), sample);
 }
 

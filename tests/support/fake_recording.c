@@ -357,22 +357,25 @@ static void add_function(void *name, void *number, void *table)
 	symtab_add(table, start, start + FUNCTION_SIZE, name);
 }
 
-static void write_kernel(struct fake_recording *fake, struct writer *writer)
+static void store_kernel(struct fake_recording *fake)
 {
 	g_autoptr(Kallsyms) kallsyms = kallsyms_create();
-	g_autoptr(GByteArray) mapping = g_byte_array_new();
+	GBytes **stored = &fake->header->own[OWN_KERNEL_SYMBOLS];
 
 	kallsyms->text = kallsyms->stext = TEXT_START;
 	kallsyms->lock_start = LOCK_TEXT_START;
 	kallsyms->etext = kallsyms->lock_end = TEXT_END;
 	g_hash_table_foreach(fake->functions, add_function, kallsyms->functions);
 	symtab_settle(kallsyms->functions);
-
-	g_autoptr(GBytes) symbols = stored_kernel_encode(kallsyms);
-
+	g_bytes_unref(*stored);
 	/* A file without an identity stands for one of perf's. */
-	if (fake->header->identity)
-		cr_assert(writer_kernel_symbols(writer, symbols, NULL));
+	*stored = fake->header->identity ? stored_kernel_encode(kallsyms) : NULL;
+}
+
+static void map_kernel(struct fake_recording *fake, struct writer *writer)
+{
+	g_autoptr(GByteArray) mapping = g_byte_array_new();
+
 	sideband_append(mapping, first_event(fake), 0,
 			&(struct sideband){ PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL,
 					    .mmap = { NO_TASK, 0, TEXT_START, TEXT_END - TEXT_START,
@@ -404,6 +407,8 @@ void fake_save(struct fake_recording *fake, const char *path)
 	scratch_enter();
 	first_event(fake);
 	unlink(path);
+	if (g_hash_table_size(fake->functions))
+		store_kernel(fake);
 
 	g_autoptr(Writer) writer =
 		fake->pipe ? writer_open_fd(creat(path, 0600), path, fake->zstd_level)
@@ -413,7 +418,7 @@ void fake_save(struct fake_recording *fake, const char *path)
 			  writer_publish(writer, NULL),
 		  "cannot write %s", path);
 	if (g_hash_table_size(fake->functions))
-		write_kernel(fake, writer);
+		map_kernel(fake, writer);
 	write_rounds(fake->records, writer);
 	cr_assert(fake->unfinished || writer_finish(writer, NULL));
 }

@@ -1,5 +1,6 @@
 #include "symbols/binary.h"
 #include "symbols/module_file.h"
+#include "tests/support/functions.h"
 #include "tests/support/shell.h"
 
 /* Line 4 is inlined into line 7, and that into line 11. The labels mark code on lines 4 and 12. */

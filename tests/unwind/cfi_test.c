@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
+#include "tests/support/functions.h"
 #include "tests/support/shell.h"
 
 #define STACK_START 0x7f0000000000

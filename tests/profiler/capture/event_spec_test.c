@@ -59,8 +59,9 @@ Test(event_spec, hybrid_cpu_has_a_hardware_event_for_each_kind_of_core)
 	g_autoptr(GPtrArray) specs = parse("instructions:u", 2), timer = parse("cpu-clock", 1);
 	g_autoptr(GPtrArray) one = parse("cpu_atom/r1a8/", 1);
 	const struct event_spec *atom = specs->pdata[0], *core = specs->pdata[1];
-	const struct event_spec *raw = one->pdata[0];
+	const struct event_spec *raw = one->pdata[0], *clock = timer->pdata[0];
 
+	cr_assert_str_eq(clock->name, "cpu-clock");
 	cr_assert_str_eq(atom->name, "cpu_atom/instructions/u");
 	cr_assert_eq(atom->attr.config, 10ull << 32 | PERF_COUNT_HW_INSTRUCTIONS);
 	cr_assert_eq(core->attr.config, 4ull << 32 | PERF_COUNT_HW_INSTRUCTIONS);

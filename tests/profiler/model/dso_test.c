@@ -3,6 +3,7 @@
 #include "profiler/model/dso.h"
 #include "symbols/binary.h"
 #include "symbols/stored.h"
+#include "tests/support/functions.h"
 #include "tests/support/shell.h"
 
 /* A recording that mapped "prog", whose function ns::work is at @offset. */

@@ -31,7 +31,7 @@ static uint64_t count_samples(struct source *source, const char *name)
 		for (ssize_t i = 0; i < count; i++, samples++) {
 			if (!sample_parse(&records[i], &sample) ||
 			    (sample.event->attr.type == PERF_TYPE_TRACEPOINT && sample.raw_size &&
-			     !tracing_fits(&sample)))
+			     !sample.event->format))
 				cr_assert_fail("%s: a bad sample of %s", name, sample.event->name);
 		}
 	}

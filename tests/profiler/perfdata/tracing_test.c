@@ -46,7 +46,6 @@ Test(tracing, every_kind_of_field_is_read)
 	struct sample sample = { header_event(header, 0), .raw = raw, .raw_size = sizeof(raw) };
 
 	cr_assert_str_eq(sample.event->name, "test:probe");
-	cr_assert(tracing_fits(&sample));
 	tracing_describe(text, &sample);
 	cr_assert_str_eq(text->str, "delta=-2 comm=full address=[0x7f,0x0,0x0,0x1] path=/a tail=z "
 				    "pair=[0x1,0x2] argv=0x10");
@@ -120,7 +119,6 @@ Test(tracing, a_short_sample_is_never_overrun)
 		g_autofree void *copy = g_memdup2(raw, size);
 		struct sample sample = { header_event(header, 0), .raw = copy, .raw_size = size };
 
-		cr_assert_not(tracing_fits(&sample));
 		tracing_describe(g_string_truncate(text, 0), &sample);
 		cr_assert(strstr(text->str, " tail= "), "%s", text->str);
 	}
