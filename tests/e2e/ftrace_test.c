@@ -169,6 +169,15 @@ Test(live_ftrace, funcs_takes_the_lists_and_modules_that_the_filters_take)
 			  "! lprof ftrace -F 'vfs_read:mod:*' 2>errors || die it is in no module");
 }
 
+Test(live_ftrace, nograph_funcs_a_threshold_and_a_buffer_size_apply)
+{
+	check("function_graph",
+	      "run() { lprof ftrace -T \"$CALLS\" \"$@\" -- calls -n 3 getsid thread:getitimer"
+	      " >trace 2>errors; };"
+	      "run -m 64K -g '*_sys_getitimer'; has_more getsid 0 || die no calls; lacks getitimer;"
+	      "run --graph-opts thresh=60000000; lacks getsid getitimer");
+}
+
 Test(live_ftrace, a_buffer_that_is_too_large_is_named_as_the_cause)
 {
 	check("function",

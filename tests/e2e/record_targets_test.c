@@ -41,7 +41,7 @@ static void assert_sampled(const char *present, const char *absent)
 
 static bool recorder_was_sampled(const char *options)
 {
-	const char *pid = sh_ok("lprof record %s & wait $! && printf %%s $!", options);
+	const char *pid = sh_ok(SCRIPT "lprof record %s & wait $! && printf %%s $!", options);
 
 	return json_row(rows_by("pid"), "pid", pid);
 }
@@ -114,7 +114,6 @@ Test(live_record_target, tid_is_one_thread_and_a_command_only_sets_the_duration)
 
 Test(live_record_target, whole_system_is_all_but_lprof)
 {
-	sh_ok("crowd busy bystander 0.6 >/dev/null 2>&1 &");
 	cr_assert(!recorder_was_sampled("-F 20000 --duration 0.2"));
 	assert_sampled("bystander", "");
 }
@@ -289,7 +288,8 @@ Test(live_record_tracepoint, globs_filters_and_periods_give_exact_counts)
 	cr_assert_eq(json_int(json_row(events, "name", "syscalls:sys_exit_write"), "/samples"), 10);
 	cr_assert_eq(json_int(json_row(events, "name", "syscalls:sys_exit_getppid"), "/samples"),
 		     json_int(json_row(events, "name", "syscalls:sys_enter_getppid"), "/samples"));
-	assert_contains(sh_ok("lprof script"), "count=7");
+	/* The kernel's version decides how the field is printed. */
+	cr_assert_str_eq(sh_ok("lprof script | grep -cE 'count(=7|: 0x0*7)\\b'"), "50\n");
 	assert_contains(sh("lprof record -e 'nothing:*' true").err, "no tracepoint matches");
 	assert_contains(sh("lprof record -e syscalls:sys_enter_write --filter 'x > 1' true").err,
 			"rejects the filter");
