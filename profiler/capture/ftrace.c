@@ -278,6 +278,30 @@ static bool set_up(struct ftrace *ftrace, const struct ftrace_options *options,
 	       open_pipe(ftrace, error) && switch_tracing(ftrace, true, error);
 }
 
+static bool top_buffer_is_unused(const struct tracefs *tracefs)
+{
+	g_autofree char *size = tracefs_read(tracefs, "buffer_size_kb", NULL);
+
+	return size && strstr(size, "expanded");
+}
+
+/*
+ * The top-level buffer has a few kilobytes until its first use. Older kernels, such as 6.1, take an
+ * instance's use for that, and would leave it so small for whoever comes next.
+ */
+static bool set_up_sparing_top(struct ftrace *ftrace, const struct ftrace_options *options,
+			       struct target *target, pid_t command, GError **error)
+{
+	const struct tracefs *tracefs = ftrace->tracefs;
+	g_autofree char *full_size = ftrace_setting(tracefs, "buffer_size_kb", NULL);
+	bool was_unused = top_buffer_is_unused(tracefs);
+	bool started = set_up(ftrace, options, target, command, error);
+
+	if (full_size && was_unused && *ftrace->prefix && !top_buffer_is_unused(tracefs))
+		tracefs_write(tracefs, "buffer_size_kb", full_size, NULL);
+	return started;
+}
+
 struct ftrace *ftrace_start(const struct tracefs *tracefs, const struct ftrace_options *options,
 			    struct target *target, pid_t command, GPtrArray *notes, GError **error)
 {
@@ -297,7 +321,7 @@ struct ftrace *ftrace_start(const struct tracefs *tracefs, const struct ftrace_o
 	}
 	flock(lock_fd, LOCK_EX);
 
-	bool started = set_up(ftrace, options, target, command, error);
+	bool started = set_up_sparing_top(ftrace, options, target, command, error);
 
 	close(lock_fd);
 	return started ? g_steal_pointer(&ftrace) : NULL;

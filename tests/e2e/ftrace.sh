@@ -95,7 +95,13 @@ settings() {
 		set_ftrace_{filter,notrace,pid,notrace_pid} set_graph_{function,notrace} trace_options)
 }
 
+# What the top-level buffer has, or will have once it is used.
+buffer_kb() {
+	grep -oE '[0-9]+' "$T/buffer_size_kb" | tail -n 1
+}
+
 unchanged() {
+	(($(buffer_kb) >= buffer_kb_before)) || die "the top-level buffer has shrunk"
 	diff before <(settings) >&2 || die "the settings have changed"
 }
 
@@ -110,4 +116,5 @@ clean_up() {
 trap clean_up EXIT
 touch tids trace errors
 settings >before
+buffer_kb_before=$(buffer_kb)
 start sched_getscheduler
