@@ -275,6 +275,19 @@ static bool add_counters(GPtrArray *specs, const struct parsed_name *name, const
 		    name->whole, name->base);
 }
 
+/* People know a tracepoint by its name alone, as ftrace does. */
+static bool fail_unknown(const char *name, GError **error)
+{
+	g_autoptr(Tracefs) tracefs = tracefs_open(NULL);
+	g_autofree char *pattern = g_strconcat("*:", name, NULL);
+	g_autoptr(GPtrArray) matches = tracefs ? tracepoint_names(tracefs, pattern) : NULL;
+
+	if (matches && matches->len)
+		return fail_usage(error, "'%s' is not an event; did you mean %s?", name,
+				  (const char *)matches->pdata[0]);
+	return fail_usage(error, "'%s' is not an event; 'lprof list' shows them", name);
+}
+
 bool event_specs_parse(GPtrArray *specs, const char *name, const char *devices,
 		       struct tracefs **tracefs, GError **error)
 {
@@ -289,8 +302,7 @@ bool event_specs_parse(GPtrArray *specs, const char *name, const char *devices,
 	if (find_counter(parsed.base, &parsed.spec.attr))
 		return add_counters(specs, &parsed, devices, error);
 	if (!strchr(parsed.base, ':'))
-		return fail_usage(error, "'%s' is not an event; 'lprof list' shows them",
-				  parsed.base);
+		return fail_unknown(parsed.base, error);
 	if (!*tracefs)
 		*tracefs = tracefs_open(error);
 	return *tracefs && add_tracepoints(specs, &parsed, *tracefs, error);

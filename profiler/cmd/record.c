@@ -176,6 +176,9 @@ static void say_summary(const struct record_job *job, const struct recorder_stat
 		g_string_append_printf(line, ", work %.15g", job->work_done);
 	else if (job->work)
 		say("warning: --work found no count in the command's standard output");
+	if (!stats->samples)
+		say("warning: the events never fired in the target; record for longer, or raise "
+		    "-F");
 	say("%s", line->str);
 }
 

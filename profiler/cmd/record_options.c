@@ -8,6 +8,8 @@
 
 enum {
 	KEY_FILTER = 0x700,
+	KEY_ALL_USER,
+	KEY_ALL_KERNEL,
 	KEY_CALL_GRAPH,
 	KEY_DEPTH,
 	KEY_LOCK_RESERVE,
@@ -53,6 +55,16 @@ static void add_filter(struct argp_state *state, GArray *events, const char *fil
 	last->filter = old ? g_strdup_printf("(%s) && (%s)", old, filter) : g_strdup(filter);
 }
 
+static void set_levels(struct argp_state *state, enum levels levels)
+{
+	struct record_options *options = state->input;
+
+	if (options->levels && options->levels != levels)
+		argp_error(state,
+			   "--all-user and --all-kernel exclude each other; give one of them");
+	options->levels = levels;
+}
+
 static error_t parse_event(int key, char *arg, struct argp_state *state)
 {
 	struct record_options *options = state->input;
@@ -63,6 +75,10 @@ static error_t parse_event(int key, char *arg, struct argp_state *state)
 		return 0;
 	case KEY_FILTER:
 		add_filter(state, options->events, arg);
+		return 0;
+	case KEY_ALL_USER:
+	case KEY_ALL_KERNEL:
+		set_levels(state, key == KEY_ALL_USER ? LEVELS_USER : LEVELS_KERNEL);
 		return 0;
 	case 'F':
 		options->frequency = g_ascii_strcasecmp(arg, "max")
@@ -88,6 +104,8 @@ static const struct argp_option event_options[] = {
 	  "globs" },
 	{ "filter", KEY_FILTER, "CONDITION", 0,
 	  "Keep only the hits of the preceding tracepoint that meet CONDITION" },
+	{ "all-user", KEY_ALL_USER, NULL, 0, "As :u on each event that names no level" },
+	{ "all-kernel", KEY_ALL_KERNEL, NULL, 0, "As :k on each event that names no level" },
 	{ "freq", 'F', "HZ", 0,
 	  "Take HZ samples a second, or 'max' (default: " G_STRINGIFY(DEFAULT_FREQUENCY) ")" },
 	{ "count", 'c', "N", 0, "Take one sample in N events; a clock counts nanoseconds" },

@@ -60,16 +60,25 @@ static bool spec_accepted(const struct event_spec *spec)
 	return perf_event_accepted(spec->attr, 0, cpu);
 }
 
-static void set_levels(struct event_spec *spec, const struct limits *limits, GPtrArray *notes)
+static void keep_to_level(struct event_spec *spec, enum levels level)
 {
-	if (limits->kernel || spec->chose_levels)
-		return;
-
 	g_autofree char *name = spec->name;
 
-	spec->attr.exclude_kernel = spec->attr.exclude_hv = 1;
-	spec->name =
-		g_strconcat(name, strpbrk(name, "/:") && !spec->tracepoint ? "" : ":", "u", NULL);
+	spec->attr.exclude_user = level == LEVELS_KERNEL;
+	spec->attr.exclude_kernel = level == LEVELS_USER;
+	spec->attr.exclude_hv = 1;
+	spec->name = g_strconcat(name, strpbrk(name, "/:") && !spec->tracepoint ? "" : ":",
+				 level == LEVELS_USER ? "u" : "k", NULL);
+}
+
+static void set_levels(struct event_spec *spec, const struct record_options *options,
+		       const struct limits *limits, GPtrArray *notes)
+{
+	if (spec->chose_levels || (limits->kernel && !options->levels))
+		return;
+	keep_to_level(spec, options->levels ?: LEVELS_USER);
+	if (options->levels)
+		return;
 	note_add(notes,
 		 "recording user space only, so no kernel lock will show: "
 		 "kernel.perf_event_paranoid is %" PRId64 "; set it to 1 or less (and "
@@ -203,7 +212,7 @@ static void complete(struct event_spec *spec, const struct record_options *optio
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
 			    (spec->tracepoint ? PERF_SAMPLE_RAW : 0) |
 			    (options->all_cgroups ? PERF_SAMPLE_CGROUP : 0);
-	set_levels(spec, limits, notes);
+	set_levels(spec, options, limits, notes);
 	set_rate(attr, options, limits, notes);
 	if (options->call_graph && !spec->no_chain)
 		set_chain(attr, options, limits, notes);

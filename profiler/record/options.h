@@ -15,6 +15,12 @@ enum call_graph {
 	CALL_GRAPH_DWARF, /* it walks its own, and copies the top of the user's */
 };
 
+enum levels {
+	LEVELS_ALL,
+	LEVELS_USER,
+	LEVELS_KERNEL,
+};
+
 struct event_request {
 	char *name;   /* "cycles:u", "lock:contention_*" */
 	char *filter; /* for tracepoints, or NULL */
@@ -25,6 +31,7 @@ typedef struct record_options {
 	GArray *events;	    /* struct event_request; empty for cycles, or else cpu-clock */
 	uint64_t frequency; /* with neither: DEFAULT_FREQUENCY, and every hit of a tracepoint */
 	uint64_t period;
+	enum levels levels; /* for the events that name none */
 
 	enum call_graph call_graph;
 	unsigned int depth; /* 0 leaves chains untrimmed */

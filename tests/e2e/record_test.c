@@ -39,6 +39,7 @@ Test(record, wrong_usage_is_refused_by_name)
 	assert_fails(2, "-g dwarf true", "--call-graph MODE");
 	assert_fails(2, "-z 3 true", "-zLEVEL");
 	assert_fails(2, "-F 99 -c 5 true", "one of them");
+	assert_fails(2, "--all-user --all-kernel true", "one of them");
 	assert_fails(2, "-m 3X true", "-m");
 	assert_fails(2, "-e cycles, true", "-e");
 	assert_fails(2, "-e cylces true", "lprof list");
@@ -224,6 +225,25 @@ Test(live_record, exit_status_is_the_commands)
 	cr_assert_eq(sh(QUICK "sh -c 'kill -KILL $$'").status, 137);
 	cr_assert_str_empty(sh(QUICK "-q true").err);
 	cr_assert_str_eq(sh_ok("ls -A"), "perf.data\nperf.data.old\n");
+}
+
+Test(live_record, default_level_yields_to_the_events_own)
+{
+	sh_ok("lprof record --all-kernel -e cpu-clock,task-clock:u locks dup -d 0.3");
+
+	struct json_object *events = json_at(report("--sort dso"), "/events");
+	struct json_object *kernel = json_row(events, "name", "cpu-clock:k");
+	struct json_object *user = json_row(events, "name", "task-clock:u");
+
+	cr_assert(kernel && user, "%s", json_object_to_json_string(events));
+	cr_assert_str_eq(json_string(kernel, "/rows/0/dso"), "[kernel.kallsyms]");
+	cr_assert_null(json_row(json_at(kernel, "/rows"), "dso", "libc.so.6"));
+	cr_assert_null(json_row(json_at(user, "/rows"), "dso", "[kernel.kallsyms]"));
+}
+
+Test(live_record, recording_without_samples_says_what_to_do)
+{
+	assert_contains(sh("lprof record -e cpu-clock:u -c 100000000000 true").err, "never fired");
 }
 
 Test(live_record, failure_to_start_leaves_the_old_recording)
