@@ -59,7 +59,11 @@ static GBytes *read_path(const char *path, GError **error)
 		return NULL;
 	}
 
-	GBytes *bytes = file_read(fd, error);
+	/* A report waits for this, and mapping is the quicker. Pipes and /proc have no size. */
+	g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, false, NULL);
+	size_t size = mapped ? g_mapped_file_get_length(mapped) : 0;
+	GBytes *bytes = size && size <= SYMBOL_FILE_MAX ? g_mapped_file_get_bytes(mapped)
+							: file_read(fd, error);
 
 	close(fd);
 	return bytes;
