@@ -65,7 +65,8 @@ static void *pop(GPtrArray *stack)
 
 struct batch *pool_take_batch(struct pool *pool)
 {
-	recycle(pool);
+	if (!pool->batches->len)
+		recycle(pool);
 
 	struct batch *batch = pop(pool->batches);
 
@@ -80,14 +81,18 @@ struct batch *pool_take_batch(struct pool *pool)
 
 struct buffer *pool_take_buffer(struct pool *pool)
 {
+	recycle(pool);
+
 	struct buffer *buffer = pop(pool->buffers) ?: g_malloc(sizeof(*buffer) + BUFFER_SIZE);
 
 	*buffer = (struct buffer){ .users = 1, .bytes = (uint8_t *)(buffer + 1) };
 	return buffer;
 }
 
-struct buffer *pool_map_buffer(int fd, uint64_t offset, size_t size)
+struct buffer *pool_map_buffer(struct pool *pool, int fd, uint64_t offset, size_t size)
 {
+	recycle(pool);
+
 	struct buffer window = { 1, mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, offset), size };
 
 	return window.bytes == MAP_FAILED ? NULL : g_memdup2(&window, sizeof(window));

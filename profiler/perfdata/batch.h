@@ -49,7 +49,7 @@ struct batch *pool_take_batch(struct pool *pool);
 /** It has one user. */
 struct buffer *pool_take_buffer(struct pool *pool);
 /** Likewise; NULL if the file cannot be mapped. */
-struct buffer *pool_map_buffer(int fd, uint64_t offset, size_t size);
+struct buffer *pool_map_buffer(struct pool *pool, int fd, uint64_t offset, size_t size);
 /** @buffer may be NULL. */
 void pool_drop_buffer(struct pool *pool, struct buffer *buffer);
 

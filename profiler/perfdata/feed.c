@@ -4,7 +4,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#define BATCHES_AHEAD 16
+/* The bytes that the thread may have ready, while as many again are being worked on. */
+#define LEAD (48 * BUFFER_SIZE)
 
 struct part {
 	struct scanner *scanner;
@@ -18,10 +19,14 @@ struct feed {
 	size_t count;
 
 	GThread *thread;
+	bool can_block; /* so that a batch must not wait for the next */
+	GQueue taken;	/* all that was ready, so that the lock is seldom needed */
+
 	GMutex lock; /* over the rest */
 	GCond changed;
 	GQueue ready;
-	bool ended, stopping;
+	size_t lead; /* the weight of @ready */
+	bool waiting, ended, stopping;
 };
 
 static struct batch *scan(struct feed *feed)
@@ -46,18 +51,42 @@ static struct batch *scan(struct feed *feed)
 	}
 }
 
+/* A recorder that keeps up with ease writes rounds of a few records, and each is a batch. */
+static size_t weight(const struct batch *batch)
+{
+	return batch->buffers[1] ? BUFFER_SIZE : CLAMP(batch->bytes_read, LEAD / 256, BUFFER_SIZE);
+}
+
+/* Only one side waits at a time: the queue cannot be both full and empty. */
+static void wait_for_other(struct feed *feed)
+{
+	feed->waiting = true;
+	g_cond_wait(&feed->changed, &feed->lock);
+}
+
+/* g_cond_signal() makes a system call even if nobody waits. */
+static void wake_other(struct feed *feed)
+{
+	if (feed->waiting)
+		g_cond_signal(&feed->changed);
+	feed->waiting = false;
+}
+
 /* False when there is no more to do. */
 static bool hand_over(struct feed *feed, struct batch *batch)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
 
-	if (batch)
+	if (batch) {
 		g_queue_push_tail(&feed->ready, batch);
-	else
+		feed->lead += weight(batch);
+	} else {
 		feed->ended = true;
-	g_cond_signal(&feed->changed);
-	while (feed->ready.length >= BATCHES_AHEAD && !feed->stopping)
-		g_cond_wait(&feed->changed, &feed->lock);
+	}
+	if (feed->ended || feed->can_block || feed->lead >= LEAD / 8)
+		wake_other(feed);
+	while (feed->lead >= LEAD && !feed->stopping)
+		wait_for_other(feed);
 	return batch && !feed->stopping;
 }
 
@@ -89,8 +118,10 @@ struct feed *feed_create(const struct scan_input *inputs, size_t count, const GP
 
 	feed->parts = g_new0(struct part, count);
 	feed->count = count;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		feed->parts[i].scanner = scanner_create(&inputs[i], &feed->context);
+		feed->can_block |= inputs[i].can_block;
+	}
 
 	g_mutex_init(&feed->lock);
 	g_cond_init(&feed->changed);
@@ -103,7 +134,7 @@ static void stop_thread(struct feed *feed)
 {
 	g_mutex_lock(&feed->lock);
 	feed->stopping = true;
-	g_cond_signal(&feed->changed);
+	wake_other(feed);
 	g_mutex_unlock(&feed->lock);
 	eventfd_write(feed->context.cancel_fd, 1);
 	g_thread_join(feed->thread);
@@ -113,6 +144,8 @@ void feed_destroy(struct feed *feed)
 {
 	if (feed->thread)
 		stop_thread(feed);
+	while (feed->taken.length)
+		pool_return(feed->context.pool, g_queue_pop_head(&feed->taken));
 	while (feed->ready.length)
 		pool_return(feed->context.pool, g_queue_pop_head(&feed->ready));
 	for (size_t i = 0; i < feed->count; i++)
@@ -125,19 +158,25 @@ void feed_destroy(struct feed *feed)
 	g_free(feed);
 }
 
+static void take_ready(struct feed *feed)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
+
+	while (!feed->ready.length && !feed->ended)
+		wait_for_other(feed);
+	feed->taken = feed->ready;
+	g_queue_init(&feed->ready);
+	feed->lead = 0;
+	wake_other(feed);
+}
+
 struct batch *feed_next(struct feed *feed)
 {
 	if (!feed->thread)
 		return scan(feed);
-
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
-
-	while (!feed->ready.length && !feed->ended)
-		g_cond_wait(&feed->changed, &feed->lock);
-	/* The thread is woken for half a queue at a time. */
-	if (feed->ready.length == BATCHES_AHEAD / 2)
-		g_cond_signal(&feed->changed);
-	return g_queue_pop_head(&feed->ready);
+	if (!feed->taken.length)
+		take_ready(feed);
+	return g_queue_pop_head(&feed->taken);
 }
 
 const char *feed_damage(const struct feed *feed)

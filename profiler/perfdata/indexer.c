@@ -2,6 +2,8 @@
 
 #include "profiler/perfdata/format.h"
 
+#define PREFETCH_BYTES 1024
+
 /* 0 if the field is not recorded, or the record is too short to have it. */
 static inline uint64_t word_at(const struct unaligned_header *record, size_t offset)
 {
@@ -29,9 +31,9 @@ static inline const struct event *find_event(struct indexer *indexer, uint64_t i
 	return recent->event;
 }
 
-static void start_run(struct batch *batch, size_t index, bool samples)
+static void start_run(struct batch *batch, bool samples)
 {
-	struct run_start run = { index, samples };
+	struct run_start run = { batch->count, samples };
 
 	g_array_append_val(batch->runs, run);
 }
@@ -64,16 +66,49 @@ static inline bool describe(struct indexer *indexer, struct batch *batch, const 
 	return true;
 }
 
+/*
+ * Nearly every record is a sample that continues the run before it, with the same id. Those take a
+ * shorter loop of their own. Returns the first record that is not so.
+ */
+static const uint8_t *continue_run(struct batch *batch, size_t id_offset, const uint8_t *pos,
+				   const uint8_t *end)
+{
+	struct record *next = batch->records + batch->count,
+		      *full = batch->records + batch->capacity;
+	struct record last = next[-1];
+	size_t time_offset = last.event->layout.time;
+	size_t least = MAX(time_offset, id_offset) + sizeof(uint64_t);
+	uint64_t id = word_at(last.data, id_offset);
+
+	while (time_offset && next < full && (size_t)(end - pos) >= least) {
+		const struct unaligned_header *header = (const void *)pos;
+		uint64_t time = *(const unaligned_u64 *)(pos + time_offset);
+		size_t size = header->size;
+
+		if (header->type != PERF_RECORD_SAMPLE || size < least ||
+		    size > (size_t)(end - pos) || time < last.time || time == UINT64_MAX ||
+		    (id_offset && *(const unaligned_u64 *)(pos + id_offset) != id))
+			break;
+		/* The next address depends on this record's size, which hides it from the CPU. */
+		__builtin_prefetch(pos + PREFETCH_BYTES);
+		__builtin_prefetch(pos + PREFETCH_BYTES + 64);
+		__builtin_prefetch(pos + PREFETCH_BYTES + 128);
+		last.time = time;
+		last.data = pos;
+		*next++ = last;
+		pos += size;
+	}
+	batch->count = next - batch->records;
+	return pos;
+}
+
 const uint8_t *indexer_run(struct indexer *indexer, struct batch *batch, const uint8_t *pos,
 			   const uint8_t *end)
 {
 	const GPtrArray *events = indexer->table.events;
 	const struct event *first = events->len ? events->pdata[0] : NULL;
 	bool several = events->len > 1;
-	size_t count = batch->count;
-	bool in_samples =
-		count && g_array_index(batch->runs, struct run_start, batch->runs->len - 1).samples;
-	uint64_t previous = count ? batch->records[count - 1].time : UINT64_MAX;
+	const struct record *last = batch->count ? &batch->records[batch->count - 1] : NULL;
 
 	while ((size_t)(end - pos) >= sizeof(struct unaligned_header)) {
 		const struct unaligned_header *header = (const void *)pos;
@@ -83,23 +118,22 @@ const uint8_t *indexer_run(struct indexer *indexer, struct batch *batch, const u
 		if (G_UNLIKELY(header->type >= RECORD_ATTR || header->size < sizeof(*header) ||
 			       header->size > end - pos))
 			break;
-		/* The next address depends on this record's size, which hides it from the CPU. */
-		__builtin_prefetch(pos + 1024);
+		__builtin_prefetch(pos + PREFETCH_BYTES);
 		pos += header->size;
 		if (!describe(indexer, batch, first, several, &record))
 			continue;
 
-		if (G_UNLIKELY(record.time < previous || sample != in_samples))
-			start_run(batch, count, sample);
-		if (G_UNLIKELY(count == batch->capacity)) {
-			batch->capacity += MAX(count / 2, 256);
+		if (!last || record.time < last->time || sample != record_is_sample(last))
+			start_run(batch, sample);
+		if (G_UNLIKELY(batch->count == batch->capacity)) {
+			batch->capacity += MAX(batch->count / 2, 256);
 			batch->records = g_renew(struct record, batch->records, batch->capacity);
 		}
-		batch->records[count++] = record;
-		batch->latest = MAX(batch->latest, record.time);
-		previous = record.time;
-		in_samples = sample;
+		batch->records[batch->count++] = record;
+		if (sample)
+			pos = continue_run(batch, several ? first->layout.id : 0, pos, end);
+		last = &batch->records[batch->count - 1];
+		batch->latest = MAX(batch->latest, last->time);
 	}
-	batch->count = count;
 	return pos;
 }

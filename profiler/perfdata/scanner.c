@@ -162,8 +162,9 @@ static bool map_more(struct scanner *scanner, struct batch *batch)
 	if (!lane->buffer || lane->filled == lane->buffer->mapped) {
 		uint64_t unparsed = next - lane_left(lane),
 			 start = unparsed - unparsed % WINDOW_STEP;
-		struct buffer *window = pool_map_buffer(
-			scanner->input.fd, start, MIN(WINDOW_SIZE, scanner->mapped_end - start));
+		struct buffer *window =
+			pool_map_buffer(scanner->context->pool, scanner->input.fd, start,
+					MIN(WINDOW_SIZE, scanner->mapped_end - start));
 
 		if (!window && lane->buffer)
 			end_damaged(scanner, g_strerror(errno));
