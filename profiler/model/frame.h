@@ -19,9 +19,17 @@ enum chain_need {
 
 #define CHAIN_MAX 1024
 
+/* What of its sample decided a chain. */
+enum chain_source {
+	CHAIN_FROM_LEAF,
+	CHAIN_FROM_KERNEL_PART,
+	CHAIN_FROM_ALL,
+};
+
 /* Leaf first, without context markers. It has at least the sampled address. */
 struct chain {
 	unsigned int depth;
+	enum chain_source source;
 	location_t locations[CHAIN_MAX];
 	uint64_t addresses[CHAIN_MAX]; /* as sampled */
 };

@@ -32,6 +32,17 @@ void machine_enter_kernel_region(struct machine *machine, uint64_t address)
 		regions_locate(machine->regions, NULL, base) | LOCATION_KERNEL;
 }
 
+uint64_t machine_maps_version(const struct machine *machine, int32_t pid, int32_t tid)
+{
+	if (machine->ignores_user_code)
+		return 0;
+
+	const struct thread *thread = tasks_find(machine->tasks, tid);
+
+	return thread && thread->process->pid == pid ? maps_version(thread->process->maps)
+						     : MAPS_UNKNOWN;
+}
+
 static void map_user(struct machine *machine, const struct sideband *record)
 {
 	struct mapping mapping = {

@@ -191,14 +191,14 @@ void namer_kernel_changed(struct namer *namer, uint64_t start, uint64_t length)
 	}
 }
 
-bool namer_is_ordinary(struct namer *namer, location_t location)
+unsigned int namer_classes(struct namer *namer, location_t location)
 {
 	location_t *slot = &namer->ordinary[(location ^ location >> 13) % ORDINARY_SLOTS];
+	unsigned int classes = *slot == location ? 0 : frame_get(namer, location)->role.classes;
 
-	if (*slot != location && frame_get(namer, location)->role.classes)
-		return false;
-	*slot = location;
-	return true;
+	if (!classes)
+		*slot = location;
+	return classes;
 }
 
 unsigned int namer_lock_reach(struct namer *namer, const location_t *locations, unsigned int count)
@@ -207,7 +207,7 @@ unsigned int namer_lock_reach(struct namer *namer, const location_t *locations, 
 
 	if (count > 1 && locations[1] & LOCATION_CANDIDATE)
 		parent += SKID_FRAMES;
-	while (parent < count && !namer_is_ordinary(namer, locations[parent]))
+	while (parent < count && namer_classes(namer, locations[parent]))
 		parent++;
 	return MIN(parent + 2, count);
 }

@@ -20,8 +20,8 @@ void namer_destroy(struct namer *namer);
 void namer_trace(struct namer *namer, const location_t *locations, unsigned int count,
 		 const struct trace_options *options, struct trace *ret);
 
-/** Whether the code at @location has no role in any walk. A leaf like that ends the search. */
-bool namer_is_ordinary(struct namer *namer, location_t location);
+/** The lock classes of the code at @location; 0 if it has no role in any walk. */
+unsigned int namer_classes(struct namer *namer, location_t location);
 
 /** How many locations reach any lock parent that the chain may have, and that one's caller. */
 unsigned int namer_lock_reach(struct namer *namer, const location_t *locations, unsigned int count);

@@ -1,11 +1,11 @@
 #include "profiler/model/profile.h"
 
 #include "profiler/model/kernel.h"
+#include "profiler/model/shortcuts.h"
 #include "profiler/model/word_map.h"
 
 #define FIRST_SLOTS 1024
 #define BATCH 64
-#define LEAF_BATCH 256
 #define BATCH_WORDS 2048
 
 /* Only the words that the options ask for are hashed and stored. */
@@ -45,6 +45,7 @@ struct profile {
 	struct {
 		unsigned int count, used;
 		uint64_t hashes[BATCH];
+		size_t *shortcuts[BATCH]; /* each is told its bucket's position; or NULL */
 		uint64_t words[BATCH_WORDS + BUCKET_WORDS + CHAIN_MAX + CONTEXT_WORDS];
 	} batch;
 
@@ -197,29 +198,11 @@ static void count_batch(struct profile *profile)
 
 		bucket->samples++;
 		bucket->period += waiting->period;
+		if (profile->batch.shortcuts[i])
+			*profile->batch.shortcuts[i] = (uint64_t *)bucket - profile->words;
 		next += BUCKET_WORDS + words;
 	}
 	profile->batch.count = profile->batch.used = 0;
-}
-
-static void count_leaves(struct profile *profile, const struct leaf *leaves, unsigned int count)
-{
-	uint64_t hashes[LEAF_BATCH];
-
-	for (unsigned int i = 0; i < count; i++) {
-		hashes[i] = hash_key(make_shape(leaves[i].event, leaves[i].idle_task, 1),
-				     &leaves[i].location, 1);
-		__builtin_prefetch(&profile->slots[hashes[i] & profile->slot_mask]);
-	}
-	prefetch_buckets(profile, hashes, count);
-	for (unsigned int i = 0; i < count; i++) {
-		uint64_t shape = make_shape(leaves[i].event, leaves[i].idle_task, 1);
-		struct bucket *bucket =
-			bucket_get(profile, hashes[i], shape, &leaves[i].location, 1);
-
-		bucket->samples++;
-		bucket->period += leaves[i].period;
-	}
 }
 
 static void put_context(struct profile *profile, const struct sample *sample, uint64_t *words)
@@ -237,7 +220,9 @@ static void put_context(struct profile *profile, const struct sample *sample, ui
 	memcpy(words, &context, sizeof(context));
 }
 
-void profile_add(struct profile *profile, const struct sample *sample)
+/* @shortcuts may be NULL. */
+static void add_sample(struct profile *profile, const struct sample *sample,
+		       struct shortcuts *shortcuts)
 {
 	struct bucket *waiting = (struct bucket *)(profile->batch.words + profile->batch.used);
 	struct chain *chain = &profile->chain;
@@ -255,34 +240,61 @@ void profile_add(struct profile *profile, const struct sample *sample)
 	uint64_t hash = hash_key(waiting->shape, waiting->key, words);
 
 	__builtin_prefetch(&profile->slots[hash & profile->slot_mask]);
+	profile->batch.shortcuts[profile->batch.count] =
+		shortcuts ? shortcuts_add(shortcuts, sample, chain) : NULL;
 	profile->batch.hashes[profile->batch.count++] = hash;
 	profile->batch.used += BUCKET_WORDS + words;
 	if (profile->batch.count == BATCH || profile->batch.used >= BATCH_WORDS)
 		count_batch(profile);
 }
 
+void profile_add(struct profile *profile, const struct sample *sample)
+{
+	add_sample(profile, sample, NULL);
+}
+
+static bool takes_shortcuts(const struct profile *profile)
+{
+	return !profile->context_words &&
+	       recording_can_skip(profile->recording, profile->options.chains);
+}
+
+/* Counts those of the next samples that are like an earlier one. */
+static void add_known(struct profile *profile, struct shortcuts *shortcuts)
+{
+	const struct record *records;
+	struct destinations found;
+	unsigned int count;
+
+	while ((count = recording_peek(profile->recording, &records))) {
+		count_batch(profile); /* which completes the newest shortcuts */
+		shortcuts_follow(shortcuts, records, count, &found);
+		for (unsigned int i = 0; i < count; i++) {
+			if (found.places[i] == NO_SHORTCUT)
+				continue;
+
+			struct bucket *bucket = bucket_at(profile, found.places[i]);
+
+			bucket->samples++;
+			bucket->period += found.periods[i];
+		}
+		recording_skip(profile->recording, count, found.unknown, found.unknown_count);
+	}
+}
+
 static void profile_add_rest(struct profile *profile)
 {
-	struct leaf leaves[LEAF_BATCH];
-	unsigned int count = 0;
+	g_autoptr(Shortcuts) shortcuts = shortcuts_create(profile->recording);
+	const struct sample *sample;
 
-	for (;;) {
-		if (!profile->context_words)
-			count += recording_next_leaves(profile->recording, profile->options.chains,
-						       leaves + count, LEAF_BATCH - count);
-		if (count == LEAF_BATCH) {
-			count_leaves(profile, leaves, count);
-			count = 0;
-			continue;
-		}
+	while ((sample = recording_next(profile->recording))) {
+		bool quick = takes_shortcuts(profile);
 
-		const struct sample *sample = recording_next(profile->recording);
-
-		if (!sample)
-			break;
-		profile_add(profile, sample);
+		add_sample(profile, sample, quick ? shortcuts : NULL);
+		if (quick)
+			add_known(profile, shortcuts);
 	}
-	count_leaves(profile, leaves, count);
+	count_batch(profile);
 }
 
 struct profile *profile_read(struct recording *recording, const struct profile_options *options,

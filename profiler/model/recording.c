@@ -4,6 +4,7 @@
 #include "profiler/model/recording_private.h"
 
 #define PROGRESS_BYTES (8 << 20)
+#define PREFETCH_BYTES 1024
 /* Newer perf marks the samples that its own filter dropped. */
 #define MISC_LOST_SAMPLES_FILTERED (1 << 15)
 
@@ -196,12 +197,25 @@ static void read_more(struct recording *recording)
 	show_progress(recording);
 }
 
+/* Whether a sample has been read and not yet given. It is then at @next. */
+static inline bool holds_sample(struct recording *recording)
+{
+	if (recording->next == recording->end && recording->rest) {
+		recording->next = g_steal_pointer(&recording->rest);
+		recording->end = recording->rest_end;
+	}
+	return recording->next != recording->end;
+}
+
 /* NULL if the sample is damaged, or has to wait for its user frames. */
 static inline const struct sample *parse_next(struct recording *recording)
 {
 	const struct record *record = recording->next++;
 	struct sample *sample = &recording->parsed;
 
+	/* What follows it in the file comes soon, and has long left the cache. */
+	__builtin_prefetch((const char *)record->data + PREFETCH_BYTES);
+	__builtin_prefetch((const char *)record->data + PREFETCH_BYTES + 64);
 	if (G_UNLIKELY(!sample_parse(record, sample))) {
 		recording->stats.malformed++;
 		return NULL;
@@ -225,7 +239,7 @@ static inline const struct sample *next_recorded(struct recording *recording)
 		if (G_UNLIKELY(recording->deferred) &&
 		    (sample = deferred_next(recording->deferred)))
 			break;
-		if (G_LIKELY(recording->next != recording->end))
+		if (G_LIKELY(holds_sample(recording)))
 			sample = parse_next(recording);
 		else if (recording->ended || recording->paused)
 			break;
@@ -267,6 +281,31 @@ const struct sample *recording_next(struct recording *recording)
 	} while (G_UNLIKELY(recording->filtering) && recording->current &&
 		 !passes_filter(recording));
 	return recording->current;
+}
+
+bool recording_can_skip(const struct recording *recording, enum chain_need need)
+{
+	return !recording->filtering && !recording->wants_evidence && !recording->deferred &&
+	       !recording->reading && !recording_needs_user_frames(recording, need);
+}
+
+unsigned int recording_peek(struct recording *recording, const struct record **ret)
+{
+	if (!holds_sample(recording) || recording->rest)
+		return 0;
+	*ret = recording->next;
+	return MIN(recording->end - recording->next, PEEK_MAX);
+}
+
+void recording_skip(struct recording *recording, unsigned int count, const uint16_t *except,
+		    unsigned int except_count)
+{
+	for (unsigned int i = 0; i < except_count; i++)
+		recording->left[i] = recording->next[except[i]];
+	recording->rest = recording->next + count;
+	recording->rest_end = recording->end;
+	recording->next = recording->left;
+	recording->end = recording->left + except_count;
 }
 
 bool recording_ended(const struct recording *recording)

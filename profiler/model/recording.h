@@ -66,21 +66,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)
  */
 const struct sample *recording_next(struct recording *recording);
 
-/* A sample whose chain is its leaf. */
-struct leaf {
-	location_t location;
-	uint64_t period;
-	uint32_t event; /* its index */
-	bool idle_task;
-};
+#define PEEK_MAX 512
 
-/**
- * The quick way through most of a flat report: takes up to @max of the next samples, for as long
- * as recording_chain() would give their leaf alone. Returns how many. After fewer than @max, call
- * recording_next() once.
- */
-unsigned int recording_next_leaves(struct recording *recording, enum chain_need need,
-				   struct leaf *ret, unsigned int max);
+/** Whether samples may now be counted from their bytes alone, by the two functions below. */
+bool recording_can_skip(const struct recording *recording, enum chain_need need);
+/** Shows up to PEEK_MAX of the next samples. 0 if it is the turn of recording_next(). */
+unsigned int recording_peek(struct recording *recording, const struct record **ret);
+/** Passes over the @count samples just shown, but for those at the indexes in @except. */
+void recording_skip(struct recording *recording, unsigned int count, const uint16_t *except,
+		    unsigned int except_count);
 
 /** Tells the end of a live recording from the end of a round. */
 bool recording_ended(const struct recording *recording);

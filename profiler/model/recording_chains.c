@@ -2,7 +2,6 @@
 #include "profiler/model/caveats.h"
 #include "profiler/model/recording_private.h"
 
-#define LEAVES_AHEAD 16
 /* The frames that a user lock may have below its caller. */
 #define USER_LOCK_FRAMES 16
 
@@ -49,7 +48,7 @@ struct kernel *recording_kernel(struct recording *recording)
 	return recording->machine.kernel;
 }
 
-static bool needs_user_frames(const struct recording *recording, enum chain_need need)
+bool recording_needs_user_frames(const struct recording *recording, enum chain_need need)
 {
 	return need == CHAIN_FULL ||
 	       (need == CHAIN_LOCK_PARENT && recording->tracing.classes & (LOCK_USER | LOCK_EXTRA));
@@ -63,9 +62,11 @@ static void add_lock_callers(struct recording *recording, struct chain *chain)
 
 	if (named) {
 		recording_load_kernel(recording);
-		if (namer_is_ordinary(recording->namer, chain->locations[0]))
+		if (!(namer_classes(recording->namer, chain->locations[0]) &
+		      (recording->tracing.classes | LOCK_HELPER)))
 			return;
 	}
+	chain->source = CHAIN_FROM_KERNEL_PART;
 	chain_callers(&recording->builder, recording->current, false, chain);
 	if (named)
 		chain->depth = namer_lock_reach(recording->namer, chain->locations, chain->depth);
@@ -77,15 +78,17 @@ void recording_chain(struct recording *recording, enum chain_need need, struct c
 	const struct sample *sample = recording->current;
 
 	ret->depth = 1;
+	ret->source = CHAIN_FROM_LEAF;
 	ret->addresses[0] = sample->ip;
 	ret->locations[0] = machine_locate(&recording->machine, sample->misc, sample->pid,
 					   sample->tid, sample->ip);
 	if (need == CHAIN_LEAF)
 		return;
 
-	if (needs_user_frames(recording, need)) {
+	if (recording_needs_user_frames(recording, need)) {
 		bool whole = need == CHAIN_FULL && !tracing->depth;
 
+		ret->source = CHAIN_FROM_ALL;
 		recording->builder.user_limit =
 			whole ? CHAIN_MAX : USER_LOCK_FRAMES + MAX(tracing->depth, 1);
 		chain_callers(&recording->builder, recording->current, true, ret);
@@ -94,58 +97,11 @@ void recording_chain(struct recording *recording, enum chain_need need, struct c
 	}
 }
 
-static bool takes_leaves(const struct recording *recording, enum chain_need need)
-{
-	return !recording->filtering && !recording->wants_evidence && !recording->deferred &&
-	       !recording->reading && !needs_user_frames(recording, need);
-}
-
-unsigned int recording_next_leaves(struct recording *recording, enum chain_need need,
-				   struct leaf *ret, unsigned int max)
-{
-	if (recording->next == recording->end || !takes_leaves(recording, need))
-		return 0;
-
-	const struct record *record = recording->next;
-	const struct event *event = record->event;
-	const struct layout layout = event->layout;
-	unsigned int count = 0;
-
-	if (!layout.ip || !layout.tid || !layout.period ||
-	    event->attr.sample_type & PERF_SAMPLE_READ)
-		return 0;
-
-	max = MIN(max, recording->end - record);
-	for (; count < max && record->event == event; count++, record++) {
-		const struct unaligned_header *header = record->data;
-		const uint8_t *data = record->data;
-		int32_t task[2];
-
-		if (count + LEAVES_AHEAD < max)
-			__builtin_prefetch(record[LEAVES_AHEAD].data);
-		if (header->size < layout.fixed_size)
-			break;
-		memcpy(task, data + layout.tid, sizeof(task));
-
-		location_t location =
-			machine_locate(&recording->machine, header->misc, task[0], task[1],
-				       *(const unaligned_u64 *)(data + layout.ip));
-
-		if (need != CHAIN_LEAF && location & LOCATION_KERNEL &&
-		    !(recording->kernel_loaded && namer_is_ordinary(recording->namer, location)))
-			break;
-		ret[count] =
-			(struct leaf){ location, *(const unaligned_u64 *)(data + layout.period),
-				       event->index, !task[1] };
-	}
-	recording->next = record;
-	return count;
-}
-
 void recording_kernel_chain(struct recording *recording, const uint64_t *returns,
 			    unsigned int count, struct chain *ret)
 {
 	ret->locations[0] = ret->addresses[0] = LOCATION_UNKNOWN;
+	ret->source = CHAIN_FROM_ALL;
 	ret->depth = CLAMP(count, 1, CHAIN_MAX);
 	for (unsigned int i = 0; i < MIN(count, CHAIN_MAX); i++) {
 		ret->addresses[i] = returns[i];

@@ -1,4 +1,4 @@
-/* Shared by the two halves of a recording: recording.c and recording_chains.c. */
+/* Shared by the parts of a recording: recording.c, recording_chains.c and shortcuts.c. */
 #pragma once
 
 #include "profiler/model/chain.h"
@@ -18,6 +18,9 @@ struct recording {
 
 	/* Samples that were read and not yet given. */
 	const struct record *next, *end;
+	/* Those that recording_skip() left come first, while the rest wait. */
+	struct record left[PEEK_MAX];
+	const struct record *rest, *rest_end;
 	struct sample parsed, counted;
 	const struct sample *current;
 	const struct sample *reading; /* whose counters are being given */
@@ -36,6 +39,8 @@ struct recording {
 	uint64_t lost_in_rings, lost_by_events;
 	uint64_t progress_due;
 };
+
+bool recording_needs_user_frames(const struct recording *recording, enum chain_need need);
 
 /** Derives from the options what the walk is told. */
 void recording_configure_tracing(struct recording *recording);

@@ -54,6 +54,12 @@ struct sample {
 	const void *stack;
 };
 
+/** The period of a sample that does not record its own. */
+static inline uint64_t event_fixed_period(const struct event *event)
+{
+	return event->attr.freq || !event->attr.sample_period ? 1 : event->attr.sample_period;
+}
+
 static inline void sample_parse_chain(struct cursor *cur, struct sample *sample)
 {
 	uint64_t count = cursor_u64(cur);

@@ -15,11 +15,10 @@ void sample_reset(struct sample *sample, const struct event *event)
 	static const struct sample blank = {
 		.pid = NO_TASK, .tid = NO_TASK, .cpu = NO_CPU, .ips = no_ips
 	};
-	const struct perf_event_attr *attr = &event->attr;
 
 	memcpy(sample, &blank, sizeof(blank));
 	sample->event = event;
-	sample->period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
+	sample->period = event_fixed_period(event);
 }
 
 static unsigned int words(uint64_t bits)
