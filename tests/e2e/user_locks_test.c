@@ -127,8 +127,13 @@ static void assert_futex_is_charged(const char *program)
 	/* The loop does little else. */
 	cr_assert_gt(2 * json_int(report, "/events/0/rows/0/lock_samples"),
 		     json_int(report, "/samples"));
-	assert_contains(json_object_to_json_string(json_at(report, "/events/0/rows/0/locks")),
-			"futex_wait");
+
+	/* Which kernel functions it is spent in depends on the machine. */
+	int64_t elsewhere =
+		json_int(report, "/samples") - json_int(report, "/events/0/rows/0/lock_samples");
+
+	report = sh_json("lprof report --format json --sort dso --dsos '[kernel.kallsyms]'");
+	cr_assert_lt(2 * elsewhere, json_int(report, "/events/0/rows/0/samples"));
 }
 
 Test(live_user_locks, the_futex_system_call_is_charged_to_the_caller)
