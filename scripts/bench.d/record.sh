@@ -31,13 +31,25 @@ run() {
 	recorder_cpu[$name]+=" $(calc "$(<outer) - ($(<inner))")"
 }
 
+# quantile FRACTION 'VALUE...'
+quantile() {
+	tr ' ' '\n' <<<"${2# }" | sort -g |
+		awk -v at="$1" '{ all[NR] = $1 } END { print all[int(at * (NR - 1)) + 1] }'
+}
+
 median() {
-	tr ' ' '\n' <<<"${1# }" | sort -g | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
+	quantile 0.5 "$1"
 }
 
 # slowdown NAME BASE: in percent.
 slowdown() {
 	calc "100 * (1 - $(median "${throughputs[$1]}") / $(median "${throughputs[$2]}"))"
+}
+
+# spread NAME BASE: the interquartile range of a slowdown, in points.
+spread() {
+	local runs=${throughputs[$1]}
+	calc "100 * ($(quantile 0.75 "$runs") - $(quantile 0.25 "$runs")) / $(median "${throughputs[$2]}")"
 }
 
 # The mean size of a SAMPLE record. perf dumps each as "... [0xSIZE]: PERF_RECORD_SAMPLE".
@@ -52,12 +64,13 @@ sample_bytes() {
 
 # The variants take turns, so that a drift in the machine's speed meets them all.
 lost=0
-for ((round = 0; round < 2 * BENCH_RUNS - 1; round++)); do
+for ((round = 0; round < 5 * BENCH_RUNS; round++)); do
 	run bare dup
 	run perf dup perf record -q -N -F "$rate" -g --
 	run lprof dup lprof record -q -F "$rate" -g --depth 2 --
 	lost=$((lost + $(lprof report --format json 2>/dev/null | jq .lost)))
-
+done
+for ((round = 0; round < 2 * BENCH_RUNS - 1; round++)); do
 	run deep-bare deep
 	run deep-none deep lprof record -q -F "$rate" --
 	run deep-full deep lprof record -q -F "$rate" -g --
@@ -70,6 +83,7 @@ figure 'record at 20 kHz: CPU time of the recorder, against perf' \
 	"1000 * $(median "${recorder_cpu[lprof]}")" ms '<=' "$(calc "int(1000 * $(median "${recorder_cpu[perf]}"))")"
 figure 'record at 20 kHz: slowdown of the workload, against perf' \
 	"$(slowdown lprof bare)" % '<=' "$(printf %.2f "$(slowdown perf bare)")"
+figure "  interquartile range of perf's runs" "$(spread perf bare)" %
 figure 'record at 20 kHz: records lost' "$lost" '' '<=' 0
 figure '60 frames deep: sample bytes of --depth 2, as a share of -g' \
 	"100 * $trimmed_bytes / $full_bytes" % '<=' 20
