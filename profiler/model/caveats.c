@@ -6,6 +6,7 @@
 #include "unwind/link_register.h"
 
 #define PERF_RING_PAGES 128
+#define PAGE_KIB 4
 
 static bool any_event(const struct header *header, bool (*test)(const struct event *event))
 {
@@ -85,11 +86,30 @@ static void note_chains(struct recording *recording, GPtrArray *notes)
 			 "grandparents; record with lprof, or with perf's --intr-regs=lr");
 }
 
+/* perf's files have it only in the command line, as pages or as a size. */
+static uint64_t ring_pages(const struct header *header)
+{
+	if (header->identity)
+		return header->identity->ring_pages;
+
+	g_autoptr(GRegex) option =
+		g_regex_new("^(?:(?! -- ).)*? (?:-m ?|--mmap-pages[= ])(\\d{1,9})([KMG]?)[ ,]",
+			    G_REGEX_RAW, 0, NULL);
+	g_auto(GStrv) parts = g_regex_split(option, header->command_line ?: "", 0);
+
+	if (g_strv_length(parts) < 3)
+		return PERF_RING_PAGES;
+
+	uint64_t count = g_ascii_strtoull(parts[1], NULL, 10);
+
+	return *parts[2] ? (count << 10 * strcspn("KMG", parts[2])) / PAGE_KIB : count;
+}
+
 static void note_losses(struct recording *recording, GPtrArray *notes)
 {
 	const struct recording_stats *stats = recording_stats(recording);
 	const struct header *header = recording_header(recording);
-	uint64_t pages = header->identity ? header->identity->ring_pages : PERF_RING_PAGES;
+	uint64_t pages = ring_pages(header);
 
 	if (stats->lost)
 		note_add(notes, "%s lost %.2f%% of its samples; record with -m %" PRIu64 "%s",
