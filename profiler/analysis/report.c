@@ -148,20 +148,31 @@ static struct lock_leaf *leaf_get(struct report_row *row, const char *symbol)
 	}
 }
 
+/* @row may be NULL. */
 static void add_lock_time(struct report_event *event, struct report_row *row,
 			  const struct profile_entry *entry, struct call_check *check)
 {
 	const struct trace *trace = &entry->trace;
+	bool doubtful = !trace->lock.cut_off &&
+			call_check(check, trace->charged, trace->lock_entry) == CALL_WRONG;
 
 	lock_time_add(&event->locks, entry);
+	if (trace->lock.cut_off)
+		count_add(&event->cut_off, entry);
+	if (doubtful)
+		count_add(&event->doubtful, entry);
+	if (!row)
+		return;
 	lock_time_add(&row->locks, entry);
 	count_add(&leaf_get(row, trace->leaf->symbol)->count, entry);
-	if (trace->lock.cut_off) {
-		count_add(&event->cut_off, entry);
-	} else if (call_check(check, trace->charged, trace->lock_entry) == CALL_WRONG) {
-		count_add(&event->doubtful, entry);
+	if (doubtful)
 		count_add(&row->doubtful, entry);
-	}
+}
+
+/* With --children, a sample passes the filters by any of its frames, but only those get rows. */
+static bool has_row(const struct sort_subject *subject)
+{
+	return filter_passes_frame(&recording_options(subject->recording)->filter, subject->frame);
 }
 
 /* The row is for the function at frames[@at], and for those from @from on that are inlined in it.
@@ -195,7 +206,7 @@ static void add_children(struct report *report, struct report_event *event,
 		unsigned int at = inwards ? trace->depth - 1 - (i - trace->first) : i;
 
 		subject->frame = trace->frames[at];
-		if (subject->frame->inlined)
+		if (subject->frame->inlined || !has_row(subject))
 			continue;
 
 		struct report_row *row = row_get(report, event, subject);
@@ -214,10 +225,11 @@ static void add_entry(struct report *report, struct recording *recording,
 	const struct trace *trace = &entry->trace;
 	struct sort_subject subject = { recording, entry, trace->charged };
 	struct report_event *event = event_get(report, entry->event_name);
-	struct report_row *row = row_get(report, event, &subject);
+	struct report_row *row = has_row(&subject) ? row_get(report, event, &subject) : NULL;
 
 	count_add(&event->total, entry);
-	count_add(&row->self, entry);
+	if (row)
+		count_add(&row->self, entry);
 	if (entry->idle)
 		count_add(&event->idle, entry);
 	if (!trace->charged->end && !(report->lock_parent && trace->lock.cut_off))
@@ -234,7 +246,7 @@ static void add_entry(struct report *report, struct recording *recording,
 		return;
 	if (report->options.children)
 		add_children(report, event, &subject);
-	else
+	else if (row)
 		add_path(report, row, entry, trace->first, trace->first);
 }
 

@@ -242,12 +242,12 @@ static int report_main(int argc, char **argv, GError **error)
 	struct report_args args = { .input = &input };
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &args);
+	input.options.filter.by_callers = args.options.children;
 
 	g_autoptr(GPtrArray) paths = input_paths(&input, error);
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(Report) report = report_create(&args.options);
 	g_autoptr(GString) headers = g_string_new(NULL);
-	const struct filter *filter = &input.options.filter;
 
 	if (paths && args.header_only)
 		print_headers(paths, error);
@@ -258,10 +258,6 @@ static int report_main(int argc, char **argv, GError **error)
 			return 0;
 	}
 	report_finish(report);
-	if (args.options.children && (filter->symbols || filter->dsos))
-		note_add(notes,
-			 "--symbols and --dsos keep only the samples charged to what they "
-			 "name, so --children misses what that calls; leave them out to see it");
 	say_notes(notes);
 
 	if (args.format == FORMAT_TABLE) {

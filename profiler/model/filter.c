@@ -25,3 +25,12 @@ bool filter_passes_frame(const struct filter *filter, const struct frame *frame)
 	       (allows(filter->dsos, frame->dso_name) ||
 		(frame->dso && allows(filter->dsos, g_intern_string(dso_path(frame->dso)))));
 }
+
+bool filter_passes_trace(const struct filter *filter, const struct trace *trace)
+{
+	for (unsigned int i = trace->first; filter->by_callers && i < trace->depth; i++) {
+		if (!trace->frames[i]->inlined && filter_passes_frame(filter, trace->frames[i]))
+			return true;
+	}
+	return filter_passes_frame(filter, trace->charged);
+}

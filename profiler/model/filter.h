@@ -6,6 +6,7 @@
 struct filter {
 	GHashTable *pids, *tids, *cpus;	    /* sets of GINT_TO_POINTER() */
 	GHashTable *comms, *dsos, *symbols; /* sets of interned strings */
+	bool by_callers;		    /* @dsos and @symbols may be met further up a chain */
 	bool by_time;
 	uint64_t from_ns, to_ns; /* both included */
 };
@@ -18,3 +19,5 @@ bool filter_passes_sample(const struct filter *filter, const struct sample *samp
 
 /** A file may be given by its name or its path. */
 bool filter_passes_frame(const struct filter *filter, const struct frame *frame);
+
+bool filter_passes_trace(const struct filter *filter, const struct trace *trace);

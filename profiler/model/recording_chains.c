@@ -117,7 +117,7 @@ bool recording_trace(struct recording *recording, const location_t *locations, u
 	if (locations[0] & LOCATION_KERNEL)
 		recording_load_kernel(recording);
 	namer_trace(recording->namer, locations, depth, &recording->tracing, ret);
-	return filter_passes_frame(&recording->options.filter, ret->charged);
+	return filter_passes_trace(&recording->options.filter, ret);
 }
 
 unsigned int recording_lines(struct recording *recording, const struct frame *frame,

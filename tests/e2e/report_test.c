@@ -142,6 +142,20 @@ Test(report, recursion_counts_once)
 	cr_assert_eq(json_int(all, "/0/samples"), 0);
 }
 
+Test(report, children_of_a_chosen_symbol_include_what_it_calls)
+{
+	struct json_object *chosen = rows("--children --symbols do_dup,alloc_fd --lock-parent");
+
+	cr_assert_eq(json_object_array_length(chosen), 2);
+	cr_assert_str_eq(json_string(chosen, "/0/symbol"), "alloc_fd");
+	cr_assert_eq(json_int(chosen, "/0/lock_samples"), 40);
+
+	chosen = rows("--children --symbols do_dup --lock-parent");
+	cr_assert_eq(json_object_array_length(chosen), 1);
+	cr_assert_eq(json_int(chosen, "/0/children_samples"), 35);
+	cr_assert_eq(json_int(chosen, "/0/samples"), 0);
+}
+
 Test(report, runs_of_different_kernels_merge_by_name)
 {
 	g_autoptr(FakeRecording) fake = fake_create();
@@ -199,6 +213,29 @@ Test(report, losses_are_told_once_with_a_remedy)
 	fake_save(fake, "perf.data");
 	cr_assert_str_eq(sh_ok("lprof report 2>&1 | grep -c 'lost 25.00%%.* -m [0-9]'"), "1\n");
 	cr_assert_eq(json_int(sh_json("lprof report --format json"), "/lost"), 25);
+}
+
+Test(report, the_ring_to_try_is_larger_than_the_one_perf_was_given)
+{
+	static const char *const cases[][2] = {
+		{ "perf record -a -m 2048 -- sleep 1", "-m 8192 " },
+		{ "perf record --mmap-pages=8M,4 true", "-m 8192 " },
+		{ "perf record -- python3 -m 2048 x", "-m 512 " },
+	};
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_sample(fake, .stack = "0x1000");
+	fake_lost(fake, 5);
+
+	struct identity *identity = g_steal_pointer(&fake->header->identity);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_free(fake->header->command_line);
+		fake->header->command_line = g_strdup(cases[i][0]);
+		fake_save(fake, "perf.data");
+		assert_contains(sh("lprof report").err, cases[i][1]);
+	}
+	fake->header->identity = identity;
 }
 
 Test(report, hostile_names_stay_text)
@@ -268,7 +305,6 @@ Test(report, standard_input_serves_one_reader)
 
 Test(report, options_that_cannot_do_what_they_seem_to_say_so)
 {
-	assert_contains(sh("lprof report --children --symbols do_dup").err, "--children misses");
 	assert_contains(sh("lprof script -F +cgroup").err, "do not say their cgroup");
 	cr_assert_str_empty(sh("lprof script -F cpu,time").err);
 	cr_assert_eq(sh("lprof report --source-dir gone").status, 2);
