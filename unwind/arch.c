@@ -1,6 +1,7 @@
 #include "unwind/arch.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <glib.h>
 
 static const struct arch x86_64 = {
@@ -40,7 +41,7 @@ const struct arch *arch_find(const char *name, bool compat)
 		return NULL;
 	if (g_str_equal(name, "x86_64"))
 		return compat ? &x86_32 : &x86_64;
-	if (g_pattern_match_simple("i?86", name))
+	if (!fnmatch("i?86", name, 0))
 		return &x86_32;
 	if (g_str_equal(name, "aarch64") || g_str_equal(name, "arm64"))
 		return compat ? NULL : &arm64;

@@ -1,5 +1,7 @@
 #include "profiler/analysis/latency_condition.h"
 
+#include <fnmatch.h>
+
 /* The comparisons are in the order in which their signs must be tried. */
 enum operation {
 	EQUAL,
@@ -26,7 +28,7 @@ struct condition {
 	char *text;
 	uint64_t number; /* for text, the length that must be equal */
 	bool is_prefix;	 /* "exec*" needs no pattern */
-	GPatternSpec *pattern;
+	bool is_pattern;
 };
 
 struct parser {
@@ -42,7 +44,6 @@ void condition_destroy(struct condition *condition)
 	condition_destroy(condition->left);
 	condition_destroy(condition->right);
 	field_destroy(condition->field);
-	g_clear_pointer(&condition->pattern, g_pattern_spec_free);
 	g_free(condition->text);
 	g_free(condition);
 }
@@ -126,10 +127,9 @@ static bool bind_comparison(struct condition *test, const char *name,
 	if (!is_glob && test->operation != EQUAL && test->operation != UNEQUAL)
 		return fail(error, "%s is text; compare it by ==, !=, ~ or !~", name);
 
-	test->number = strcspn(test->text, is_glob ? "*?" : "");
+	test->number = strcspn(test->text, is_glob ? "*?[\\" : "");
 	test->is_prefix = !strcmp(test->text + test->number, "*");
-	if (test->text[test->number] && !test->is_prefix)
-		test->pattern = g_pattern_spec_new(test->text);
+	test->is_pattern = test->text[test->number] && !test->is_prefix;
 	return true;
 }
 
@@ -213,10 +213,11 @@ struct condition *condition_create(const char *text, const struct field_scope *s
 
 static bool text_matches(const struct condition *test, struct value value)
 {
-	if (test->pattern) {
+	if (test->is_pattern) {
 		g_autofree char *text = g_strndup(value.text, value.number);
 
-		return g_pattern_spec_match_string(test->pattern, text);
+		/* GLib's patterns abort on text that is not UTF-8. */
+		return !fnmatch(test->text, text, 0);
 	}
 	if (test->is_prefix ? value.number < test->number : value.number != test->number)
 		return false;

@@ -1,5 +1,6 @@
 #include "profiler/analysis/latency_field.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <seccomp.h>
 
@@ -90,7 +91,7 @@ static uint32_t seccomp_arch(const struct header *header)
 	const char *machine = header->arch;
 	if (!machine)
 		return 0;
-	if (g_pattern_match_simple("i?86", machine))
+	if (!fnmatch("i?86", machine, 0))
 		return SCMP_ARCH_X86;
 	if (g_str_has_prefix(machine, "armv"))
 		return SCMP_ARCH_ARM;
@@ -278,7 +279,7 @@ static bool event_has(const struct event *event, const struct known_field *known
 
 	return (event->attr.sample_type & known->sample_type) == known->sample_type &&
 	       (!known->raw || find_raw(event, known->raw)) &&
-	       (!known->events || g_pattern_match_simple(known->events, name));
+	       (!known->events || !fnmatch(known->events, name, 0));
 }
 
 static void use_raw(struct field *field, const struct tep_format_field *raw)

@@ -355,6 +355,7 @@ Test(latency, conditions_choose_waits)
 		{ "name != \"beta\"", 10 },
 		{ "name ~ alp*", 10 },
 		{ "name !~ ?l*s", 12 },
+		{ "name ~ \"[a-b]et*\"", 4 },
 		{ "@pid == 100 && CPU == 0", 14 },
 	};
 
@@ -372,6 +373,14 @@ Test(latency, conditions_choose_waits)
 	assert_counts(
 		match("--start 'job:queued(job) if size > 0' --end 'job:done(id) if error == 0'"),
 		1, 1, 1);
+}
+
+Test(latency, patterns_match_names_that_are_not_utf8)
+{
+	three_jobs();
+	fake_sample(fake, .event = header_event(fake->header, 0), .fields = "job=9 name=xa\xf0");
+	fake_sample(fake, .event = header_event(fake->header, 1), .fields = "id=9");
+	cr_assert_eq(json_int(match(JOB_RULE "--filter 'name ~ *a?'"), "/pairs"), 1);
 }
 
 Test(latency, filters_that_leave_nothing_say_so)
