@@ -69,7 +69,9 @@ static const struct argp argp = {
 
 static int script_main(int argc, char **argv, GError **error)
 {
-	g_auto(Input) input = { .options = { .ordered = true, .inlines = INLINES_IF_CHEAP } };
+	g_auto(Input) input = {
+		.options = { .ordered = true, .live = true, .inlines = INLINES_IF_CHEAP }
+	};
 	struct script_args args = { .input = &input };
 
 	argp_parse(&argp, argc, argv, 0, NULL, &args);

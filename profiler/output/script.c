@@ -363,6 +363,28 @@ static void note_missing_fields(struct recording *recording, unsigned int wanted
 	}
 }
 
+static void write_text(GString *text, FILE *out)
+{
+	fwrite(text->str, 1, text->len, out);
+	g_string_truncate(text, 0);
+}
+
+/* A pipe's next round may be long in coming, so what there is goes out first. */
+static const struct sample *next_sample(struct printer *printer, FILE *out)
+{
+	struct recording *recording = printer->recording;
+	const struct sample *sample;
+
+	while (!(sample = recording_next(recording)) && !recording_ended(recording)) {
+		if (recording_source_stats(recording)->bytes_total)
+			continue;
+		write_text(printer->out, out);
+		if (fflush(out))
+			break;
+	}
+	return sample;
+}
+
 uint64_t script_print(struct recording *recording, const struct script_options *options, FILE *out)
 {
 	g_autoptr(GString) text = g_string_sized_new(2 * FLUSH_BYTES);
@@ -372,7 +394,7 @@ uint64_t script_print(struct recording *recording, const struct script_options *
 	g_autoptr(ChainTexts) texts = chain_texts_create();
 	struct printer printer = { recording, options,	       text, scratch, frames,
 				   texts,     .events = events };
-	const struct sample *sample = recording_next(recording);
+	const struct sample *sample = next_sample(&printer, out);
 	bool had_formats = recording_header(recording)->tracing_data;
 	uint64_t printed = 0;
 
@@ -381,14 +403,12 @@ uint64_t script_print(struct recording *recording, const struct script_options *
 	/* A pipe has described itself by its first sample. */
 	if (options->header)
 		header_append(text, recording);
-	for (; sample && !ferror_unlocked(out); sample = recording_next(recording)) {
+	for (; sample && !ferror_unlocked(out); sample = next_sample(&printer, out)) {
 		printed += put_sample(&printer, sample);
-		if (text->len < FLUSH_BYTES)
-			continue;
-		fwrite(text->str, 1, text->len, out);
-		g_string_truncate(text, 0);
+		if (text->len >= FLUSH_BYTES)
+			write_text(text, out);
 	}
-	fwrite(text->str, 1, text->len, out);
+	write_text(text, out);
 	note_missing_fields(recording, options->add);
 	if (!had_formats && recording_header(recording)->tracing_data)
 		note_add(recording_notes(recording),

@@ -319,6 +319,31 @@ Test(report, a_call_site_in_place_of_a_line_is_not_cut_like_a_path)
 	assert_contains(sh_ok("lprof report -s srcline"), " fib/tmp/x/j.js:1:13+0x");
 }
 
+Test(report, script_prints_a_pipes_samples_before_the_pipe_ends)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake->pipe = fake->unfinished = true;
+	fake_sample(fake, .stack = "early");
+	for (int i = 0; i < 3; i++)
+		fake_round(fake);
+	fake_save(fake, "perf.data");
+	sh_ok("mkfifo lines; { cat perf.data; timeout 60 head -n 2 lines >seen; true; } | "
+	      "lprof script -i - 1<>lines");
+	assert_contains(sh_ok("cat seen"), "early");
+}
+
+Test(report, an_architecture_that_is_not_text_is_merely_unknown)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	g_free(fake->header->arch);
+	fake->header->arch = g_strdup("x86\xf0");
+	fake_sample(fake, .stack = "_raw_spin_lock alloc_fd");
+	fake_save(fake, "perf.data");
+	assert_contains(sh_ok("lprof report --lock-parent"), "alloc_fd");
+}
+
 Test(report, script_says_when_a_pipe_gave_the_tracepoint_formats_too_late)
 {
 	need_shared();
