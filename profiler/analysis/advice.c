@@ -76,7 +76,7 @@ static void advise_on_locks(struct report *report, const struct report_event *ev
 	if (!event->sees_kernel && !(report->lock_classes & (LOCK_USER | LOCK_EXTRA)))
 		note_add(report->advice,
 			 "%s leaves out the kernel, so no kernel lock can show: record as root, "
-			 "and without :u.",
+			 "and without :u or --all-user.",
 			 event->name);
 	advise_on_cut_off(report, event);
 	if (event->doubtful.samples)

@@ -284,7 +284,7 @@ static bool fail_unknown(const char *name, GError **error)
 
 	if (matches && matches->len)
 		return fail_usage(error, "'%s' is not an event; did you mean %s?", name,
-				  (const char *)matches->pdata[0]);
+				  matches->len == 1 ? (const char *)matches->pdata[0] : pattern);
 	return fail_usage(error, "'%s' is not an event; 'lprof list' shows them", name);
 }
 

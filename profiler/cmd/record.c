@@ -47,7 +47,8 @@ static bool is_stray_value(const char *word)
 {
 	g_autofree char *program = g_find_program_in_path(word);
 
-	return !program && g_regex_match_simple("^([0-9]+|(fp|dwarf)(,[0-9]+)?)$", word, 0, 0);
+	return !program &&
+	       g_regex_match_simple("^([0-9]+|(fp|dwarf)(,[0-9]+)?)$", word, G_REGEX_RAW, 0);
 }
 
 static void check_job(struct argp_state *state, struct record_job *job)
@@ -177,8 +178,9 @@ static void say_summary(const struct record_job *job, const struct recorder_stat
 	else if (job->work)
 		say("warning: --work found no count in the command's standard output");
 	if (!stats->samples)
-		say("warning: the events never fired in the target; record for longer, or raise "
-		    "-F");
+		say("warning: the events never fired in the target, or only where :u, :k, "
+		    "--all-user, --all-kernel or --filter leaves them out; record for longer, or "
+		    "leave out less");
 	say("%s", line->str);
 }
 

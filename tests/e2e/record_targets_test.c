@@ -292,6 +292,7 @@ Test(live_record_tracepoint, globs_filters_and_periods_give_exact_counts)
 	cr_assert_str_eq(sh_ok("lprof script | grep -cE 'count(=7|: 0x0*7)\\b'"), "50\n");
 	assert_contains(sh("lprof record -e 'nothing:*' true").err, "no tracepoint matches");
 	assert_contains(sh("lprof record -e sched_switch true").err, "mean sched:sched_switch?");
+	assert_contains(sh("lprof record -e 'sched_*' true").err, "mean *:sched_*?");
 	assert_contains(sh("lprof record -e syscalls:sys_enter_write --filter 'x > 1' true").err,
 			"rejects the filter");
 	need_program("perf");
