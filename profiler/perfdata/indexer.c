@@ -31,6 +31,11 @@ static inline const struct event *find_event(struct indexer *indexer, uint64_t i
 	return recent->event;
 }
 
+static inline bool may_follow(const struct record *last, const struct record *next)
+{
+	return next->time >= last->time && record_is_sample(next) == record_is_sample(last);
+}
+
 static void start_run(struct batch *batch, bool samples)
 {
 	struct run_start run = { batch->count, samples };
@@ -108,7 +113,6 @@ const uint8_t *indexer_run(struct indexer *indexer, struct batch *batch, const u
 	const GPtrArray *events = indexer->table.events;
 	const struct event *first = events->len ? events->pdata[0] : NULL;
 	bool several = events->len > 1;
-	const struct record *last = batch->count ? &batch->records[batch->count - 1] : NULL;
 
 	while ((size_t)(end - pos) >= sizeof(struct unaligned_header)) {
 		const struct unaligned_header *header = (const void *)pos;
@@ -123,7 +127,7 @@ const uint8_t *indexer_run(struct indexer *indexer, struct batch *batch, const u
 		if (!describe(indexer, batch, first, several, &record))
 			continue;
 
-		if (!last || record.time < last->time || sample != record_is_sample(last))
+		if (!batch->count || !may_follow(&batch->records[batch->count - 1], &record))
 			start_run(batch, sample);
 		if (G_UNLIKELY(batch->count == batch->capacity)) {
 			batch->capacity += MAX(batch->count / 2, 256);
@@ -132,8 +136,7 @@ const uint8_t *indexer_run(struct indexer *indexer, struct batch *batch, const u
 		batch->records[batch->count++] = record;
 		if (sample)
 			pos = continue_run(batch, several ? first->layout.id : 0, pos, end);
-		last = &batch->records[batch->count - 1];
-		batch->latest = MAX(batch->latest, last->time);
+		batch->latest = MAX(batch->latest, batch->records[batch->count - 1].time);
 	}
 	return pos;
 }
