@@ -54,7 +54,9 @@ static struct batch *scan(struct feed *feed)
 /* A recorder that keeps up with ease writes rounds of a few records, and each is a batch. */
 static size_t weight(const struct batch *batch)
 {
-	return batch->buffers[1] ? BUFFER_SIZE : CLAMP(batch->bytes_read, LEAD / 256, BUFFER_SIZE);
+	bool decompressed = batch->buffers[1];
+
+	return decompressed ? BUFFER_SIZE : CLAMP(batch->bytes_read, LEAD / 256, BUFFER_SIZE);
 }
 
 /* Only one side waits at a time: the queue cannot be both full and empty. */
