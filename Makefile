@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
 PACKAGES := glib-2.0 json-c libzstd zlib liblzma libdw libelf libunwind-generic capstone \
-	libtraceevent ncursesw
+	ncursesw
 
 # Libraries' headers are system headers, so that warnings are about lprof alone.
 LPROF_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' \
@@ -18,7 +18,7 @@ LPROF_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes 
 LPROF_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm
 
 MAIN := profiler/cmd/main.c
-SOURCES := $(filter-out $(MAIN) %.bpf.c,$(wildcard symbols/*.c unwind/*.c profiler/*/*.c))
+SOURCES := $(filter-out $(MAIN) %.bpf.c,$(sort $(shell find symbols unwind profiler -name '*.c')))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 
 COMPILE = $(CC) $(LPROF_CPPFLAGS) $(CPPFLAGS) $(LPROF_CFLAGS) $(CFLAGS)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -17,6 +18,11 @@ struct cursor {
 static inline struct cursor cursor_over(const void *data, size_t size)
 {
 	return (struct cursor){ data, size ? (const uint8_t *)data + size : data, false };
+}
+
+static inline struct cursor cursor_over_bytes(GBytes *bytes)
+{
+	return cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 static inline size_t cursor_left(const struct cursor *cur)

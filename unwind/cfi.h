@@ -1,7 +1,7 @@
 /* A binary's unwind tables (call frame information): how to get from a frame to its caller's. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 #include "unwind/arch.h"
 
 /* The top of a stack, from the stack pointer up. */

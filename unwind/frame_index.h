@@ -1,7 +1,7 @@
 /* .eh_frame_hdr: the sorted starts of a binary's functions, which stripping leaves in place. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 /* Both are offsets from the index's own address. */
 struct frame_index_entry {

@@ -1,7 +1,7 @@
 /* The one lock-parent walk, and the depth rule that rests on it. */
 #pragma once
 
-#include "symbols/locks.h"
+#include "symbols/kernel/locks.h"
 
 /* A call chain, leaf first: kernel frames, then user frames. */
 struct lock_chain {

@@ -1,12 +1,12 @@
-#include "profiler/analysis/annotation.h"
+#include "profiler/annotate/annotation.h"
 
 #include <inttypes.h>
 
-#include "profiler/analysis/annotation_symbol.h"
-#include "profiler/model/call_check.h"
-#include "profiler/model/code.h"
-#include "profiler/model/source_text.h"
-#include "unwind/spin_loop.h"
+#include "profiler/annotate/choose_symbol.h"
+#include "profiler/model/code/call_check.h"
+#include "profiler/model/code/code.h"
+#include "profiler/model/code/source_text.h"
+#include "unwind/code/spin_loop.h"
 
 /* The samples of one chain. */
 struct hit {

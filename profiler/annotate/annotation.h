@@ -1,8 +1,8 @@
 /* The samples of one function, instruction by instruction. */
 #pragma once
 
-#include "profiler/analysis/report.h"
-#include "unwind/instruction.h"
+#include "profiler/report/report.h"
+#include "unwind/code/instruction.h"
 
 struct annotation_options {
 	const char *symbol; /* NULL for the function with the most samples */

@@ -1,4 +1,4 @@
-#include "profiler/analysis/annotation_symbol.h"
+#include "profiler/annotate/choose_symbol.h"
 
 #include "symbols/name.h"
 

@@ -1,7 +1,7 @@
 /* Which function `lprof annotate` is about. */
 #pragma once
 
-#include "profiler/model/profile.h"
+#include "profiler/model/count/profile.h"
 
 /** Whether @symbol is the function @wanted, or a form of it: NAME.isra.0, NAME@@VERSION. */
 bool symbol_is_wanted(const char *symbol, const char *wanted);

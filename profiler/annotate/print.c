@@ -1,4 +1,4 @@
-#include "profiler/output/annotation.h"
+#include "profiler/annotate/print.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* An annotation as a listing or as JSON. */
 #pragma once
 
-#include "profiler/analysis/annotation.h"
+#include "profiler/annotate/annotation.h"
 #include "profiler/output/table.h"
 
 struct listing_options {

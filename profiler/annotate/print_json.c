@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "profiler/output/annotation.h"
+#include "profiler/annotate/print.h"
 
 static void add_number(struct json_object *object, const char *key, uint64_t value)
 {

@@ -236,7 +236,7 @@ static bool open_with_tree(struct capture *capture, GError **error)
 	struct capture_state *state = capture->state;
 
 	state->per_task = state->first_event_tracks = false;
-	capture->has_copies = capture->unsettled = false;
+	capture->has_duplicates = capture->unsettled = false;
 	capture->forbidden = 0;
 	g_array_set_size(state->descriptors, 0);
 	capture->tree = task_tree_create(state->cpus, error);
@@ -325,7 +325,7 @@ static bool open_on_tasks(struct capture *capture, GError **error)
 		if ((scan == SCANS_BEFORE_TREE || !suits_task_events(state, tasks->len)) &&
 		    may_watch_cpus(state))
 			return open_with_tree(capture, error);
-		capture->has_copies = scan > 0;
+		capture->has_duplicates = scan > 0;
 		for (unsigned int i = 0; i < tasks->len; i++) {
 			if (!open_task(capture, &g_array_index(tasks, struct task, i), error))
 				return false;

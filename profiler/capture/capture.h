@@ -21,8 +21,8 @@ typedef struct capture {
 
 	/* Records carry PERF_SAMPLE_IDENTIFIER, on top of their event's sample_type. */
 	bool identified;
-	/* Some tasks may have an event twice: see copies.h. */
-	bool has_copies;
+	/* Some tasks may have an event twice: see duplicate_events.h. */
+	bool has_duplicates;
 	/* Tasks kept starting during the attach, so a line of descendants may have got away. */
 	bool unsettled;
 	/* If not 0, one of the target's descendants that this user may not sample. */

@@ -1,11 +1,12 @@
-#include "profiler/capture/copies.h"
+#include "profiler/capture/duplicate_events.h"
 
 /* Copies fire at one rate, so a speaker that misses this many turns belonged to a dead task. */
 #define TURNS_MISSED 3
 
-bool copies_admit(struct copies *copies, uint32_t tid, unsigned int event, uint64_t id)
+bool duplicate_filter_admit(struct duplicate_filter *duplicates, uint32_t tid, unsigned int event,
+			    uint64_t id)
 {
-	struct copy_slot *slot = &copies->slots[(tid + event * 1021) % COPY_SLOTS];
+	struct copy_slot *slot = &duplicates->slots[(tid + event * 1021) % COPY_SLOTS];
 	uint64_t key = (uint64_t)(event + 1) << 32 | tid;
 
 	if (slot->key == key && slot->speaker != id) {

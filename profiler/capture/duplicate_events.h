@@ -10,7 +10,7 @@
 #define COPY_SLOTS 4096
 
 /* Starts zeroed. A task that loses its slot to another just elects a copy again. */
-struct copies {
+struct duplicate_filter {
 	struct copy_slot {
 		uint64_t key;
 		uint64_t speaker;
@@ -20,4 +20,5 @@ struct copies {
 };
 
 /** Whether to keep a sample of event number @event that came through the copy called @id. */
-bool copies_admit(struct copies *copies, uint32_t tid, unsigned int event, uint64_t id);
+bool duplicate_filter_admit(struct duplicate_filter *duplicates, uint32_t tid, unsigned int event,
+			    uint64_t id);

@@ -4,7 +4,6 @@
  */
 #include "profiler/capture/self.h"
 
-#include <event-parse.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -12,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "symbols/cursor.h"
+#include "profiler/tracepoint/format.h"
 
 /* The kernel's PROC_PID_INIT_INO. */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
@@ -33,21 +32,16 @@ bool self_in_pid_namespace(void)
 
 static bool find_fields(struct probe *probe, const struct tracepoint *tracepoint)
 {
-	struct tep_handle *tep = tep_alloc();
-	const struct tep_format_field *pid = NULL, *signal = NULL;
-	struct tep_event *event = NULL;
+	g_autoptr(EventFormat) format =
+		event_format_parse("signal", tracepoint->format, sizeof(long));
+	const struct format_field *pid = event_format_field(format, "pid");
+	const struct format_field *signal = event_format_field(format, "sig");
 
-	tep_parse_format(tep, &event, tracepoint->format, strlen(tracepoint->format), "signal");
-	if (event) {
-		pid = tep_find_field(event, "pid");
-		signal = tep_find_field(event, "sig");
-	}
-	if (pid && signal) {
-		probe->pid_offset = pid->offset;
-		probe->signal_offset = signal->offset;
-	}
-	tep_free(tep);
-	return probe->pid_offset;
+	if (!pid || !signal)
+		return false;
+	probe->pid_offset = pid->offset;
+	probe->signal_offset = signal->offset;
+	return true;
 }
 
 static void probe_destroy(struct probe *probe)

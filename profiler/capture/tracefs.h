@@ -35,7 +35,7 @@ GPtrArray *tracepoint_names(const struct tracefs *tracefs, const char *pattern);
 typedef struct tracepoint {
 	char *system, *name;
 	uint64_t id;  /* for perf_event_attr.config */
-	char *format; /* the text that libtraceevent parses */
+	char *format; /* for event_format_parse() */
 } Tracepoint;
 
 /** @name is "subsystem:event", without globs. */

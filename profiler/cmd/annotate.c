@@ -1,6 +1,6 @@
+#include "profiler/annotate/print.h"
 #include "profiler/cmd/input.h"
-#include "profiler/cmd/terminal.h"
-#include "profiler/output/annotation.h"
+#include "profiler/output/terminal.h"
 
 struct annotate_args {
 	struct input *input;

@@ -1,11 +1,10 @@
 #include <unistd.h>
 
-#include "profiler/analysis/diff_keys.h"
-#include "profiler/analysis/diff_load.h"
 #include "profiler/cmd/input.h"
-#include "profiler/cmd/terminal.h"
-#include "profiler/output/diff.h"
-#include "profiler/output/html.h"
+#include "profiler/compare/diff_print.h"
+#include "profiler/compare/keys.h"
+#include "profiler/compare/load.h"
+#include "profiler/output/terminal.h"
 
 #define EXIT_REGRESSED 3
 #define EXIT_CANNOT_JUDGE 125 /* what git bisect run skips */

@@ -1,15 +1,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/cmd/export_target.h"
 #include "profiler/cmd/input.h"
-#include "profiler/cmd/terminal.h"
-#include "profiler/model/events.h"
-#include "profiler/output/ctf.h"
-#include "profiler/output/folded.h"
-#include "profiler/output/html.h"
-#include "profiler/output/pprof.h"
+#include "profiler/export/ctf.h"
+#include "profiler/export/destination.h"
+#include "profiler/export/folded.h"
+#include "profiler/export/html_report.h"
+#include "profiler/export/pprof.h"
+#include "profiler/output/terminal.h"
 #include "profiler/output/text.h"
+#include "profiler/perfdata/event_kind.h"
 
 struct export_job {
 	struct input *input;

@@ -1,6 +1,6 @@
 #include <fnmatch.h>
 
-#include "profiler/cmd/ftrace_run.h"
+#include "profiler/capture/ftrace/run.h"
 #include "profiler/cmd/target.h"
 #include "profiler/output/text.h"
 

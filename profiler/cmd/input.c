@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "profiler/capture/cpus.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
 
 #define DEFAULT_INPUT "perf.data"
 #define STANDARD_INPUT "/dev/stdin"

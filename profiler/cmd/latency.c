@@ -1,11 +1,11 @@
-#include "profiler/output/latency.h"
+#include "profiler/latency/print.h"
 
-#include "profiler/capture/lock_counter.h"
+#include "profiler/capture/bpf/lock_counter.h"
 #include "profiler/cmd/input.h"
-#include "profiler/cmd/latency_record.h"
 #include "profiler/cmd/record_options.h"
 #include "profiler/cmd/target.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/latency/record.h"
+#include "profiler/output/terminal.h"
 
 #define DEFAULT_WORST 5
 

@@ -3,7 +3,7 @@
 
 #include "profiler/capture/event_spec.h"
 #include "profiler/cmd/command.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
 
 enum kind {
 	HARDWARE,

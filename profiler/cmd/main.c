@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "profiler/cmd/command.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
 
 const char *argp_program_version = "lprof " LPROF_VERSION;
 

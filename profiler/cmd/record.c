@@ -6,7 +6,7 @@
 
 #include "profiler/cmd/record_options.h"
 #include "profiler/cmd/target.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
 #include "profiler/output/text.h"
 #include "profiler/record/recorder.h"
 #include "profiler/record/work.h"

@@ -1,6 +1,6 @@
-#include "profiler/output/report.h"
 #include "profiler/cmd/input.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
+#include "profiler/report/print.h"
 
 #define TABLE_GRAPH_LIMIT 0.5
 

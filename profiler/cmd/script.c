@@ -1,7 +1,7 @@
-#include "profiler/output/script.h"
+#include "profiler/export/script.h"
 
 #include "profiler/cmd/input.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
 
 struct script_args {
 	struct input *input;

@@ -1,4 +1,4 @@
-#include "profiler/output/top.h"
+#include "profiler/tui/top.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -7,7 +7,7 @@
 #include "profiler/cmd/input.h"
 #include "profiler/cmd/record_options.h"
 #include "profiler/cmd/target.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
 #include "profiler/record/recorder.h"
 
 #define NS_PER_S UINT64_C(1000000000)

@@ -1,4 +1,4 @@
-#include "profiler/analysis/diff_design.h"
+#include "profiler/compare/design.h"
 
 static const struct series *find_series(const struct diff_run *run, const char *identity)
 {

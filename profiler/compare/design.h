@@ -1,7 +1,7 @@
 /* Which event is compared, and how the runs are grouped and scaled. */
 #pragma once
 
-#include "profiler/analysis/diff_run.h"
+#include "profiler/compare/run.h"
 
 /**
  * Picks a series of each of @runs into @ret, whose arrays have room, and lays out @diff's design.

@@ -1,10 +1,10 @@
-#include "profiler/analysis/diff.h"
+#include "profiler/compare/diff.h"
 
 #include <math.h>
 
-#include "profiler/analysis/diff_design.h"
-#include "profiler/analysis/diff_facts.h"
-#include "profiler/analysis/diff_rename.h"
+#include "profiler/compare/design.h"
+#include "profiler/compare/facts.h"
+#include "profiler/compare/rename.h"
 
 const char *const normalize_names[] = { "share", "time", "work", NULL };
 

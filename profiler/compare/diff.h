@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "profiler/analysis/statistics.h"
+#include "profiler/compare/statistics.h"
 #include "symbols/error.h"
 
 #define DIFF_TOTAL_NAME "[all lock time]"

@@ -1,7 +1,7 @@
 /* The diff as JSON and CSV. A row's flat fields are one table, so that the two agree. */
 #include <math.h>
 
-#include "profiler/output/diff.h"
+#include "profiler/compare/diff_print.h"
 
 #define FLAT_FIELDS 14
 

@@ -1,7 +1,7 @@
-#include "profiler/output/html.h"
+#include "profiler/compare/diff_print.h"
 
-#include "profiler/output/diff_words.h"
-#include "profiler/output/html_page.h"
+#include "profiler/compare/diff_words.h"
+#include "profiler/output/html/page.h"
 
 struct comparison_page {
 	const struct diff *diff;
@@ -81,7 +81,10 @@ void html_write_diff(const struct diff *diff, FILE *out)
 {
 	g_autoptr(Flame) flame = flame_create();
 
-	for (unsigned int i = 0; i < diff->stacks->len; i++)
-		flame_add_stack(flame, diff->stacks->pdata[i]);
+	for (unsigned int i = 0; i < diff->stacks->len; i++) {
+		const struct diff_stack *stack = diff->stacks->pdata[i];
+
+		flame_add_path(flame, stack->names, stack->depth, stack->lock_frames, stack->value);
+	}
 	html_page_write(describe_diff, &(struct comparison_page){ diff, flame }, out);
 }

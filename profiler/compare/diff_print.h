@@ -1,11 +1,13 @@
 /* A diff for people (table, Markdown) and for programs (JSON, CSV). */
 #pragma once
 
-#include "profiler/analysis/diff.h"
+#include "profiler/compare/diff.h"
 #include "profiler/output/table.h"
 
 void diff_print_table(const struct diff *diff, const struct table_style *style, FILE *out);
 void diff_print_markdown(const struct diff *diff, FILE *out);
 void diff_print_csv(const struct diff *diff, FILE *out);
+/** @diff was made with diff_options.stacks. */
+void html_write_diff(const struct diff *diff, FILE *out);
 /** The caller releases it. */
 struct json_object *diff_json(const struct diff *diff);

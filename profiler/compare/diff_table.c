@@ -1,9 +1,9 @@
 /* The diff as a table for a terminal, and as Markdown. */
 #include <math.h>
 
+#include "profiler/compare/diff_print.h"
+#include "profiler/compare/diff_words.h"
 #include "profiler/model/frame.h"
-#include "profiler/output/diff.h"
-#include "profiler/output/diff_words.h"
 
 /* The header and the sentences keep to this, and so do rows with names of ordinary length. */
 #define PAGE_WIDTH 100

@@ -1,4 +1,4 @@
-#include "profiler/output/diff_words.h"
+#include "profiler/compare/diff_words.h"
 
 #include <math.h>
 

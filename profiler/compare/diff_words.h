@@ -1,7 +1,7 @@
 /* What a diff says in words. */
 #pragma once
 
-#include "profiler/analysis/diff.h"
+#include "profiler/compare/diff.h"
 #include "profiler/output/text.h"
 
 /** "2 regressed, 1 improved, 30 unchanged." Free it. */

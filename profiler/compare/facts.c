@@ -1,8 +1,8 @@
-#include "profiler/analysis/diff_facts.h"
+#include "profiler/compare/facts.h"
 
 #include <math.h>
 
-#include "profiler/model/events.h"
+#include "profiler/perfdata/event_kind.h"
 
 /* Shares of lock samples, and of all samples, from which a comparison suffers. */
 #define CUT_OFF_MAX 0.05
@@ -68,7 +68,7 @@ static const char *depth_fact(const struct header *header)
 			return intern_printf("%u, literal", event->attr.sample_max_stack);
 		return g_intern_static_string("full");
 	}
-	return header->own[OWN_LOCK_WAITS] ? NULL : g_intern_static_string("no chains");
+	return header->payloads[PRIVATE_LOCK_WAITS] ? NULL : g_intern_static_string("no chains");
 }
 
 void facts_read(const struct header *header, bool preempt_rt, const char *ret[FACTS])

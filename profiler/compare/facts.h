@@ -1,7 +1,7 @@
 /* How each side was recorded, and which differences make a comparison unfair. */
 #pragma once
 
-#include "profiler/analysis/diff_run.h"
+#include "profiler/compare/run.h"
 
 /** Sets the facts that a header knows. They are interned. */
 void facts_read(const struct header *header, bool preempt_rt, const char *ret[FACTS]);

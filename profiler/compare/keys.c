@@ -1,4 +1,4 @@
-#include "profiler/analysis/diff_keys.h"
+#include "profiler/compare/keys.h"
 
 #include "symbols/name.h"
 

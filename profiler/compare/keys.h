@@ -1,7 +1,7 @@
 /* The names by which rows and stacks match across builds, and the tables that hold them. */
 #pragma once
 
-#include "profiler/analysis/diff.h"
+#include "profiler/compare/diff.h"
 
 /** @symbol without what differs between two builds of one function, interned. */
 const char *stable_name(const char *symbol);

@@ -1,10 +1,10 @@
-#include "profiler/analysis/diff_load.h"
+#include "profiler/compare/load.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profiler/analysis/diff_run.h"
+#include "profiler/compare/run.h"
 #include "symbols/file.h"
 
 struct job {

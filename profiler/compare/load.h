@@ -1,7 +1,7 @@
 /* Reads both sides' runs, several at a time. */
 #pragma once
 
-#include "profiler/analysis/diff.h"
+#include "profiler/compare/diff.h"
 #include "profiler/model/recording.h"
 
 struct diff_input {

@@ -1,8 +1,8 @@
-#include "profiler/analysis/diff_rename.h"
+#include "profiler/compare/rename.h"
 
 #include <math.h>
 
-#include "profiler/analysis/diff_keys.h"
+#include "profiler/compare/keys.h"
 
 /* A function has been left if it keeps under this part of its share. */
 #define LEFT_BEHIND 0.1

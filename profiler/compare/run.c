@@ -1,12 +1,12 @@
-#include "profiler/analysis/diff_run.h"
+#include "profiler/compare/run.h"
 
 #include <inttypes.h>
 
-#include "profiler/analysis/diff_facts.h"
-#include "profiler/analysis/latency.h"
-#include "profiler/model/events.h"
-#include "profiler/model/kernel.h"
-#include "profiler/model/profile.h"
+#include "profiler/compare/facts.h"
+#include "profiler/latency/latency.h"
+#include "profiler/model/count/profile.h"
+#include "profiler/model/kernel/kernel.h"
+#include "profiler/perfdata/event_kind.h"
 
 struct reader {
 	struct diff_run *run;

@@ -1,7 +1,7 @@
 /* One recording, reduced to what a comparison needs. It outlives the recording. */
 #pragma once
 
-#include "profiler/analysis/diff_keys.h"
+#include "profiler/compare/keys.h"
 #include "profiler/model/recording.h"
 
 /* The event name under which lock waits are compared. */

@@ -1,9 +1,9 @@
-#include "profiler/analysis/statistics.h"
+#include "profiler/compare/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "profiler/analysis/student.h"
+#include "profiler/compare/student.h"
 
 /* Rows are similar if their counts are within this factor. */
 #define SIMILAR_FACTOR 4

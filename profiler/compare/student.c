@@ -1,4 +1,4 @@
-#include "profiler/analysis/student.h"
+#include "profiler/compare/student.h"
 
 #include <glib.h>
 #include <math.h>

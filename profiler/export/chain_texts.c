@@ -1,4 +1,4 @@
-#include "profiler/output/chain_texts.h"
+#include "profiler/export/chain_texts.h"
 
 #include "profiler/model/word_map.h"
 

@@ -1,8 +1,8 @@
-#include "profiler/output/ctf.h"
+#include "profiler/export/ctf.h"
 
 #include <stdio.h>
 
-#include "profiler/output/ctf_events.h"
+#include "profiler/export/ctf_events.h"
 #include "profiler/output/text.h"
 
 #define METADATA_NAME "metadata"
@@ -28,7 +28,7 @@ struct stream {
 /* What an event was declared with. A format can arrive later, from the end of a pipe. */
 struct declaration {
 	bool made;
-	const struct tep_event *format;
+	const struct event_format *format;
 };
 
 struct ctf {
@@ -125,7 +125,7 @@ static void mark_losses(struct ctf *ctf, uint64_t time)
 	ctf->lost = stats->lost;
 }
 
-static const struct tep_event *declared_format(struct ctf *ctf, const struct event *event)
+static const struct event_format *declared_format(struct ctf *ctf, const struct event *event)
 {
 	if (event->index >= ctf->declarations->len)
 		g_array_set_size(ctf->declarations, event->index + 1);

@@ -1,7 +1,7 @@
-#include "profiler/output/ctf_events.h"
+#include "profiler/export/ctf_events.h"
 
 #include "profiler/output/text.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/perfdata/tracing_data.h"
 
 #define ID_FIELDS (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)
 
@@ -106,24 +106,22 @@ static const char *declare(struct declarer *declarer, const char *type, const ch
 }
 
 /* 0 if it varies, and is stored in front of the elements. */
-static size_t fixed_length(const struct tep_format_field *field)
+static size_t fixed_length(const struct format_field *field)
 {
-	return field->flags & TEP_FIELD_IS_DYNAMIC ? 0 : field->size / field_element_size(field);
+	return field->is_dynamic ? 0 : field->size / field->element_size;
 }
 
-static void declare_field(struct declarer *declarer, const struct tep_format_field *field)
+static void declare_field(struct declarer *declarer, const struct format_field *field)
 {
-	size_t size = field_is_number(field) ? (size_t)field->size : field_element_size(field);
-	int kind = field->flags & TEP_FIELD_IS_POINTER	? 'x'
-		   : field->flags & TEP_FIELD_IS_SIGNED ? 's'
-							: 'u';
+	size_t size = field_is_number(field) ? (size_t)field->size : field->element_size;
+	int kind = field->is_pointer ? 'x' : field->is_signed ? 's' : 'u';
 	g_autofree char *type = g_strdup_printf("%c%zu", kind, size * 8);
 	g_autofree char *length = g_strdup_printf("%zu", fixed_length(field));
 	g_autofree char *counter = g_strconcat(field->name, "_size", NULL);
 
 	if (field_is_number(field))
 		declare(declarer, type, field->name, NULL);
-	else if (field_is_string(field))
+	else if (field->is_string)
 		declare(declarer, "string", field->name, NULL);
 	else
 		declare(declarer, type, field->name,
@@ -139,10 +137,10 @@ static void put_text(GString *out, const char *text, size_t length)
 	g_string_append_c(out, '\0');
 }
 
-static void put_array(GString *out, const struct tep_format_field *field, const char *bytes,
+static void put_array(GString *out, const struct format_field *field, const char *bytes,
 		      size_t size)
 {
-	size_t each = field_element_size(field), length = fixed_length(field);
+	size_t each = field->element_size, length = fixed_length(field);
 
 	if (!length) {
 		length = size / each;
@@ -156,29 +154,17 @@ static void put_array(GString *out, const struct tep_format_field *field, const 
 		g_string_append_c(out, '\0');
 }
 
-static void put_field(GString *out, const struct tep_format_field *field,
-		      const struct sample *sample)
+static void put_field(GString *out, const struct format_field *field, const struct sample *sample)
 {
 	size_t size;
-	const char *bytes = field_bytes(field, sample, &size);
+	const char *bytes = field_bytes(field, sample->raw, &size);
 
 	if (field_is_number(field))
-		ctf_put_integer(out, field_number(field, sample), field->size);
-	else if (field_is_string(field))
+		ctf_put_integer(out, field_number(field, sample->raw), field->size);
+	else if (field->is_string)
 		put_text(out, bytes, size);
 	else
 		put_array(out, field, bytes, size);
-}
-
-/* The common fields, and then the tracepoint's own. @field is NULL to begin. */
-static const struct tep_format_field *next_field(const struct tep_event *format, bool *common,
-						 const struct tep_format_field *field)
-{
-	field = field ? field->next : format->format.common_fields;
-	if (field || !*common)
-		return field;
-	*common = false;
-	return format->format.fields;
 }
 
 #define MEMBER(name) offsetof(struct sample, name), sizeof(((struct sample *)NULL)->name)
@@ -202,11 +188,10 @@ static bool has_field(const struct event *event, const struct sample_field *fiel
 }
 
 void ctf_declare_event(GString *metadata, const struct event *event, const char *name,
-		       const struct tep_event *format)
+		       const struct event_format *format)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct declarer declarer = { metadata, taken };
-	const struct tep_format_field *field = NULL;
 
 	g_string_append_printf(metadata, "\nevent {\n\tid = %u;\n\tstream_id = 0;\n", event->index);
 	declare_text(metadata, "name", name);
@@ -218,18 +203,16 @@ void ctf_declare_event(GString *metadata, const struct event *event, const char 
 	if (event->layout.has_chain)
 		declare(&declarer, "x64", "perf_callchain",
 			declare(&declarer, "u32", "perf_callchain_size", NULL));
-	for (bool common = true; format && (field = next_field(format, &common, field));)
-		declare_field(&declarer, field);
+	for (unsigned int i = 0; format && i < format->field_count; i++)
+		declare_field(&declarer, &format->fields[i]);
 	declare(&declarer, "string", "lprof_comm", NULL);
 	declare(&declarer, "string", "lprof_symbol", NULL);
 	g_string_append(metadata, "\t};\n};\n");
 }
 
-void ctf_put_fields(GString *out, const struct sample *sample, const struct tep_event *format,
+void ctf_put_fields(GString *out, const struct sample *sample, const struct event_format *format,
 		    const char *comm, const struct frame *charged)
 {
-	const struct tep_format_field *field = NULL;
-
 	for (size_t i = 0; i < G_N_ELEMENTS(sample_fields); i++) {
 		if (has_field(sample->event, &sample_fields[i]))
 			g_string_append_len(out, (const char *)sample + sample_fields[i].offset,
@@ -240,8 +223,8 @@ void ctf_put_fields(GString *out, const struct sample *sample, const struct tep_
 		g_string_append_len(out, (const char *)sample->ips,
 				    sample->nr_ips * sizeof(uint64_t));
 	}
-	for (bool common = true; format && (field = next_field(format, &common, field));)
-		put_field(out, field, sample);
+	for (unsigned int i = 0; format && i < format->field_count; i++)
+		put_field(out, &format->fields[i], sample);
 	put_text(out, comm, strlen(comm));
 	put_text(out, charged->symbol, strlen(charged->symbol));
 }

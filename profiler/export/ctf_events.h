@@ -8,10 +8,10 @@ void ctf_declare_trace(GString *metadata, const struct header *header);
 
 /** The event's id is its index. @format is NULL, or its tracepoint's. */
 void ctf_declare_event(GString *metadata, const struct event *event, const char *name,
-		       const struct tep_event *format);
+		       const struct event_format *format);
 
 /** Appends the fields of @sample, as they were declared with @format. */
-void ctf_put_fields(GString *out, const struct sample *sample, const struct tep_event *format,
+void ctf_put_fields(GString *out, const struct sample *sample, const struct event_format *format,
 		    const char *comm, const struct frame *charged);
 
 /** Appends the low @size bytes of @value. */

@@ -1,4 +1,4 @@
-#include "profiler/cmd/export_target.h"
+#include "profiler/export/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/output/ctf.h"
+#include "profiler/export/ctf.h"
 #include "profiler/perfdata/format.h"
 
 /* Renaming onto a link would replace the link. */

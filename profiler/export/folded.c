@@ -1,5 +1,5 @@
 /* Stacks are merged and sorted as arrays of names, which is far cheaper than as text. */
-#include "profiler/output/folded.h"
+#include "profiler/export/folded.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profiler/model/profile.h"
+#include "profiler/model/count/profile.h"
 
 #define FOLDED_KEYS KEY_COMM
 

@@ -1,12 +1,12 @@
-#include "profiler/output/html.h"
+#include "profiler/export/html_report.h"
 
 #include <math.h>
 
-#include "profiler/analysis/latency.h"
-#include "profiler/analysis/report.h"
-#include "profiler/analysis/timeline.h"
-#include "profiler/model/events.h"
-#include "profiler/output/html_page.h"
+#include "profiler/export/timeline.h"
+#include "profiler/latency/latency.h"
+#include "profiler/output/html/page.h"
+#include "profiler/perfdata/event_kind.h"
+#include "profiler/report/report.h"
 
 #define LOCK_FUNCTIONS_MAX 12
 

@@ -1,11 +1,9 @@
-/* Reports as one HTML file that needs no network. The page's own sources are in html/. */
+/* A recording as one HTML file that needs no network. */
 #pragma once
 
 #include <stdio.h>
 
 #include "profiler/model/recording.h"
-
-struct diff;
 
 /**
  * Reads all of @recording, finishes it and writes its page; nothing is written on an error. Open
@@ -14,6 +12,3 @@ struct diff;
  * that pass the filters to @shown.
  */
 bool html_write_report(struct recording *recording, FILE *out, uint64_t *shown, GError **error);
-
-/** @diff was made with diff_options.stacks. */
-void html_write_diff(const struct diff *diff, FILE *out);

@@ -2,12 +2,12 @@
  * Locations are functions, not addresses. So profiles of different boots and machines merge, and
  * a profile that is sent to a shared store does not give away where the kernel is.
  */
-#include "profiler/output/pprof.h"
+#include "profiler/export/pprof.h"
 
 #include <zlib.h>
 
-#include "profiler/model/events.h"
 #include "profiler/output/text.h"
+#include "profiler/perfdata/event_kind.h"
 #include "symbols/build_id.h"
 
 /* The field numbers of pprof's profile.proto. Every message that has an id has it first. */

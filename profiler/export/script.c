@@ -1,13 +1,13 @@
-#include "profiler/output/script.h"
+#include "profiler/export/script.h"
 
 #include <inttypes.h>
 
-#include "profiler/model/events.h"
+#include "profiler/export/chain_texts.h"
 #include "profiler/model/word_map.h"
-#include "profiler/output/chain_texts.h"
-#include "profiler/output/report.h"
 #include "profiler/output/text.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/perfdata/event_kind.h"
+#include "profiler/report/print.h"
+#include "profiler/tracepoint/print_format.h"
 
 #define FLUSH_BYTES (128 << 10)
 #define ADDRESS_WIDTH 16
@@ -217,7 +217,8 @@ static void put_heading(struct printer *printer, const struct sample *sample, un
 		g_string_append_c(out, ' ');
 	}
 	if (fields & FIELD_TRACE) {
-		tracing_describe(g_string_truncate(printer->scratch, 0), sample);
+		tracepoint_describe(g_string_truncate(printer->scratch, 0), sample->event->format,
+				    sample->raw);
 		text_append(out, printer->scratch->str);
 	}
 }

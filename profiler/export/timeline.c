@@ -1,4 +1,4 @@
-#include "profiler/analysis/timeline.h"
+#include "profiler/export/timeline.h"
 
 #define FIRST_SLICE_NS 1000000
 /* Chains are kept for one batch, and then named and reduced to cells. */

@@ -1,7 +1,7 @@
 /* Lock time by CPU and by slice of time, in memory that does not grow with the recording. */
 #pragma once
 
-#include "profiler/model/profile.h"
+#include "profiler/model/count/profile.h"
 
 #define TIMELINE_COLUMNS 256
 

@@ -1,4 +1,4 @@
-#include "profiler/analysis/latency_binding.h"
+#include "profiler/latency/binding.h"
 
 static void action_destroy(void *pointer)
 {

@@ -1,9 +1,9 @@
 /* A rule's steps, with their fields looked up in the events of one recording. */
 #pragma once
 
-#include "profiler/analysis/latency_condition.h"
-#include "profiler/analysis/latency_rule.h"
-#include "profiler/analysis/word_table.h"
+#include "profiler/latency/condition.h"
+#include "profiler/latency/rule.h"
+#include "profiler/model/word_table.h"
 
 /* A step, for one event. */
 struct action {

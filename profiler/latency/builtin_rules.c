@@ -1,4 +1,4 @@
-#include "profiler/analysis/latency_rule.h"
+#include "profiler/latency/rule.h"
 
 static const char builtin[] =
 	"[lock]\n"

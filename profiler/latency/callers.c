@@ -1,6 +1,6 @@
-#include "profiler/analysis/latency_callers.h"
+#include "profiler/latency/callers.h"
 
-#include "profiler/analysis/word_table.h"
+#include "profiler/model/word_table.h"
 
 #define CACHE_BITS 14
 

@@ -1,4 +1,4 @@
-#include "profiler/analysis/latency_condition.h"
+#include "profiler/latency/condition.h"
 
 #include <fnmatch.h>
 

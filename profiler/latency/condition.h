@@ -1,7 +1,7 @@
 /* A rule's conditions on an event, in the language of the kernel's event filters. */
 #pragma once
 
-#include "profiler/analysis/latency_field.h"
+#include "profiler/latency/field.h"
 
 typedef struct condition Condition;
 

@@ -1,4 +1,4 @@
-#include "profiler/analysis/distribution.h"
+#include "profiler/latency/distribution.h"
 
 #define BUCKET_BITS 7
 #define BUCKETS (1u << BUCKET_BITS)

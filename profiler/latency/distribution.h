@@ -1,7 +1,7 @@
 /* The spread of any number of durations, in bounded memory. */
 #pragma once
 
-#include "profiler/analysis/latency.h"
+#include "profiler/latency/latency.h"
 
 /* So many durations are kept as they are. */
 #define DISTRIBUTION_EXACT 2048

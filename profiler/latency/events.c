@@ -1,7 +1,7 @@
-#include "profiler/record/latency_events.h"
+#include "profiler/latency/events.h"
 
-#include "profiler/analysis/latency_binding.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/latency/binding.h"
+#include "profiler/perfdata/tracing_data.h"
 
 static const char *find_name(const GPtrArray *names, const char *wanted)
 {

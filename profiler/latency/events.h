@@ -1,8 +1,8 @@
 /* Which of the running kernel's tracepoints a latency rule needs. */
 #pragma once
 
-#include "profiler/analysis/latency_rule.h"
 #include "profiler/capture/tracefs.h"
+#include "profiler/latency/rule.h"
 #include "profiler/record/options.h"
 
 /**

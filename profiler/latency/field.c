@@ -1,11 +1,11 @@
-#include "profiler/analysis/latency_field.h"
+#include "profiler/latency/field.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <seccomp.h>
 
-#include "profiler/model/events.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/perfdata/event_kind.h"
+#include "profiler/perfdata/tracing_data.h"
 
 #define CACHED_NAMES 1024
 
@@ -21,13 +21,13 @@ static struct value interned(const char *text)
 
 static struct value read_number(struct field *field, const struct sample *sample)
 {
-	return number(field_number(field->raw, sample));
+	return number(field_number(field->raw, sample->raw));
 }
 
 static struct value read_text(struct field *field, const struct sample *sample)
 {
 	size_t size;
-	const char *text = field_bytes(field->raw, sample, &size);
+	const char *text = field_bytes(field->raw, sample->raw, &size);
 
 	return (struct value){ size, text };
 }
@@ -74,7 +74,7 @@ static const char *intern_number(uint64_t value)
 static struct value read_named(struct field *field, const struct sample *sample,
 			       const char *(*look_up)(const struct field *field, uint64_t value))
 {
-	uint64_t value = field_number(field->raw, sample);
+	uint64_t value = field_number(field->raw, sample->raw);
 
 	if (value >= CACHED_NAMES)
 		return interned(look_up(field, value));
@@ -198,7 +198,7 @@ static struct value read_vector(struct field *field, const struct sample *sample
 
 static struct value read_device(struct field *field, const struct sample *sample)
 {
-	uint32_t device = field_number(field->raw, sample);
+	uint32_t device = field_number(field->raw, sample->raw);
 	char text[16];
 
 	g_snprintf(text, sizeof(text), "%u:%u", device >> 20, device & 0xfffff);
@@ -253,22 +253,18 @@ const struct event *header_find_event(const struct header *header, const char *n
 	return NULL;
 }
 
-/* The fields of a tracepoint as two lists, its own and those that all have. */
-static const struct tep_format_field *raw_fields(const struct event *event, bool common)
+static unsigned int raw_field_count(const struct event *event)
 {
-	if (!event->format || !(event->attr.sample_type & PERF_SAMPLE_RAW))
-		return NULL;
-	return common ? event->format->format.common_fields : event->format->format.fields;
+	bool recorded = event->format && event->attr.sample_type & PERF_SAMPLE_RAW;
+
+	return recorded ? event->format->field_count : 0;
 }
 
-static const struct tep_format_field *find_raw(const struct event *event, const char *name)
+static const struct format_field *find_raw(const struct event *event, const char *name)
 {
-	for (int common = 0; common <= 1; common++) {
-		for (const struct tep_format_field *raw = raw_fields(event, common); raw;
-		     raw = raw->next) {
-			if (!g_ascii_strcasecmp(raw->name, name))
-				return raw;
-		}
+	for (unsigned int i = 0; i < raw_field_count(event); i++) {
+		if (!g_ascii_strcasecmp(event->format->fields[i].name, name))
+			return &event->format->fields[i];
 	}
 	return NULL;
 }
@@ -282,43 +278,42 @@ static bool event_has(const struct event *event, const struct known_field *known
 	       (!known->events || !fnmatch(known->events, name, 0));
 }
 
-static void use_raw(struct field *field, const struct tep_format_field *raw)
+static void use_raw(struct field *field, const struct format_field *raw)
 {
 	field->raw = raw;
 	field->read = read_number;
-	if (raw->flags & TEP_FIELD_IS_ARRAY) {
+	if (raw->is_array) {
 		field->kind = VALUE_TEXT;
 		field->read = read_text;
-	} else if (raw->flags & TEP_FIELD_IS_POINTER) {
+	} else if (raw->is_pointer) {
 		field->kind = VALUE_ADDRESS;
 	} else {
-		field->kind = raw->flags & TEP_FIELD_IS_SIGNED ? VALUE_SIGNED : VALUE_UNSIGNED;
+		field->kind = raw->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
 	}
 }
 
-static bool is_number_array(const struct tep_format_field *raw)
+static bool is_number_array(const struct format_field *raw)
 {
-	return raw->flags & TEP_FIELD_IS_ARRAY && !field_is_string(raw);
+	return raw->is_array && !raw->is_string;
 }
 
 /* @subscript is what follows the array's name. */
-static bool use_element(struct field *field, const struct tep_format_field *array,
+static bool use_element(struct field *field, const struct format_field *array,
 			const char *subscript, GError **error)
 {
 	uint64_t index = *subscript ? g_ascii_strtoull(subscript + 1, NULL, 10) : UINT64_MAX;
 
-	if (!is_number_array(array) || array->flags & TEP_FIELD_IS_DYNAMIC || !array->arraylen)
+	if (!is_number_array(array) || array->is_dynamic || !array->length)
 		return fail(error,
 			    "'%s' of %s is not an array of fixed length; a rule can use those, "
 			    "numbers and strings",
 			    array->name, field->scope.event->name);
-	if (index >= array->arraylen)
+	if (index >= array->length)
 		return fail(error, "'%s' of %s is an array; use %s[0] to %s[%u]", array->name,
-			    field->scope.event->name, array->name, array->name,
-			    array->arraylen - 1);
+			    field->scope.event->name, array->name, array->name, array->length - 1);
 	field->element = g_memdup2(array, sizeof(*array));
-	field->element->flags &= ~TEP_FIELD_IS_ARRAY;
-	field->element->size /= array->arraylen;
+	field->element->is_array = false;
+	field->element->size /= array->length;
 	field->element->offset += index * field->element->size;
 	use_raw(field, field->element);
 	return true;
@@ -349,8 +344,10 @@ static void fail_unknown(const struct event *event, const char *name, GError **e
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 
-	for (const struct tep_format_field *raw = raw_fields(event, false); raw; raw = raw->next)
-		g_string_append_printf(list, ", %s", raw->name);
+	for (unsigned int i = 0; i < raw_field_count(event); i++) {
+		if (!event->format->fields[i].is_common)
+			g_string_append_printf(list, ", %s", event->format->fields[i].name);
+	}
 	for (size_t i = 0; i < G_N_ELEMENTS(known_fields); i++) {
 		const struct known_field *known = &known_fields[i];
 
@@ -367,7 +364,7 @@ struct field *field_create(const struct field_scope *scope, const char *name, GE
 	g_autoptr(Field) field = g_new0(struct field, 1);
 	const char *subscript = strchrnul(name, '[');
 	g_autofree char *stem = g_strndup(name, subscript - name);
-	const struct tep_format_field *raw = find_raw(scope->event, stem);
+	const struct format_field *raw = find_raw(scope->event, stem);
 
 	field->scope = *scope;
 	if (raw && (*subscript || is_number_array(raw))) {
@@ -400,7 +397,7 @@ static uint64_t thread_identity(const struct field *field, const struct sample *
 	if (sample->tid > 0)
 		return sample->tid;
 
-	uint32_t global = field->raw ? field_number(field->raw, sample) : 0;
+	uint32_t global = field->raw ? field_number(field->raw, sample->raw) : 0;
 
 	return global ? 1ull << 32 | global : 2ull << 32 | sample->cpu;
 }

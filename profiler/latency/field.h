@@ -30,9 +30,9 @@ typedef struct field {
 	/* Private. */
 	struct value (*read)(struct field *field, const struct sample *sample);
 	struct field_scope scope;
-	const struct tep_format_field *raw;
-	struct tep_format_field *element; /* what @raw points to, for one element of an array */
-	struct value *names;		  /* looked up so far */
+	const struct format_field *raw;
+	struct format_field *element; /* what @raw points to, for one element of an array */
+	struct value *names;	      /* looked up so far */
 } Field;
 
 /** The event's own field of that name if it has one, or else lprof's. "@name" is always lprof's. */

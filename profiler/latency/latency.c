@@ -1,4 +1,4 @@
-#include "profiler/analysis/latency.h"
+#include "profiler/latency/latency.h"
 
 static void row_clear(void *pointer)
 {

@@ -1,10 +1,10 @@
-#include "profiler/analysis/latency_match.h"
+#include "profiler/latency/match.h"
 
 #include <inttypes.h>
 
-#include "profiler/analysis/latency_binding.h"
-#include "profiler/analysis/latency_callers.h"
-#include "profiler/analysis/latency_tally.h"
+#include "profiler/latency/binding.h"
+#include "profiler/latency/callers.h"
+#include "profiler/latency/tally.h"
 
 /*
  * The kernel reports a loss only when the ring has room again. Until then a task can end one wait

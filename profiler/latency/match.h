@@ -1,9 +1,9 @@
 /* Pairs the events of one rule, in memory that is bounded by the open waits and the rows. */
 #pragma once
 
-#include "profiler/analysis/latency.h"
-#include "profiler/analysis/latency_rule.h"
-#include "profiler/analysis/task_family.h"
+#include "profiler/latency/latency.h"
+#include "profiler/latency/rule.h"
+#include "profiler/latency/task_family.h"
 
 struct latency_input {
 	struct recording *recording; /* opened with .ordered */

@@ -1,4 +1,4 @@
-#include "profiler/output/latency.h"
+#include "profiler/latency/print.h"
 
 #include <inttypes.h>
 

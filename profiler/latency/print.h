@@ -1,7 +1,7 @@
 /* Latencies as text and as JSON. */
 #pragma once
 
-#include "profiler/analysis/latency.h"
+#include "profiler/latency/latency.h"
 #include "profiler/output/table.h"
 
 /* One of the recordings that instances are numbered by. */

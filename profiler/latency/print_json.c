@@ -1,4 +1,4 @@
-#include "profiler/output/latency.h"
+#include "profiler/latency/print.h"
 
 static void add_number(struct json_object *object, const char *name, uint64_t value)
 {

@@ -1,6 +1,6 @@
-#include "profiler/analysis/latency_read.h"
+#include "profiler/latency/read.h"
 
-#include "profiler/analysis/latency_summed.h"
+#include "profiler/latency/summed.h"
 
 #define SURVEY_WORST 10
 
@@ -74,7 +74,7 @@ struct latency *latency_read(const struct rule *rule, const struct latency_input
 			       : recording_finish(recording, error)) ||
 		    !check_formats(recording, error))
 			return NULL;
-		summed += !heads[i] && recording_header(recording)->own[OWN_LOCK_WAITS];
+		summed += !heads[i] && recording_header(recording)->payloads[PRIVATE_LOCK_WAITS];
 	}
 	if (summed)
 		return latency_from_sums(rule, inputs, count, options, error);
@@ -96,7 +96,7 @@ bool latency_has_lock_waits(const struct header *header)
 {
 	g_autoptr(GPtrArray) rules = rules_builtin();
 
-	return header->own[OWN_LOCK_WAITS] || rule_fits(rules_find(rules, "lock"), header);
+	return header->payloads[PRIVATE_LOCK_WAITS] || rule_fits(rules_find(rules, "lock"), header);
 }
 
 struct latency *latency_read_locks(struct recording *recording, GError **error)
@@ -170,7 +170,7 @@ GPtrArray *latency_survey_finish(struct latency_survey *survey)
 
 	for (unsigned int i = 0; survey->matchers && i < survey->matchers->len; i++)
 		g_ptr_array_add(results, matcher_finish(survey->matchers->pdata[i]));
-	if (!recording_header(survey->input.recording)->own[OWN_LOCK_WAITS])
+	if (!recording_header(survey->input.recording)->payloads[PRIVATE_LOCK_WAITS])
 		return results;
 
 	struct latency *summed = latency_from_sums(rules_find(survey->rules, "lock"),

@@ -1,7 +1,7 @@
 /* Runs a rule over recordings. */
 #pragma once
 
-#include "profiler/analysis/latency_match.h"
+#include "profiler/latency/match.h"
 
 /**
  * Reads and finishes all the recordings. The built-in rule "lock" also takes waits that were summed

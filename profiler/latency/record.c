@@ -1,14 +1,14 @@
-#include "profiler/cmd/latency_record.h"
+#include "profiler/latency/record.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
-#include "profiler/analysis/latency_summed.h"
-#include "profiler/capture/lock_counter.h"
+#include "profiler/capture/bpf/lock_counter.h"
 #include "profiler/capture/self.h"
-#include "profiler/cmd/terminal.h"
-#include "profiler/record/latency_events.h"
+#include "profiler/latency/events.h"
+#include "profiler/latency/summed.h"
+#include "profiler/output/terminal.h"
 
 #define PIPE_BYTES (1 << 20)
 
@@ -177,7 +177,7 @@ static void store_sums(struct header *header, void *counter)
 {
 	g_autoptr(LockWaits) waits = lock_counter_stop(counter);
 
-	header->own[OWN_LOCK_WAITS] = lock_waits_encode(waits);
+	header->payloads[PRIVATE_LOCK_WAITS] = lock_waits_encode(waits);
 }
 
 static bool create_recorder(struct session *session, GError **error)

@@ -1,8 +1,8 @@
 /* Records what a latency rule needs from a target, and matches it. */
 #pragma once
 
-#include "profiler/analysis/latency_read.h"
 #include "profiler/capture/target.h"
+#include "profiler/latency/read.h"
 #include "profiler/record/recorder.h"
 
 /* Everything is borrowed. */

@@ -1,8 +1,8 @@
-#include "profiler/analysis/latency_rule.h"
+#include "profiler/latency/rule.h"
 
 #include <stdio.h>
 
-#include "profiler/analysis/latency_condition.h"
+#include "profiler/latency/condition.h"
 
 static const char *const role_names[STEP_ROLES] = { "end", "via", "again", "start", "cancel" };
 

@@ -1,9 +1,9 @@
-#include "profiler/analysis/latency_summed.h"
+#include "profiler/latency/summed.h"
 
-#include "profiler/analysis/distribution.h"
-#include "profiler/analysis/latency_callers.h"
-#include "profiler/analysis/latency_tally.h"
-#include "profiler/model/kernel.h"
+#include "profiler/latency/callers.h"
+#include "profiler/latency/distribution.h"
+#include "profiler/latency/tally.h"
+#include "profiler/model/kernel/kernel.h"
 #include "profiler/perfdata/lock_waits.h"
 
 /* The program, the kernel's trampolines and a repeat of the first address. */
@@ -107,7 +107,7 @@ static void add_sum(struct tally *tally, const struct rule *rule, struct recordi
 static bool add_recording(struct tally *tally, const struct rule *rule, struct recording *recording,
 			  bool by_address, struct lock_waits *counts, GError **error)
 {
-	GBytes *bytes = recording_header(recording)->own[OWN_LOCK_WAITS];
+	GBytes *bytes = recording_header(recording)->payloads[PRIVATE_LOCK_WAITS];
 
 	if (!bytes)
 		return fail(error, "it has no summed waits, as the others do; read it on its own");

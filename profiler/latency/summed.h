@@ -1,7 +1,7 @@
 /* The result for lock waits that the kernel has summed. */
 #pragma once
 
-#include "profiler/analysis/latency_match.h"
+#include "profiler/latency/match.h"
 
 /**
  * Fails unless sums can answer what is asked, before or after they are taken. Sets *@by_address

@@ -1,8 +1,8 @@
-#include "profiler/analysis/latency_tally.h"
+#include "profiler/latency/tally.h"
 
-#include "profiler/analysis/distribution.h"
-#include "profiler/analysis/latency_callers.h"
-#include "profiler/analysis/word_table.h"
+#include "profiler/latency/callers.h"
+#include "profiler/latency/distribution.h"
+#include "profiler/model/word_table.h"
 
 struct row {
 	struct word_entry entry;

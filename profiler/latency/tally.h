@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "profiler/analysis/latency.h"
-#include "profiler/analysis/latency_field.h"
-#include "profiler/analysis/latency_rule.h"
+#include "profiler/latency/field.h"
+#include "profiler/latency/latency.h"
+#include "profiler/latency/rule.h"
 
 /* One word, as field_word() gives it, for each field that the rule groups by. Starts zeroed. */
 struct row_key {

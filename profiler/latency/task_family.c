@@ -1,9 +1,9 @@
-#include "profiler/analysis/task_family.h"
+#include "profiler/latency/task_family.h"
 
 #include <sched.h>
 
-#include "profiler/analysis/latency_field.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/latency/field.h"
+#include "profiler/perfdata/tracing_data.h"
 
 const char *const task_family_events[] = { "task:task_newtask", "sched:sched_process_exec", NULL };
 
@@ -46,9 +46,9 @@ void task_family_bind(struct task_family *family, const struct header *header)
 
 static uint64_t number_in(const struct sample *sample, const char *name)
 {
-	const struct tep_format_field *field = tep_find_any_field(sample->event->format, name);
+	const struct format_field *field = event_format_field(sample->event->format, name);
 
-	return field ? field_number(field, sample) : 0;
+	return field ? field_number(field, sample->raw) : 0;
 }
 
 static void follow_fork(struct task_family *family, const struct sample *sample)

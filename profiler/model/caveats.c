@@ -2,25 +2,11 @@
 
 #include <inttypes.h>
 
-#include "profiler/model/events.h"
+#include "profiler/perfdata/event_kind.h"
 #include "unwind/link_register.h"
 
 #define PERF_RING_PAGES 128
 #define PAGE_KIB 4
-
-static bool any_event(const struct header *header, bool (*test)(const struct event *event))
-{
-	for (unsigned int i = 0; i < header->events->len; i++) {
-		if (!event_is_dummy(header->events->pdata[i]) && test(header->events->pdata[i]))
-			return true;
-	}
-	return false;
-}
-
-static bool lacks_stack(const struct event *event)
-{
-	return !event_copies_stack(event);
-}
 
 static bool has_chains(const struct event *event)
 {
@@ -48,17 +34,12 @@ static bool lacks_link_register(const struct event *event)
 	       !event->attr.exclude_kernel && !(event->attr.sample_regs_intr >> ARM64_PERF_LR & 1);
 }
 
-bool header_has_user_stacks(const struct header *header)
-{
-	return !any_event(header, lacks_stack);
-}
-
 /* 0 if the chains are as long as the kernel made them. */
 static unsigned int recorded_depth(const struct header *header)
 {
 	if (header->identity && header->identity->depth)
 		return header->identity->depth;
-	if (!any_event(header, has_chains))
+	if (!header_any_event(header, has_chains))
 		return 1;
 	return header_event(header, 0)->attr.sample_max_stack;
 }
@@ -80,7 +61,7 @@ static void note_chains(struct recording *recording, GPtrArray *notes)
 			 "user locks keep their own time: the C library has no frame pointers, so "
 			 "finding their callers needs 'record --call-graph dwarf'");
 	if (options->lock_parent && header_is_arm64(header) &&
-	    any_event(header, lacks_link_register))
+	    header_any_event(header, lacks_link_register))
 		note_add(notes,
 			 "this arm64 recording lacks the link register, so lock parents may be "
 			 "grandparents; record with lprof, or with perf's --intr-regs=lr");
@@ -116,7 +97,7 @@ static void note_losses(struct recording *recording, GPtrArray *notes)
 			 recording_name(recording),
 			 100.0 * stats->lost / ((double)stats->lost + stats->samples),
 			 MAX(pages, PERF_RING_PAGES / 8) * 4,
-			 any_event(header, has_frequency) ? " or a lower -F" : "");
+			 header_any_event(header, has_frequency) ? " or a lower -F" : "");
 	if (header->closing && header->closing->files_gone)
 		note_add(notes,
 			 "%" PRIu64 " mapped files were gone before their names could be stored",
@@ -130,14 +111,14 @@ static void note_filters(struct recording *recording, GPtrArray *notes)
 	const struct header *header = recording_header(recording);
 	const char *name = recording_name(recording);
 
-	if (filter->cpus && any_event(header, lacks_cpu))
+	if (filter->cpus && header_any_event(header, lacks_cpu))
 		note_add(notes,
 			 "samples of %s do not say their CPU, so --cpu drops them; record with "
 			 "perf's --sample-cpu",
 			 name);
 	if (!filter->by_time || !stats->samples)
 		return;
-	if (any_event(header, lacks_time))
+	if (header_any_event(header, lacks_time))
 		note_add(notes,
 			 "samples of %s do not say their time, so --time cannot choose among them; "
 			 "record with perf's --timestamp",

@@ -3,8 +3,5 @@
 
 #include "profiler/model/recording.h"
 
-/** Whether every event that samples also copies the user stack, as user locks need. */
-bool header_has_user_stacks(const struct header *header);
-
 /** Adds to the notes of @recording, which has been read to its end. */
 void caveats_note(struct recording *recording, const struct source_stats *source);

@@ -1,6 +1,6 @@
 #include "profiler/model/chain.h"
 
-#include "profiler/model/events.h"
+#include "profiler/perfdata/event_kind.h"
 #include "unwind/link_register.h"
 
 /* The kernel's frames, or the program's. The first is an exact address, the rest are returns. */

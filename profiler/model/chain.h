@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/model/machine.h"
-#include "profiler/model/unwinder.h"
+#include "profiler/model/user/unwinder.h"
 
 /* It owns @unwinder, which it makes on first use, and borrows the rest. */
 struct chain_builder {

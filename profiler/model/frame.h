@@ -1,7 +1,7 @@
 /* Frames before and after naming. Samples are counted by location, and named once each. */
 #pragma once
 
-#include "profiler/model/dso.h"
+#include "profiler/model/user/dso.h"
 #include "unwind/lock_parent.h"
 
 /*

@@ -1,7 +1,7 @@
 /* The recorded machine, kept up to date by the records that are not samples. */
 #pragma once
 
-#include "profiler/model/kernel.h"
+#include "profiler/model/kernel/kernel.h"
 #include "profiler/model/location.h"
 #include "profiler/model/tasks.h"
 

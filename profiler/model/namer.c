@@ -1,9 +1,9 @@
 #include "profiler/model/namer.h"
 
-#include "profiler/model/caveats.h"
 #include "profiler/model/word_map.h"
+#include "profiler/perfdata/event_kind.h"
+#include "unwind/code/lock_tails.h"
 #include "unwind/link_register.h"
-#include "unwind/lock_tails.h"
 
 /* How many calls a precise sample's chain may have run ahead of its address. */
 #define SKID_FRAMES 3

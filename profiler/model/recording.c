@@ -1,7 +1,7 @@
 /* Opening a recording, and reading its records into samples. */
 #include "profiler/model/caveats.h"
-#include "profiler/model/events.h"
 #include "profiler/model/recording_private.h"
+#include "profiler/perfdata/event_kind.h"
 
 #define PROGRESS_BYTES (8 << 20)
 #define PREFETCH_BYTES 1024
@@ -63,7 +63,7 @@ struct recording *recording_open_fd(int fd, const char *name,
 
 void recording_destroy(struct recording *recording)
 {
-	evidence_deinit(&recording->evidence);
+	return_addresses_deinit(&recording->returns);
 	namer_destroy(recording->namer);
 	chain_builder_deinit(&recording->builder);
 	machine_deinit(&recording->machine);
@@ -92,13 +92,13 @@ static void start(struct recording *recording, const struct event *event)
 
 	if (!recording->options.ordered || event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 		kernel_prefetch(recording->machine.kernel);
-	recording->wants_evidence = kernel_needs_evidence(recording->machine.kernel);
+	recording->wants_returns = kernel_needs_returns(recording->machine.kernel);
 	if (!recording->options.ordered)
 		return;
 
 	/* Samples in order are named as they come, and a wrong name cannot be taken back. */
-	if (recording->wants_evidence && source_can_reopen(recording->source))
-		evidence_read(&recording->evidence, recording->name);
+	if (recording->wants_returns && source_can_reopen(recording->source))
+		return_addresses_read(&recording->returns, recording->name);
 	if (names_kernel_file(recording))
 		recording_load_kernel(recording);
 }
@@ -220,8 +220,8 @@ static inline const struct sample *parse_next(struct recording *recording)
 		recording->stats.malformed++;
 		return NULL;
 	}
-	if (G_UNLIKELY(recording->wants_evidence))
-		recording->wants_evidence = evidence_add(&recording->evidence, sample);
+	if (G_UNLIKELY(recording->wants_returns))
+		recording->wants_returns = return_addresses_add(&recording->returns, sample);
 	if (G_LIKELY(!sample_is_deferred(sample)))
 		return sample;
 
@@ -285,7 +285,7 @@ const struct sample *recording_next(struct recording *recording)
 
 bool recording_can_skip(const struct recording *recording, enum chain_need need)
 {
-	return !recording->filtering && !recording->wants_evidence && !recording->deferred &&
+	return !recording->filtering && !recording->wants_returns && !recording->deferred &&
 	       !recording->reading && !recording_needs_user_frames(recording, need);
 }
 

@@ -1,6 +1,6 @@
 /* A recording's chains, from its samples to their names. */
-#include "profiler/model/caveats.h"
 #include "profiler/model/recording_private.h"
+#include "profiler/perfdata/event_kind.h"
 
 /* The frames that a user lock may have below its caller. */
 #define USER_LOCK_FRAMES 16
@@ -36,9 +36,9 @@ void recording_load_kernel(struct recording *recording)
 	if (recording->kernel_loaded)
 		return;
 	recording->kernel_loaded = true;
-	recording->wants_evidence = false;
-	evidence_load_kernel(&recording->evidence, recording->machine.kernel,
-			     recording->error ? NULL : &recording->error);
+	recording->wants_returns = false;
+	return_addresses_load_kernel(&recording->returns, recording->machine.kernel,
+				     recording->error ? NULL : &recording->error);
 	recording_configure_tracing(recording);
 }
 
@@ -58,7 +58,7 @@ bool recording_needs_user_frames(const struct recording *recording, enum chain_n
 static void add_lock_callers(struct recording *recording, struct chain *chain)
 {
 	bool named = recording->kernel_loaded ||
-		     (!recording->wants_evidence && kernel_is_ready(recording->machine.kernel));
+		     (!recording->wants_returns && kernel_is_ready(recording->machine.kernel));
 
 	if (named) {
 		recording_load_kernel(recording);

@@ -4,7 +4,7 @@
 #include "profiler/model/chain.h"
 #include "profiler/model/counters.h"
 #include "profiler/model/deferred.h"
-#include "profiler/model/evidence.h"
+#include "profiler/model/kernel/return_addresses.h"
 #include "profiler/model/namer.h"
 #include "profiler/model/recording.h"
 
@@ -32,8 +32,8 @@ struct recording {
 	struct chain_builder builder;
 	struct namer *namer;
 	struct trace_options tracing;
-	struct evidence evidence;
-	bool wants_evidence, kernel_loaded;
+	struct return_addresses returns;
+	bool wants_returns, kernel_loaded;
 
 	struct recording_stats stats;
 	uint64_t lost_in_rings, lost_by_events;

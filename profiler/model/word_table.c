@@ -1,4 +1,4 @@
-#include "profiler/analysis/word_table.h"
+#include "profiler/model/word_table.h"
 
 #define FIRST_SIZE 64
 

@@ -1,4 +1,4 @@
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

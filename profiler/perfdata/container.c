@@ -210,11 +210,11 @@ static void read_tail(struct container *container, struct metadata *metadata)
 {
 	struct file_section *records = &container->records;
 	uint64_t end = records->offset + records->size;
-	g_autofree struct own_tail *tail =
+	g_autofree struct private_tail *tail =
 		records->size >= sizeof(*tail) ? load(container, end - sizeof(*tail), sizeof(*tail))
 					       : NULL;
 
-	if (!tail || !own_record(&tail->record.header) || tail->record.kind != OWN_TAIL ||
+	if (!tail || !private_record(&tail->record.header) || tail->record.kind != PRIVATE_TAIL ||
 	    tail->start < records->offset || tail->start >= end)
 		return;
 
@@ -226,7 +226,7 @@ static void read_tail(struct container *container, struct metadata *metadata)
 		const struct unaligned_header *record = cursor_bytes(&cur, sizeof(*record));
 
 		if (!record || !cursor_bytes(&cur, record->size - sizeof(*record)) ||
-		    !own_record(record))
+		    !private_record(record))
 			return;
 		g_ptr_array_add(found, (void *)record);
 	} while (cursor_left(&cur));

@@ -1,4 +1,4 @@
-#include "profiler/model/events.h"
+#include "profiler/perfdata/event_kind.h"
 
 static bool is_software(const struct event *event, uint64_t config)
 {
@@ -55,4 +55,23 @@ void event_names_extend(GPtrArray *names, const struct header *header)
 		if (i == names->len)
 			g_ptr_array_add(names, (char *)g_intern_string(numbered ?: name));
 	}
+}
+
+bool header_any_event(const struct header *header, bool (*test)(const struct event *event))
+{
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		if (!event_is_dummy(header->events->pdata[i]) && test(header->events->pdata[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool lacks_stack(const struct event *event)
+{
+	return !event_copies_stack(event);
+}
+
+bool header_has_user_stacks(const struct header *header)
+{
+	return !header_any_event(header, lacks_stack);
 }

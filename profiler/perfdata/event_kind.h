@@ -22,6 +22,12 @@ static inline bool event_copies_stack(const struct event *event)
 	       event->attr.sample_type & PERF_SAMPLE_REGS_USER;
 }
 
+/** Whether @test holds for some event that samples. */
+bool header_any_event(const struct header *header, bool (*test)(const struct event *event));
+
+/** Whether every event that samples also copies the user stack, as user locks need. */
+bool header_has_user_stacks(const struct header *header);
+
 static inline bool header_is_arm64(const struct header *header)
 {
 	return !g_strcmp0(header->arch, "aarch64") || !g_strcmp0(header->arch, "arm64");

@@ -34,7 +34,7 @@ struct file_header {
 /* Records that tools write. Those below are the kernel's. */
 enum tool_record {
 	RECORD_ATTR = 64,
-	RECORD_OWN = 65, /* once EVENT_TYPE, which perf passes over in silence */
+	RECORD_PRIVATE = 65, /* once EVENT_TYPE, which perf passes over in silence */
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
 	RECORD_AUXTRACE = 71,

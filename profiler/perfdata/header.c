@@ -1,7 +1,7 @@
 #include "profiler/perfdata/header.h"
 
 #include "profiler/perfdata/event.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/tracepoint/format.h"
 
 struct header *header_create(void)
 {
@@ -9,6 +9,7 @@ struct header *header_create(void)
 
 	header->events = g_ptr_array_new_with_free_func(event_release);
 	header->cpu_nodes = g_array_new(false, false, sizeof(int));
+	header->formats = g_ptr_array_new_with_free_func((GDestroyNotify)event_format_destroy);
 	header->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	return header;
 }
@@ -27,10 +28,10 @@ void header_destroy(struct header *header)
 	g_array_unref(header->cpu_nodes);
 	g_hash_table_unref(header->build_ids);
 	g_bytes_unref(header->tracing_data);
-	tracing_detach(header);
+	g_ptr_array_unref(header->formats);
 	g_free(header->kallsyms_path);
-	for (unsigned int kind = 0; kind < OWN_KINDS; kind++)
-		g_bytes_unref(header->own[kind]);
+	for (unsigned int kind = 0; kind < PRIVATE_KINDS; kind++)
+		g_bytes_unref(header->payloads[kind]);
 	if (header->identity) {
 		g_free(header->identity->kernel_version);
 		g_free(header->identity->boot_id);

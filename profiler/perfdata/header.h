@@ -9,8 +9,7 @@
 
 #define KERNEL_DSO "[kernel.kallsyms]"
 
-struct tep_event;
-struct tep_handle;
+struct event_format;
 
 /* Where an event's fixed fields are, in bytes. 0 stands for a field that it does not record. */
 struct layout {
@@ -25,26 +24,26 @@ struct layout {
 
 /* Made by header_add_event(). Only @ids and @name may change afterwards. */
 struct event {
-	struct perf_event_attr attr; /* zero-extended, or cut, to this build's size */
-	char *name;		     /* never NULL: made from @attr if the file has none */
-	bool named;		     /* false if it was */
-	unsigned int index;	     /* in header.events */
-	GArray *ids;		     /* uint64_t */
-	struct tep_event *format;    /* a tracepoint's fields (see tracing.h), or NULL */
+	struct perf_event_attr attr;	   /* zero-extended, or cut, to this build's size */
+	char *name;			   /* never NULL: made from @attr if the file has none */
+	bool named;			   /* false if it was */
+	unsigned int index;		   /* in header.events */
+	GArray *ids;			   /* uint64_t */
+	const struct event_format *format; /* a tracepoint's, or NULL */
 	struct layout layout;
 };
 
 /* What lprof adds to the format. The numbers are part of it. */
-enum own_kind {
-	OWN_IDENTITY = 1,	/* decoded into struct identity */
-	OWN_KERNEL_SYMBOLS = 2, /* symbols/ encodes it */
-	OWN_TRACING_DATA = 3,	/* ends up in header.tracing_data */
-	OWN_USER_SYMBOLS = 4,	/* symbols/ encodes it */
-	OWN_LOCK_WAITS = 5,	/* waits that were summed in the kernel */
-	OWN_CLOSING = 6,	/* decoded into struct closing */
-	OWN_FEATURES = 7, /* an early copy of the features, for a file that is never finished */
-	OWN_TAIL = 8,	  /* where the records that end a file begin */
-	OWN_KINDS,
+enum private_kind {
+	PRIVATE_IDENTITY = 1,	    /* decoded into struct identity */
+	PRIVATE_KERNEL_SYMBOLS = 2, /* symbols/ encodes it */
+	PRIVATE_TRACING_DATA = 3,   /* ends up in header.tracing_data */
+	PRIVATE_USER_SYMBOLS = 4,   /* symbols/ encodes it */
+	PRIVATE_LOCK_WAITS = 5,	    /* waits that were summed in the kernel */
+	PRIVATE_CLOSING = 6,	    /* decoded into struct closing */
+	PRIVATE_FEATURES = 7, /* an early copy of the features, for a file that is never finished */
+	PRIVATE_TAIL = 8,     /* where the records that end a file begin */
+	PRIVATE_KINDS,
 };
 
 /* Known when recording starts. */
@@ -75,15 +74,15 @@ typedef struct header {
 	char *perf_version;
 	char *command_line;
 	unsigned int cpus_online, cpus_available;
-	GArray *cpu_nodes;	   /* int, by CPU; -1 or past the end if unknown */
-	GHashTable *build_ids;	   /* path -> struct build_id; KERNEL_DSO is the kernel's */
-	GBytes *tracing_data;	   /* tracepoint formats, or NULL */
-	struct tep_handle *tep;	   /* holds each event.format, or NULL */
-	char *kallsyms_path;	   /* the directory form's own copy, or NULL */
-	struct timespec modified;  /* when the file was last written; zero for a pipe */
-	GBytes *own[OWN_KINDS];	   /* each reassembled, or NULL */
-	struct identity *identity; /* NULL unless lprof made the file */
-	struct closing *closing;   /* NULL unless lprof finished it */
+	GArray *cpu_nodes;		 /* int, by CPU; -1 or past the end if unknown */
+	GHashTable *build_ids;		 /* path -> struct build_id; KERNEL_DSO is the kernel's */
+	GBytes *tracing_data;		 /* tracepoint formats, or NULL */
+	GPtrArray *formats;		 /* holds each event.format */
+	char *kallsyms_path;		 /* the directory form's own copy, or NULL */
+	struct timespec modified;	 /* when the file was last written; zero for a pipe */
+	GBytes *payloads[PRIVATE_KINDS]; /* each reassembled, or NULL */
+	struct identity *identity;	 /* NULL unless lprof made the file */
+	struct closing *closing;	 /* NULL unless lprof finished it */
 } Header;
 
 /** Empty, with its containers made. Fill it with g_malloc() memory: keys and values too. */

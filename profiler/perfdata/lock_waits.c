@@ -61,7 +61,7 @@ static void decode_sum(struct cursor *cur, struct lock_wait_sum *sum)
 
 struct lock_waits *lock_waits_decode(GBytes *bytes, GError **error)
 {
-	struct cursor cur = cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	struct cursor cur = cursor_over_bytes(bytes);
 	g_autoptr(LockWaits) waits = lock_waits_create();
 	uint32_t version = cursor_u32(&cur);
 

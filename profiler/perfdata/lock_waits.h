@@ -1,4 +1,4 @@
-/* Lock waits that were summed in the kernel, as OWN_LOCK_WAITS stores them. */
+/* Lock waits that were summed in the kernel, as PRIVATE_LOCK_WAITS stores them. */
 #pragma once
 
 #include <stdint.h>

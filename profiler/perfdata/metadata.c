@@ -2,7 +2,7 @@
 
 #include "profiler/perfdata/feature.h"
 #include "profiler/perfdata/format.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/perfdata/tracing_data.h"
 
 void metadata_init(struct metadata *metadata)
 {
@@ -14,13 +14,8 @@ void metadata_clear(struct metadata *metadata)
 {
 	header_destroy(metadata->header);
 	event_table_clear(&metadata->table);
-	own_assembly_clear(&metadata->assembly);
+	private_assembly_clear(&metadata->assembly);
 	g_bytes_unref(metadata->event_names);
-}
-
-static struct cursor cursor_over_bytes(GBytes *bytes)
-{
-	return cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 void metadata_add_event(struct metadata *metadata, struct event *event)
@@ -53,31 +48,32 @@ void metadata_add_feature(struct metadata *metadata, uint64_t feature, const voi
 	}
 }
 
-static void apply_own(struct metadata *metadata, enum own_kind kind, struct cursor cur)
+static void apply_private(struct metadata *metadata, enum private_kind kind, struct cursor cur)
 {
 	struct cursor value;
 	uint32_t feature;
 
-	if (kind == OWN_IDENTITY)
+	if (kind == PRIVATE_IDENTITY)
 		metadata->header->identity = identity_decode(cur);
-	else if (kind == OWN_CLOSING)
+	else if (kind == PRIVATE_CLOSING)
 		metadata->header->closing = closing_decode(cur);
-	else if (kind == OWN_TRACING_DATA)
+	else if (kind == PRIVATE_TRACING_DATA)
 		metadata_add_feature(metadata, FEATURE_TRACING_DATA, cur.pos, cursor_left(&cur));
-	while (kind == OWN_FEATURES && tagged_next(&cur, &feature, &value))
+	while (kind == PRIVATE_FEATURES && tagged_next(&cur, &feature, &value))
 		metadata_add_feature(metadata, feature, value.pos, cursor_left(&value));
 }
 
-static void add_own(struct metadata *metadata, const struct own_record *record)
+static void add_private(struct metadata *metadata, const struct private_record *record)
 {
-	GBytes **own = metadata->header->own;
+	GBytes **payloads = metadata->header->payloads;
 
-	if (!own_is_known(record)) {
+	if (!private_is_known(record)) {
 		metadata->unknown_records++;
-	} else if (!own[record->kind]) {
-		own[record->kind] = own_assemble(&metadata->assembly, record);
-		if (own[record->kind])
-			apply_own(metadata, record->kind, cursor_over_bytes(own[record->kind]));
+	} else if (!payloads[record->kind]) {
+		payloads[record->kind] = private_assemble(&metadata->assembly, record);
+		if (payloads[record->kind])
+			apply_private(metadata, record->kind,
+				      cursor_over_bytes(payloads[record->kind]));
 	}
 }
 
@@ -94,10 +90,10 @@ static void update_event(struct metadata *metadata, struct cursor *cur)
 void metadata_add_record(struct metadata *metadata, const struct unaligned_header *record)
 {
 	struct cursor cur = cursor_over(record + 1, record->size - sizeof(*record));
-	const struct own_record *own = own_record(record);
+	const struct private_record *own = private_record(record);
 
 	if (own) {
-		add_own(metadata, own);
+		add_private(metadata, own);
 	} else if (record->type == RECORD_FEATURE) {
 		uint64_t feature = cursor_u64(&cur);
 

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "profiler/perfdata/event.h"
-#include "profiler/perfdata/own.h"
+#include "profiler/perfdata/private_records.h"
 
 struct metadata {
 	struct header *header;
 	struct event_table table;
-	struct own_assembly assembly;
+	struct private_assembly assembly;
 	GBytes *event_names; /* FEATURE_EVENT_DESC */
 	bool unsettled;
 	bool directory; /* the file is the "data" of a directory */

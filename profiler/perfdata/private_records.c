@@ -1,22 +1,22 @@
-#include "profiler/perfdata/own.h"
+#include "profiler/perfdata/private_records.h"
 
 #include "profiler/perfdata/format.h"
 
-static const char own_magic[8] = "lprof";
+static const char private_magic[8] = "lprof";
 
-#define OWN_VERSION 1
-#define MAX_PIECE_SIZE (MAX_RECORD_SIZE - sizeof(struct own_record))
+#define PRIVATE_VERSION 1
+#define MAX_PIECE_SIZE (MAX_RECORD_SIZE - sizeof(struct private_record))
 
-void own_append(GByteArray *out, enum own_kind kind, const void *payload, size_t size)
+void private_append(GByteArray *out, enum private_kind kind, const void *payload, size_t size)
 {
-	struct own_record record = {
-		.header.type = RECORD_OWN,
+	struct private_record record = {
+		.header.type = RECORD_PRIVATE,
 		.kind = kind,
-		.version = OWN_VERSION,
+		.version = PRIVATE_VERSION,
 		.total_size = size,
 	};
 
-	memcpy(record.magic, own_magic, sizeof(own_magic));
+	memcpy(record.magic, private_magic, sizeof(private_magic));
 	for (; record.offset < size; record.offset += record.piece_size) {
 		size_t start = out->len;
 
@@ -27,24 +27,24 @@ void own_append(GByteArray *out, enum own_kind kind, const void *payload, size_t
 	}
 }
 
-const struct own_record *own_record(const struct unaligned_header *record)
+const struct private_record *private_record(const struct unaligned_header *record)
 {
-	const struct own_record *own = (const void *)record;
+	const struct private_record *own = (const void *)record;
 
-	if (record->type != RECORD_OWN || record->size < sizeof(*own) ||
-	    memcmp(own->magic, own_magic, sizeof(own_magic)) != 0)
+	if (record->type != RECORD_PRIVATE || record->size < sizeof(*own) ||
+	    memcmp(own->magic, private_magic, sizeof(private_magic)) != 0)
 		return NULL;
 	return own;
 }
 
-bool own_is_known(const struct own_record *record)
+bool private_is_known(const struct private_record *record)
 {
-	return record->version == OWN_VERSION && record->kind && record->kind < OWN_KINDS &&
+	return record->version == PRIVATE_VERSION && record->kind && record->kind < PRIVATE_KINDS &&
 	       record->piece_size <= record->header.size - sizeof(*record) &&
 	       record->total_size <= MAX_SECTION_SIZE;
 }
 
-GBytes *own_assemble(struct own_assembly *assembly, const struct own_record *record)
+GBytes *private_assemble(struct private_assembly *assembly, const struct private_record *record)
 {
 	GByteArray **partial = &assembly->partial[record->kind];
 
@@ -58,9 +58,9 @@ GBytes *own_assemble(struct own_assembly *assembly, const struct own_record *rec
 	return g_byte_array_free_to_bytes(g_steal_pointer(partial));
 }
 
-void own_assembly_clear(struct own_assembly *assembly)
+void private_assembly_clear(struct private_assembly *assembly)
 {
-	for (unsigned int kind = 0; kind < OWN_KINDS; kind++)
+	for (unsigned int kind = 0; kind < PRIVATE_KINDS; kind++)
 		g_clear_pointer(&assembly->partial[kind], g_byte_array_unref);
 }
 

@@ -4,10 +4,10 @@
 #include "profiler/perfdata/records.h"
 
 /* One piece of a payload. The piece follows, padded to 8 bytes. */
-struct own_record {
+struct private_record {
 	struct unaligned_header header;
 	char magic[8];
-	uint16_t kind; /* enum own_kind */
+	uint16_t kind; /* enum private_kind */
 	uint16_t version;
 	uint32_t piece_size;
 	uint64_t offset; /* of the piece in the payload */
@@ -15,26 +15,26 @@ struct own_record {
 } __attribute__((packed, may_alias));
 
 /* The last record of a finished recording. */
-struct own_tail {
-	struct own_record record;
+struct private_tail {
+	struct private_record record;
 	uint64_t start; /* of the own records that lead up to it, from the start of the file */
 } __attribute__((packed, may_alias));
 
 /** Appends as many records as @payload needs. */
-void own_append(GByteArray *out, enum own_kind kind, const void *payload, size_t size);
+void private_append(GByteArray *out, enum private_kind kind, const void *payload, size_t size);
 
 /** @record as one of lprof's, of any kind or version, or NULL if it is none. */
-const struct own_record *own_record(const struct unaligned_header *record);
-bool own_is_known(const struct own_record *record);
+const struct private_record *private_record(const struct unaligned_header *record);
+bool private_is_known(const struct private_record *record);
 
 /* Payloads of which the last piece is still to come. */
-struct own_assembly {
-	GByteArray *partial[OWN_KINDS];
+struct private_assembly {
+	GByteArray *partial[PRIVATE_KINDS];
 };
 
 /** Takes a known record. Returns the payload that it completes, or NULL. */
-GBytes *own_assemble(struct own_assembly *assembly, const struct own_record *record);
-void own_assembly_clear(struct own_assembly *assembly);
+GBytes *private_assemble(struct private_assembly *assembly, const struct private_record *record);
+void private_assembly_clear(struct private_assembly *assembly);
 
 /*
  * Identity, closing and features are lists of tagged values, so that readers can pass over those

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/perfdata/header.h"
-#include "symbols/cursor.h"
+#include "profiler/tracepoint/field.h"
 
 /* Records that follow a compressed one, or come from one, are not aligned. */
 typedef uint64_t unaligned_u64 __attribute__((aligned(1), may_alias));
@@ -45,8 +45,7 @@ struct sample {
 	uint32_t nr_ips;	  /* context markers included */
 	const unaligned_u64 *ips; /* never NULL */
 	uint64_t id, addr, cgroup;
-	uint32_t raw_size;
-	const void *raw;
+	struct raw_data raw;
 	uint32_t nr_counters; /* of PERF_SAMPLE_READ: see sample_counter() */
 	const unaligned_u64 *counters;
 	struct sample_regs user_regs, intr_regs;

@@ -95,8 +95,8 @@ bool sample_parse_more(struct cursor cur, struct sample *sample)
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		sample_parse_chain(&cur, sample);
 	if (type & PERF_SAMPLE_RAW) {
-		sample->raw_size = cursor_u32(&cur);
-		sample->raw = cursor_bytes(&cur, sample->raw_size);
+		sample->raw.size = cursor_u32(&cur);
+		sample->raw.bytes = cursor_bytes(&cur, sample->raw.size);
 	}
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(&cur, attr->branch_sample_type);

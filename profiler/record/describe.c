@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "profiler/perfdata/tracing.h"
-#include "symbols/running_kernel.h"
+#include "profiler/perfdata/tracing_data.h"
+#include "symbols/kernel/running_kernel.h"
 
 static char *read_text(const char *path)
 {

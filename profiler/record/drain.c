@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "profiler/capture/copies.h"
+#include "profiler/capture/duplicate_events.h"
 
 /* Soon enough to open the files of most processes before they exit. */
 #define PASS_MS 50
@@ -19,8 +19,8 @@ struct drainer {
 	GThread *thread;
 	struct ring **rings;
 	unsigned int ring_count;
-	struct copies *copies; /* one for each ring, or NULL */
-	uint64_t round_done;   /* the last round in which it made a whole pass */
+	struct duplicate_filter *duplicates; /* one for each ring, or NULL */
+	uint64_t round_done;		     /* the last round in which it made a whole pass */
 
 	uint8_t *batch;
 	size_t used;
@@ -71,7 +71,7 @@ static uint64_t replace_id(const struct drain_setup *setup, struct perf_event_he
 }
 
 static bool keep_sample(struct drainer *drainer, struct perf_event_header *record,
-			const struct event *event, struct copies *copies, uint64_t id)
+			const struct event *event, struct duplicate_filter *duplicates, uint64_t id)
 {
 	const struct drain_setup *setup = &drainer->drain->setup;
 	struct sample *sample = &drainer->sample;
@@ -80,7 +80,7 @@ static bool keep_sample(struct drainer *drainer, struct perf_event_header *recor
 	if (!sample_parse(&(struct record){ time, record, event }, sample) ||
 	    (sample->pid == setup->excluded_pid && sample->pid != NO_TASK) ||
 	    (setup->capture->tree && !task_tree_has(setup->capture->tree, sample->tid)) ||
-	    (copies && !copies_admit(copies, sample->tid, event->index, id)))
+	    (duplicates && !duplicate_filter_admit(duplicates, sample->tid, event->index, id)))
 		return false;
 
 	trim_sample(&setup->trim, record, sample);
@@ -123,7 +123,8 @@ static bool keep_other(struct drainer *drainer, const struct perf_event_header *
 }
 
 /* Each record is edited where it will be written from, so it is copied once. */
-static void drain_ring(struct drainer *drainer, struct ring *ring, struct copies *copies)
+static void drain_ring(struct drainer *drainer, struct ring *ring,
+		       struct duplicate_filter *duplicates)
 {
 	const struct drain_setup *setup = &drainer->drain->setup;
 
@@ -137,7 +138,7 @@ static void drain_ring(struct drainer *drainer, struct ring *ring, struct copies
 		const struct event *event = header_event(setup->header, index);
 
 		if (record->type == PERF_RECORD_SAMPLE
-			    ? keep_sample(drainer, record, event, copies, id)
+			    ? keep_sample(drainer, record, event, duplicates, id)
 			    : keep_other(drainer, record, event))
 			drainer->used += record->size;
 		if (drainer->used >= BATCH_BYTES) {
@@ -186,7 +187,7 @@ static void make_pass(struct drainer *drainer)
 		task_tree_refresh(setup->capture->tree);
 	for (unsigned int i = 0; i < drainer->ring_count; i++)
 		drain_ring(drainer, drainer->rings[i],
-			   drainer->copies ? &drainer->copies[i] : NULL);
+			   drainer->duplicates ? &drainer->duplicates[i] : NULL);
 	if (setup->user_symbols)
 		user_symbols_take(setup->user_symbols, &drainer->sightings);
 	write_batch(drainer);
@@ -232,7 +233,9 @@ static bool start_drainer(struct drain *drain, unsigned int index, GError **erro
 	drainer->drain = drain;
 	drainer->rings = (struct ring **)capture->rings->pdata + first;
 	drainer->ring_count = (index + 1) * capture->rings->len / drain->count - first;
-	drainer->copies = capture->has_copies ? g_new0(struct copies, drainer->ring_count) : NULL;
+	drainer->duplicates = capture->has_duplicates
+				      ? g_new0(struct duplicate_filter, drainer->ring_count)
+				      : NULL;
 	drainer->batch = g_malloc(BATCH_BYTES + RECORD_BYTES_MAX);
 	drainer->thread = g_thread_try_new("lprof-drain", run_drainer, drainer, error);
 	return drainer->thread;
@@ -273,7 +276,7 @@ void drain_destroy(struct drain *drain)
 	for (unsigned int i = 0; i < drain->count; i++) {
 		g_clear_error(&drain->drainers[i].error);
 		g_free(drain->drainers[i].batch);
-		g_free(drain->drainers[i].copies);
+		g_free(drain->drainers[i].duplicates);
 	}
 	close(drain->start_fd);
 	close(drain->stop_fd);

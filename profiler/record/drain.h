@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/capture/capture.h"
-#include "profiler/perfdata/writer.h"
+#include "profiler/perfdata/write/writer.h"
 #include "profiler/record/trim.h"
 #include "profiler/record/user_symbols.h"
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "profiler/capture/perf_event.h"
-#include "symbols/running_kernel.h"
-#include "symbols/stored.h"
+#include "symbols/kernel/running_kernel.h"
+#include "symbols/kernel/stored.h"
 
 static void *load(void *data)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/lock_ranges.h"
+#include "symbols/kernel/lock_ranges.h"
 
 /* Starts zeroed. After kernel_symbols_wait(), all are NULL if the symbols could not be read. */
 struct kernel_symbols {

@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/model/dso.h"
-#include "symbols/binary.h"
+#include "profiler/model/user/dso.h"
+#include "symbols/elf/binary.h"
+#include "symbols/elf/jit_map.h"
 #include "symbols/file.h"
-#include "symbols/jit_map.h"
-#include "symbols/stored.h"
+#include "symbols/kernel/stored.h"
 
 /* A descriptor outlives a rename or an unlink, but only a copy outlives `cp new program`. */
 #define COPY_FILE_MAX (16 << 20)

@@ -29,5 +29,5 @@ unsigned int mapped_files_add(struct mapped_files *files, const struct sideband 
 void mapped_files_hit(struct mapped_files *files, unsigned int number, uint64_t offset,
 		      uint64_t address);
 
-/** The functions that were hit, as OWN_USER_SYMBOLS, and how many of their files were gone. */
+/** The functions that were hit, as PRIVATE_USER_SYMBOLS, and how many of their files were gone. */
 GBytes *mapped_files_encode(struct mapped_files *files, uint64_t *gone_ret);

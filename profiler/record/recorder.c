@@ -9,8 +9,8 @@
 #include "profiler/record/describe.h"
 #include "profiler/record/drain.h"
 #include "profiler/record/events.h"
-#include "profiler/record/existing.h"
 #include "profiler/record/kernel_symbols.h"
+#include "profiler/record/synthesize.h"
 
 #define CPUS_PER_THREAD 16
 /* Past this, opening events takes seconds and every fork of the target pays for them. */
@@ -62,51 +62,51 @@ GPtrArray *recorder_take_notes(struct recorder *recorder)
 	return notes;
 }
 
-static void add_processes(struct recorder *recorder, struct existing *existing)
+static void add_processes(struct recorder *recorder, struct synthesizer *synthesizer)
 {
 	if (target_kind(recorder->target) == TARGET_COMMAND)
 		return;
-	if (!existing_processes_are_visible()) {
+	if (!proc_shows_our_pids()) {
 		add_note(recorder,
 			 "/proc is another pid namespace's, so processes that are running "
 			 "already will have no names; unshare needs --mount-proc");
 	} else if (recorder->capture->tracks_all_tasks) {
-		existing_all_processes(existing,
-				       recorder->options->include_self ? NO_TASK : getpid());
+		synthesize_all_processes(synthesizer,
+					 recorder->options->include_self ? NO_TASK : getpid());
 	} else {
 		g_autoptr(GArray) tasks = target_tasks(recorder->target);
 
-		existing_processes_of(existing, tasks);
+		synthesize_processes_of(synthesizer, tasks);
 	}
 }
 
-static void show_user_symbols(struct recorder *recorder, const struct existing *existing)
+static void show_user_symbols(struct recorder *recorder, const struct synthesizer *synthesizer)
 {
 	g_autofree struct sightings *sightings = g_new0(struct sightings, 1);
 
-	for (size_t at = 0; at < existing->records->len;) {
-		const struct perf_event_header *record = (void *)(existing->records->data + at);
+	for (size_t at = 0; at < synthesizer->records->len;) {
+		const struct perf_event_header *record = (void *)(synthesizer->records->data + at);
 
-		sightings_add_record(sightings, existing->event, record);
+		sightings_add_record(sightings, synthesizer->event, record);
 		at += record->size;
 	}
 	user_symbols_take(recorder->user_symbols, sightings);
 }
 
-static bool write_existing(struct recorder *recorder, GError **error)
+static bool write_synthesized(struct recorder *recorder, GError **error)
 {
 	g_autoptr(GByteArray) records = g_byte_array_new();
-	struct existing existing = { records, header_event(recorder->header, 0) };
+	struct synthesizer synthesizer = { records, header_event(recorder->header, 0) };
 
 	if (recorder->kernel.kallsyms)
-		existing_kernel(&existing, recorder->kernel.kallsyms);
-	add_processes(recorder, &existing);
+		synthesize_kernel(&synthesizer, recorder->kernel.kallsyms);
+	add_processes(recorder, &synthesizer);
 	if (recorder->options->all_cgroups)
-		existing_cgroups(&existing);
-	existing_clear(&existing);
+		synthesize_cgroups(&synthesizer);
+	synthesizer_clear(&synthesizer);
 
 	if (recorder->user_symbols)
-		show_user_symbols(recorder, &existing);
+		show_user_symbols(recorder, &synthesizer);
 	return !records->len || writer_append(recorder->writer, records->data, records->len, error);
 }
 
@@ -120,7 +120,7 @@ static bool enable(struct recorder *recorder, GError **error)
 static bool begin(struct recorder *recorder, GError **error)
 {
 	if (!writer_start(recorder->writer, recorder->header, error) ||
-	    !capture_track(recorder->capture, error) || !write_existing(recorder, error))
+	    !capture_track(recorder->capture, error) || !write_synthesized(recorder, error))
 		return false;
 	drain_start(recorder->drain);
 	if (!recorder->options->delay_ns && !enable(recorder, error))
@@ -309,7 +309,7 @@ static void describe(struct recorder *recorder)
 	header->identity->depth = recorder->options->depth;
 	header->identity->lock_reserve = recorder->options->lock_reserve;
 	header->identity->ring_pages = recorder->stats.ring_pages = recorder->capture->ring_pages;
-	header->own[OWN_KERNEL_SYMBOLS] = g_steal_pointer(&recorder->kernel.encoded);
+	header->payloads[PRIVATE_KERNEL_SYMBOLS] = g_steal_pointer(&recorder->kernel.encoded);
 	recorder->header = header;
 }
 

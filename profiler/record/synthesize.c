@@ -1,4 +1,4 @@
-#include "profiler/record/existing.h"
+#include "profiler/record/synthesize.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -8,24 +8,24 @@
 
 #include "profiler/capture/target.h"
 #include "profiler/record/mapped_file.h"
-#include "symbols/running_kernel.h"
+#include "symbols/kernel/running_kernel.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-void existing_clear(struct existing *existing)
+void synthesizer_clear(struct synthesizer *synthesizer)
 {
-	g_clear_pointer(&existing->build_ids, g_hash_table_unref);
+	g_clear_pointer(&synthesizer->build_ids, g_hash_table_unref);
 }
 
-static void add(struct existing *existing, struct sideband record)
+static void add(struct synthesizer *synthesizer, struct sideband record)
 {
-	sideband_append(existing->records, existing->event, 0, &record);
+	sideband_append(synthesizer->records, synthesizer->event, 0, &record);
 }
 
-static void add_kernel_code(struct existing *existing, const char *name, uint64_t start,
+static void add_kernel_code(struct synthesizer *synthesizer, const char *name, uint64_t start,
 			    uint64_t length, uint64_t offset, struct build_id build_id)
 {
-	add(existing,
+	add(synthesizer,
 	    (struct sideband){
 		    PERF_RECORD_MMAP,
 		    PERF_RECORD_MISC_KERNEL,
@@ -33,7 +33,7 @@ static void add_kernel_code(struct existing *existing, const char *name, uint64_
 	    });
 }
 
-static void add_modules(struct existing *existing)
+static void add_modules(struct synthesizer *synthesizer)
 {
 	g_autoptr(FILE) list = fopen("/proc/modules", "re");
 	g_autofree char *line = NULL;
@@ -50,37 +50,37 @@ static void add_modules(struct existing *existing)
 
 		g_autofree char *name = g_strdup_printf("[%s]", module);
 
-		add_kernel_code(existing, name, start, size, 0, running_module_build_id(module));
+		add_kernel_code(synthesizer, name, start, size, 0, running_module_build_id(module));
 	}
 }
 
-static void add_bpf_programs(struct existing *existing, const struct symtab *programs)
+static void add_bpf_programs(struct synthesizer *synthesizer, const struct symtab *programs)
 {
 	size_t count;
 	const struct symbol *symbols = symtab_symbols(programs, &count);
 
 	for (const struct symbol *at = symbols; at < symbols + count; at++)
-		add(existing,
+		add(synthesizer,
 		    (struct sideband){
 			    PERF_RECORD_KSYMBOL,
 			    .ksymbol = { at->start, at->end - at->start, false, at->name },
 		    });
 }
 
-void existing_kernel(struct existing *existing, const struct kallsyms *kallsyms)
+void synthesize_kernel(struct synthesizer *synthesizer, const struct kallsyms *kallsyms)
 {
 	/* The name says which symbol the offset is the address of, and readers relocate by it. */
 	const char *name = kallsyms->text ? "[kernel.kallsyms]_text" : "[kernel.kallsyms]_stext";
 	uint64_t start = kallsyms->text ?: kallsyms->stext;
 
-	add_kernel_code(existing, name, start, kallsyms->etext - start, start,
+	add_kernel_code(synthesizer, name, start, kallsyms->etext - start, start,
 			running_kernel_build_id());
-	add_modules(existing);
+	add_modules(synthesizer);
 	for (unsigned int i = 0; i < kallsyms->modules->len; i++) {
 		const struct kallsyms_module *module = kallsyms->modules->pdata[i];
 
 		if (!strcmp(module->name, "bpf"))
-			add_bpf_programs(existing, module->functions);
+			add_bpf_programs(synthesizer, module->functions);
 	}
 }
 
@@ -99,17 +99,17 @@ static GArray *list_ids(const char *directory)
 }
 
 /* The kernel gives a file's build id in place of its inode, so both must read alike. */
-static void find_build_id(struct existing *existing, struct sideband *record)
+static void find_build_id(struct synthesizer *synthesizer, struct sideband *record)
 {
 	struct file_id *id = &record->mmap.id;
 	g_autofree char *key = g_strdup_printf("%x:%x:%" PRIx64 ":%s", id->major, id->minor,
 					       id->inode, record->mmap.path);
 
-	if (!existing->build_ids)
-		existing->build_ids =
+	if (!synthesizer->build_ids)
+		synthesizer->build_ids =
 			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
-	struct build_id *known = g_hash_table_lookup(existing->build_ids, key);
+	struct build_id *known = g_hash_table_lookup(synthesizer->build_ids, key);
 
 	if (!known) {
 		int fd = mapping_open(record);
@@ -119,13 +119,13 @@ static void find_build_id(struct existing *existing, struct sideband *record)
 		known = g_new(struct build_id, 1);
 		*known = file_build_id(fd);
 		close(fd);
-		g_hash_table_insert(existing->build_ids, g_steal_pointer(&key), known);
+		g_hash_table_insert(synthesizer->build_ids, g_steal_pointer(&key), known);
 	}
 	if (known->size)
 		*id = (struct file_id){ *known };
 }
 
-static void add_mapping(struct existing *existing, pid_t pid, char *line)
+static void add_mapping(struct synthesizer *synthesizer, pid_t pid, char *line)
 {
 	struct sideband record = { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER,
 				   .mmap = { pid, pid, .executable = true } };
@@ -144,11 +144,11 @@ static void add_mapping(struct existing *existing, pid_t pid, char *line)
 	record.mmap.length = end - record.mmap.start;
 	record.mmap.path = line[name_at] ? line + name_at : "//anon";
 	if (id->inode)
-		find_build_id(existing, &record);
-	add(existing, record);
+		find_build_id(synthesizer, &record);
+	add(synthesizer, record);
 }
 
-static bool add_mappings(struct existing *existing, pid_t pid, pid_t tid)
+static bool add_mappings(struct synthesizer *synthesizer, pid_t pid, pid_t tid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
 	g_autoptr(FILE) maps = fopen(path, "re");
@@ -157,11 +157,11 @@ static bool add_mappings(struct existing *existing, pid_t pid, pid_t tid)
 	bool any = false;
 
 	for (; maps && getline(&line, &room, maps) > 0; any = true)
-		add_mapping(existing, pid, line);
+		add_mapping(synthesizer, pid, line);
 	return any;
 }
 
-static void add_thread(struct existing *existing, pid_t pid, pid_t tid)
+static void add_thread(struct synthesizer *synthesizer, pid_t pid, pid_t tid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/comm", pid, tid);
 	g_autofree char *name = NULL;
@@ -171,41 +171,41 @@ static void add_thread(struct existing *existing, pid_t pid, pid_t tid)
 		return;
 	/* Records hold 15 characters, though /proc shows more of a kernel thread's name. */
 	name[MIN(length - 1, 15)] = '\0';
-	add(existing, (struct sideband){ PERF_RECORD_COMM, .comm = { pid, tid, name } });
+	add(synthesizer, (struct sideband){ PERF_RECORD_COMM, .comm = { pid, tid, name } });
 }
 
-static void add_process(struct existing *existing, pid_t pid)
+static void add_process(struct synthesizer *synthesizer, pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
 	g_autoptr(GArray) tids = list_ids(path);
 
 	for (unsigned int i = 0; i < tids->len; i++)
-		add_thread(existing, pid, g_array_index(tids, pid_t, i));
+		add_thread(synthesizer, pid, g_array_index(tids, pid_t, i));
 	/* A main thread that has exited shows no mappings, but the next one does. */
 	for (unsigned int i = 0; i < MIN(tids->len, 2); i++) {
-		if (add_mappings(existing, pid, g_array_index(tids, pid_t, i)))
+		if (add_mappings(synthesizer, pid, g_array_index(tids, pid_t, i)))
 			break;
 	}
 }
 
-bool existing_processes_are_visible(void)
+bool proc_shows_our_pids(void)
 {
 	g_autofree char *self = g_file_read_link("/proc/self", NULL);
 
 	return self && atoi(self) == getpid();
 }
 
-void existing_all_processes(struct existing *existing, pid_t except)
+void synthesize_all_processes(struct synthesizer *synthesizer, pid_t except)
 {
 	g_autoptr(GArray) pids = list_ids("/proc");
 
 	for (unsigned int i = 0; i < pids->len; i++) {
 		if (g_array_index(pids, pid_t, i) != except)
-			add_process(existing, g_array_index(pids, pid_t, i));
+			add_process(synthesizer, g_array_index(pids, pid_t, i));
 	}
 }
 
-void existing_processes_of(struct existing *existing, const GArray *tasks)
+void synthesize_processes_of(struct synthesizer *synthesizer, const GArray *tasks)
 {
 	g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
 
@@ -213,12 +213,12 @@ void existing_processes_of(struct existing *existing, const GArray *tasks)
 		pid_t pid = g_array_index(tasks, struct task, i).pid;
 
 		if (g_hash_table_add(done, GINT_TO_POINTER(pid)))
-			add_process(existing, pid);
+			add_process(synthesizer, pid);
 	}
 }
 
 /* A cgroup's id is the inode number of its directory. */
-static void add_cgroup(struct existing *existing, const char *directory, size_t mount_length)
+static void add_cgroup(struct synthesizer *synthesizer, const char *directory, size_t mount_length)
 {
 	const char *name = directory[mount_length] ? directory + mount_length : "/";
 	DIR *dir = opendir(directory);
@@ -227,7 +227,7 @@ static void add_cgroup(struct existing *existing, const char *directory, size_t 
 	if (!dir)
 		return;
 	if (!fstat(dirfd(dir), &info))
-		add(existing,
+		add(synthesizer,
 		    (struct sideband){ PERF_RECORD_CGROUP, .cgroup = { info.st_ino, name } });
 	for (const struct dirent *entry; (entry = readdir(dir));) {
 		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
@@ -236,15 +236,15 @@ static void add_cgroup(struct existing *existing, const char *directory, size_t 
 
 		g_autofree char *child = g_build_filename(directory, entry->d_name, NULL);
 
-		add_cgroup(existing, child, mount_length);
+		add_cgroup(synthesizer, child, mount_length);
 	}
 	closedir(dir);
 }
 
-void existing_cgroups(struct existing *existing)
+void synthesize_cgroups(struct synthesizer *synthesizer)
 {
 	g_autofree char *mount = cgroup_mount(NULL);
 
 	if (mount)
-		add_cgroup(existing, mount, strlen(mount));
+		add_cgroup(synthesizer, mount, strlen(mount));
 }

@@ -2,23 +2,24 @@
 #pragma once
 
 #include "profiler/perfdata/records.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 
-struct existing {
+struct synthesizer {
 	GByteArray *records;	   /* to append to */
 	const struct event *event; /* whose trailer they get */
 	GHashTable *build_ids;	   /* private; starts NULL */
 };
 
-void existing_clear(struct existing *existing);
+void synthesizer_clear(struct synthesizer *synthesizer);
 
 /** The kernel, its modules and its BPF programs. */
-void existing_kernel(struct existing *existing, const struct kallsyms *kallsyms);
+void synthesize_kernel(struct synthesizer *synthesizer, const struct kallsyms *kallsyms);
 
 /** False after `unshare --pid` without a new /proc, whose numbers then mean other processes. */
-bool existing_processes_are_visible(void);
+bool proc_shows_our_pids(void);
 /* Each gives whole processes, with their threads and their code. */
-void existing_all_processes(struct existing *existing, pid_t except);
-void existing_processes_of(struct existing *existing, const GArray *tasks /* struct task */);
+void synthesize_all_processes(struct synthesizer *synthesizer, pid_t except);
+void synthesize_processes_of(struct synthesizer *synthesizer,
+			     const GArray *tasks /* struct task */);
 
-void existing_cgroups(struct existing *existing);
+void synthesize_cgroups(struct synthesizer *synthesizer);

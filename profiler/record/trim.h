@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/perfdata/records.h"
-#include "symbols/lock_ranges.h"
+#include "symbols/kernel/lock_ranges.h"
 
 /* A tracepoint's chain may repeat its first address, and start in the tracing code. */
 #define TRACING_FRAMES 2

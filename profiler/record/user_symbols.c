@@ -273,7 +273,7 @@ void user_symbols_end_round(struct user_symbols *symbols)
 bool user_symbols_finish(struct user_symbols *symbols, struct header *header)
 {
 	stop(symbols);
-	header->own[OWN_USER_SYMBOLS] =
+	header->payloads[PRIVATE_USER_SYMBOLS] =
 		mapped_files_encode(symbols->files, &header->closing->files_gone);
 	return !symbols->dropped;
 }

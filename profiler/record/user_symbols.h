@@ -28,5 +28,6 @@ void user_symbols_destroy(struct user_symbols *symbols);
 void user_symbols_take(struct user_symbols *symbols, struct sightings *sightings);
 void user_symbols_end_round(struct user_symbols *symbols);
 
-/** Sets own[OWN_USER_SYMBOLS] and closing->files_gone. False if it could not keep up throughout. */
+/** Sets own[PRIVATE_USER_SYMBOLS] and closing->files_gone. False if it could not keep up
+ * throughout. */
 bool user_symbols_finish(struct user_symbols *symbols, struct header *header);

@@ -1,4 +1,4 @@
-#include "profiler/analysis/advice.h"
+#include "profiler/report/advice.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* What a report's rows cannot show, and the option that would. */
 #pragma once
 
-#include "profiler/analysis/report.h"
+#include "profiler/report/report.h"
 
 /** Fills report.advice from the report's totals. */
 void advice_write(struct report *report);

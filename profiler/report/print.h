@@ -1,8 +1,8 @@
 /* A finished report as a table, JSON or CSV. */
 #pragma once
 
-#include "profiler/analysis/report.h"
 #include "profiler/output/table.h"
+#include "profiler/report/report.h"
 
 #define PAGE_WIDTH 100
 

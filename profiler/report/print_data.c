@@ -1,8 +1,8 @@
 /* A report for programs: JSON and CSV. */
 #include <inttypes.h>
 
-#include "profiler/analysis/advice.h"
-#include "profiler/output/report.h"
+#include "profiler/report/advice.h"
+#include "profiler/report/print.h"
 
 static const char *const kind_names[LOCK_KINDS] = {
 	[LOCK_SPINNING] = "spinning",

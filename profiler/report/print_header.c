@@ -1,8 +1,8 @@
 /* The lines above a report's rows. */
 #include <inttypes.h>
 
-#include "profiler/analysis/advice.h"
-#include "profiler/output/report.h"
+#include "profiler/report/advice.h"
+#include "profiler/report/print.h"
 
 #define TOP_PARENTS 5
 

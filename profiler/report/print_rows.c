@@ -1,7 +1,7 @@
 /* A report's rows as a table, with what stands under each. */
 #include <inttypes.h>
 
-#include "profiler/output/report.h"
+#include "profiler/report/print.h"
 
 #define UNDER_ROW 8
 #define PATH_PARTS_SHOWN 2

@@ -1,11 +1,11 @@
-#include "profiler/analysis/report.h"
+#include "profiler/report/report.h"
 
-#include "profiler/analysis/advice.h"
-#include "profiler/model/call_check.h"
-#include "profiler/model/events.h"
-#include "profiler/model/kernel.h"
-#include "profiler/model/source_text.h"
+#include "profiler/model/code/call_check.h"
+#include "profiler/model/code/source_text.h"
+#include "profiler/model/kernel/kernel.h"
 #include "profiler/model/word_map.h"
+#include "profiler/perfdata/event_kind.h"
+#include "profiler/report/advice.h"
 
 /* What only building a report needs. */
 struct report_index {
@@ -276,7 +276,7 @@ static void add_totals(struct report *report, struct recording *recording)
 	const struct recording_stats *stats = recording_stats(recording);
 
 	report->recordings++;
-	report->lock_sums |= !!recording_header(recording)->own[OWN_LOCK_WAITS];
+	report->lock_sums |= !!recording_header(recording)->payloads[PRIVATE_LOCK_WAITS];
 	report->samples += stats->samples;
 	report->lost += stats->lost;
 	report->throttles += stats->throttles;

@@ -1,8 +1,8 @@
 /* Profiles summed into rows by name, so that runs of different kernels can share a report. */
 #pragma once
 
-#include "profiler/analysis/call_tree.h"
-#include "profiler/analysis/sort_key.h"
+#include "profiler/model/count/attribute.h"
+#include "profiler/model/count/call_tree.h"
 
 enum report_graph {
 	GRAPH_NONE,

@@ -1,4 +1,4 @@
-#include "profiler/perfdata/expression.h"
+#include "profiler/tracepoint/expression.h"
 
 #include <inttypes.h>
 
@@ -52,11 +52,10 @@ static uint64_t apply(enum operation operation, uint64_t a, uint64_t b)
 	}
 }
 
-static uint64_t element(const struct tep_format_field *field, uint64_t index,
-			const struct sample *sample)
+static uint64_t element(const struct format_field *field, uint64_t index, struct raw_data raw)
 {
-	size_t size, each = field_element_size(field);
-	const uint8_t *bytes = field_bytes(field, sample, &size);
+	size_t size, each = field->element_size;
+	const uint8_t *bytes = field_bytes(field, raw, &size);
 	uint64_t value = 0;
 
 	if (index < size / each)
@@ -64,31 +63,30 @@ static uint64_t element(const struct tep_format_field *field, uint64_t index,
 	return value;
 }
 
-static const struct expression *chosen(const struct expression *choice, const struct sample *sample)
+static const struct expression *chosen(const struct expression *choice, struct raw_data raw)
 {
-	return expression_number(choice->other, sample) ? choice->left : choice->right;
+	return expression_number(choice->other, raw) ? choice->left : choice->right;
 }
 
-uint64_t expression_number(const struct expression *expression, const struct sample *sample)
+uint64_t expression_number(const struct expression *expression, struct raw_data raw)
 {
 	switch (expression->operation) {
 	case OP_NUMBER:
 		return expression->number;
 	case OP_FIELD:
-		return field_number(expression->field, sample);
+		return field_number(expression->field, raw);
 	case OP_ELEMENT:
-		return element(expression->field, expression_number(expression->left, sample),
-			       sample);
+		return element(expression->field, expression_number(expression->left, raw), raw);
 	case OP_CHOICE:
-		return expression_number(chosen(expression, sample), sample);
+		return expression_number(chosen(expression, raw), raw);
 	case OP_STRING:
 	case OP_FLAGS:
 	case OP_SYMBOLIC:
 	case OP_NAME:
 		return 0;
 	default:
-		return apply(expression->operation, expression_number(expression->left, sample),
-			     expression_number(expression->right, sample));
+		return apply(expression->operation, expression_number(expression->left, raw),
+			     expression_number(expression->right, raw));
 	}
 }
 
@@ -117,27 +115,25 @@ static void append_symbolic(GString *out, const struct expression *name, uint64_
 		g_string_append_printf(out, "0x%" PRIx64, value);
 }
 
-void expression_append(GString *out, const struct expression *expression,
-		       const struct sample *sample)
+void expression_append(GString *out, const struct expression *expression, struct raw_data raw)
 {
 	enum operation operation = expression->operation;
 
 	if (operation == OP_STRING) {
 		g_string_append(out, expression->string);
 	} else if (operation == OP_CHOICE) {
-		expression_append(out, chosen(expression, sample), sample);
+		expression_append(out, chosen(expression, raw), raw);
 	} else if (operation == OP_FLAGS) {
-		append_flags(out, expression, expression_number(expression->left, sample));
+		append_flags(out, expression, expression_number(expression->left, raw));
 	} else if (operation == OP_SYMBOLIC) {
-		append_symbolic(out, expression->right,
-				expression_number(expression->left, sample));
+		append_symbolic(out, expression->right, expression_number(expression->left, raw));
 	} else if (operation == OP_FIELD && !field_is_number(expression->field)) {
 		size_t size;
-		const char *text = field_bytes(expression->field, sample, &size);
+		const char *text = field_bytes(expression->field, raw, &size);
 
 		g_string_append_len(out, text, strnlen(text, size));
 	} else {
 		/* The address of a string in the recorded kernel. */
-		g_string_append_printf(out, "0x%" PRIx64, expression_number(expression, sample));
+		g_string_append_printf(out, "0x%" PRIx64, expression_number(expression, raw));
 	}
 }

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "profiler/perfdata/tracing.h"
+#include "profiler/tracepoint/format.h"
 
 struct expression;
 
 /* Failure is sticky: the text then seems to end. */
 struct expression_parser {
 	const char *pos;
-	struct tep_event *format;
+	const struct event_format *format;
 	GPtrArray *memory; /* takes all that is allocated, to g_free() it */
 	unsigned int depth;
 	bool failed;
@@ -24,10 +24,9 @@ const char *parser_string(struct expression_parser *parser);
 /** Never NULL, but of no use if the parser has failed. */
 const struct expression *parser_expression(struct expression_parser *parser);
 
-uint64_t expression_number(const struct expression *expression, const struct sample *sample);
+uint64_t expression_number(const struct expression *expression, struct raw_data raw);
 /** What "%s" shows for it. */
-void expression_append(GString *out, const struct expression *expression,
-		       const struct sample *sample);
+void expression_append(GString *out, const struct expression *expression, struct raw_data raw);
 
 /* What the parser hands to the two functions above. */
 
@@ -65,6 +64,6 @@ struct expression {
 	enum operation operation;
 	uint64_t number;
 	const char *string;
-	const struct tep_format_field *field;
+	const struct format_field *field;
 	const struct expression *left, *right, *other;
 };

@@ -1,4 +1,4 @@
-#include "profiler/perfdata/expression.h"
+#include "profiler/tracepoint/expression.h"
 
 /* These bound the recursion of both parsing and evaluating. */
 #define MAX_DEPTH 200
@@ -66,7 +66,7 @@ static const struct expression *combine(struct expression_parser *parser, enum o
 	struct expression node = { operation, .left = left, .right = right };
 
 	if (left->operation == OP_NUMBER && right->operation == OP_NUMBER)
-		return number(parser, expression_number(&node, NULL));
+		return number(parser, expression_number(&node, (struct raw_data){ 0 }));
 	return make(parser, node);
 }
 
@@ -101,7 +101,7 @@ static const struct expression *parse_field(struct expression_parser *parser)
 {
 	size_t length = word_length(parser);
 	g_autofree char *name = g_strndup(parser->pos, length);
-	struct expression node = { OP_FIELD, .field = tep_find_any_field(parser->format, name) };
+	struct expression node = { OP_FIELD, .field = event_format_field(parser->format, name) };
 
 	parser->pos += length;
 	if (!node.field)

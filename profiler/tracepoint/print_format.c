@@ -1,9 +1,9 @@
 /* A tracepoint's fields as text: as its print format says, or else as name=value. */
-#include "profiler/perfdata/print_format.h"
+#include "profiler/tracepoint/print_format.h"
 
 #include <stdlib.h>
 
-#include "profiler/perfdata/expression.h"
+#include "profiler/tracepoint/expression.h"
 
 #define MAX_WIDTH 256
 
@@ -23,10 +23,8 @@ struct print_format {
 	GPtrArray *memory;
 };
 
-void print_format_destroy(void *data)
+void print_format_destroy(struct print_format *print)
 {
-	struct print_format *print = data;
-
 	g_array_unref(print->pieces);
 	g_ptr_array_unref(print->memory);
 	g_free(print);
@@ -84,7 +82,7 @@ static bool parse_pieces(GArray *pieces, struct expression_parser *parser)
 	return pieces->len && !parser->failed && !parser->pos[strspn(parser->pos, " \n")];
 }
 
-struct print_format *print_format_compile(const char *text, struct tep_event *format)
+struct print_format *print_format_compile(const char *text, const struct event_format *format)
 {
 	struct print_format *print = g_new(struct print_format, 1);
 
@@ -146,27 +144,26 @@ static void append_number(GString *out, const struct piece *piece, uint64_t valu
 		pad(out, digits, start, piece->width, '0');
 }
 
-static void append_piece(GString *out, const struct piece *piece, const struct sample *sample)
+static void append_piece(GString *out, const struct piece *piece, struct raw_data raw)
 {
 	size_t start = g_string_append_len(out, piece->text, piece->length)->len;
 
 	if (piece->conversion == 's') {
-		expression_append(out, piece->argument, sample);
+		expression_append(out, piece->argument, raw);
 		if (piece->precision >= 0)
 			g_string_truncate(out, start + piece->precision);
 	} else if (piece->conversion == 'c') {
-		g_string_append_c(out, (char)expression_number(piece->argument, sample) ?: ' ');
+		g_string_append_c(out, (char)expression_number(piece->argument, raw) ?: ' ');
 	} else if (piece->conversion) {
-		append_number(out, piece, expression_number(piece->argument, sample));
+		append_number(out, piece, expression_number(piece->argument, raw));
 	}
 	pad(out, piece->left_aligned ? out->len : start, start, piece->width, ' ');
 }
 
-static void describe_number(GString *out, const struct tep_format_field *field, uint64_t value)
+static void describe_number(GString *out, const struct format_field *field, uint64_t value)
 {
-	bool is_signed = field->flags & TEP_FIELD_IS_SIGNED;
 	/* Many addresses are declared as unsigned long. */
-	bool is_address = field->flags & TEP_FIELD_IS_POINTER || (!is_signed && value >> 44);
+	bool is_address = field->is_pointer || (!field->is_signed && value >> 44);
 
 	append_number(out, &(struct piece){ .conversion = is_address ? 'p' : 'd', .bits = 64 },
 		      value);
@@ -184,38 +181,37 @@ static void describe_array(GString *out, const uint8_t *bytes, size_t size, size
 	g_string_append_c(out, ']');
 }
 
-static void describe_fields(GString *out, const struct tep_event *format,
-			    const struct sample *sample)
+static void describe_fields(GString *out, const struct event_format *format, struct raw_data raw)
 {
-	for (const struct tep_format_field *field = format->format.fields; field;
-	     field = field->next) {
+	for (unsigned int i = 0; i < format->field_count; i++) {
+		const struct format_field *field = &format->fields[i];
 		size_t size;
-		const void *bytes = field_bytes(field, sample, &size);
+		const void *bytes = field_bytes(field, raw, &size);
 
+		if (field->is_common)
+			continue;
 		g_string_append(out, field->name);
 		g_string_append_c(out, '=');
 		if (field_is_number(field))
-			describe_number(out, field, field_number(field, sample));
-		else if (field_is_string(field))
+			describe_number(out, field, field_number(field, raw));
+		else if (field->is_string)
 			g_string_append_len(out, bytes, size);
 		else
-			describe_array(out, bytes, size, field_element_size(field));
-		if (field->next)
+			describe_array(out, bytes, size, field->element_size);
+		if (i + 1 < format->field_count)
 			g_string_append_c(out, ' ');
 	}
 }
 
-void tracing_describe(GString *out, const struct sample *sample)
+void tracepoint_describe(GString *out, const struct event_format *format, struct raw_data raw)
 {
-	const struct tep_event *format = sample->event->format;
-
-	if (!format || !sample->raw_size)
+	if (!format || !raw.size)
 		return;
 
-	const struct print_format *print = format->context;
+	const struct print_format *print = format->print;
 
 	if (!print)
-		describe_fields(out, format, sample);
+		describe_fields(out, format, raw);
 	for (unsigned int i = 0; print && i < print->pieces->len; i++)
-		append_piece(out, &g_array_index(print->pieces, struct piece, i), sample);
+		append_piece(out, &g_array_index(print->pieces, struct piece, i), raw);
 }

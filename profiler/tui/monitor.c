@@ -1,4 +1,4 @@
-#include "profiler/analysis/monitor.h"
+#include "profiler/tui/monitor.h"
 
 static void interval_start(struct interval *interval, struct recording *recording)
 {

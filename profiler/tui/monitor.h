@@ -1,7 +1,7 @@
 /* A live recording, counted an interval at a time. Two intervals are all that it keeps. */
 #pragma once
 
-#include "profiler/analysis/report.h"
+#include "profiler/report/report.h"
 
 struct interval {
 	struct profile *profile;

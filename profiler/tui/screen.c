@@ -1,4 +1,4 @@
-#include "profiler/output/screen.h"
+#include "profiler/tui/screen.h"
 
 #include <ncurses.h>
 #include <signal.h>

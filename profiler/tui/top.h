@@ -1,9 +1,9 @@
 /* What `lprof top` shows of a monitor: plain snapshots, or a screen that keys change. */
 #pragma once
 
-#include "profiler/analysis/monitor.h"
-#include "profiler/output/report.h"
-#include "profiler/output/screen.h"
+#include "profiler/report/print.h"
+#include "profiler/tui/monitor.h"
+#include "profiler/tui/screen.h"
 
 /* The profile keys of the orders that the sort key steps through. */
 #define TOP_KEYS (KEY_COMM | KEY_PID | KEY_CPU)

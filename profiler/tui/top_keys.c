@@ -1,5 +1,5 @@
 /* The state of `lprof top`, and what each key does to it. */
-#include "profiler/output/top.h"
+#include "profiler/tui/top.h"
 
 void top_clear(struct top *top)
 {

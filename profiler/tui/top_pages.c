@@ -1,5 +1,5 @@
 /* The pages of `lprof top`. Each is printed as text, which the screen then shows a part of. */
-#include "profiler/output/top.h"
+#include "profiler/tui/top.h"
 
 #define CALLERS_PERCENT_MIN 1.0 /* of the row */
 

@@ -9,7 +9,7 @@ BPF := $(shell $(PKG_CONFIG) --atleast-version=1.0 libbpf && \
 	$(CLANG) -target bpf -fsyntax-only -x c /dev/null 2>/dev/null && echo 1)
 endif
 
-COUNTER := profiler/capture/lock_counter
+COUNTER := profiler/capture/bpf/lock_counter
 
 ifeq ($(BPF),1)
 PACKAGES += libbpf

@@ -1,2 +1,3 @@
 # The assembler embeds the page's sources, so the compiler's dependency files miss them.
-$(BUILD)/profiler/output/html_page.o: $(wildcard profiler/output/html/*)
+$(BUILD)/profiler/output/html/page.o: \
+	$(shell find profiler -name '*.js' -o -name '*.css' -o -name '*.html')

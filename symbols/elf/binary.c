@@ -1,15 +1,15 @@
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 #include <elfutils/libdwelf.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "symbols/debug_file.h"
-#include "symbols/dwarf_lines.h"
-#include "symbols/elf_symbols.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/dwarf_lines.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/plt.h"
 #include "symbols/file.h"
 #include "symbols/name.h"
-#include "symbols/plt.h"
 
 struct binary {
 	char *path;

@@ -1,4 +1,4 @@
-#include "symbols/debug_file.h"
+#include "symbols/elf/debug_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>

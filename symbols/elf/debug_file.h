@@ -1,7 +1,7 @@
 /* Finding the files that belong to a build. Each result is checked, and NULL if there is none. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 /** @path under the search's root, or else under "/", if it has the build id @id. */
 struct binary *debug_file_at(const char *path, const struct build_id *id,

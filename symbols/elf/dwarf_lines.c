@@ -1,4 +1,4 @@
-#include "symbols/dwarf_lines.h"
+#include "symbols/elf/dwarf_lines.h"
 
 #include <dwarf.h>
 #include <glib.h>

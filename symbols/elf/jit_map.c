@@ -1,4 +1,4 @@
-#include "symbols/jit_map.h"
+#include "symbols/elf/jit_map.h"
 
 #include <unistd.h>
 

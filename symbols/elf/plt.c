@@ -2,10 +2,10 @@
  * Linkers order and size their stubs in many ways. What they share is that a stub jumps through a
  * slot of the GOT, and that the slot's relocation names the target.
  */
-#include "symbols/plt.h"
+#include "symbols/elf/plt.h"
 
 #include "symbols/cursor.h"
-#include "symbols/elf_symbols.h"
+#include "symbols/elf/elf_symbols.h"
 
 struct stub {
 	uint64_t start, end;

@@ -1,4 +1,4 @@
-#include "symbols/kallsyms_check.h"
+#include "symbols/kernel/kallsyms_check.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* kallsyms has no build id, so whether it describes a recorded kernel is judged by its contents. */
 #pragma once
 
-#include "symbols/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 
 enum match {
 	MATCH_UNKNOWN,

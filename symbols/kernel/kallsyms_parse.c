@@ -1,8 +1,8 @@
 /* From the lines of kallsyms, or the symbols of vmlinux, to functions with bounds. */
 #include <gelf.h>
 
-#include "symbols/elf_symbols.h"
-#include "symbols/kallsyms.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/kernel/kallsyms.h"
 #include "symbols/text_lines.h"
 
 #define PAGE 4096

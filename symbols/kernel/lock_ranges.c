@@ -1,4 +1,4 @@
-#include "symbols/lock_ranges.h"
+#include "symbols/kernel/lock_ranges.h"
 
 /* Most addresses are not lock code, and one bit for each 256 bytes of text says so at once. */
 #define GRAIN_SHIFT 8

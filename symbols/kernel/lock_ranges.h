@@ -1,8 +1,8 @@
 /* The kernel's lock code and helpers as address ranges, for trimming chains without naming them. */
 #pragma once
 
-#include "symbols/kallsyms.h"
-#include "symbols/locks.h"
+#include "symbols/kernel/kallsyms.h"
+#include "symbols/kernel/locks.h"
 
 typedef struct lock_ranges LockRanges;
 

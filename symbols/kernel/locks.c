@@ -1,4 +1,4 @@
-#include "symbols/locks.h"
+#include "symbols/kernel/locks.h"
 
 #include <string.h>
 

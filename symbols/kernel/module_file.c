@@ -1,9 +1,9 @@
-#include "symbols/module_file.h"
+#include "symbols/kernel/module_file.h"
 
 #include <elfutils/libdwfl.h>
 
-#include "symbols/dwarf_lines.h"
-#include "symbols/elf_symbols.h"
+#include "symbols/elf/dwarf_lines.h"
+#include "symbols/elf/elf_symbols.h"
 
 struct module_file {
 	struct binary *binary;

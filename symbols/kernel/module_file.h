@@ -1,7 +1,7 @@
 /* A kernel module's file. It is not linked, so places in it are found by function name. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 struct module_file;
 

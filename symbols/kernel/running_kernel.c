@@ -1,4 +1,4 @@
-#include "symbols/running_kernel.h"
+#include "symbols/kernel/running_kernel.h"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -1,4 +1,4 @@
-#include "symbols/stored.h"
+#include "symbols/kernel/stored.h"
 
 #include <zstd.h>
 
@@ -136,7 +136,7 @@ static GBytes *unpack(const void *data, size_t size, struct cursor *body_ret, GE
 	GBytes *body = file_decompress(packed, DECODED_MAX, error);
 
 	if (body)
-		*body_ret = cursor_over(g_bytes_get_data(body, NULL), g_bytes_get_size(body));
+		*body_ret = cursor_over_bytes(body);
 	return body;
 }
 

@@ -1,7 +1,7 @@
 /* The symbols that a recording carries, as bytes. docs/symbols.md gives the format. */
 #pragma once
 
-#include "symbols/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 
 GBytes *stored_kernel_encode(const struct kallsyms *kallsyms);
 /** Nothing is borrowed from @data. */

@@ -1,6 +1,6 @@
 /* Symbols as text: kallsyms, System.map and JIT maps. Whatever parses must also survive storing. */
-#include "symbols/jit_map.h"
-#include "symbols/stored.h"
+#include "symbols/elf/jit_map.h"
+#include "symbols/kernel/stored.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

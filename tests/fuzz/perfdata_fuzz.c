@@ -1,6 +1,7 @@
 /* The perf.data reader. Besides surviving, it must give the same samples however it is asked. */
 #include "profiler/perfdata/source.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/perfdata/tracing_data.h"
+#include "profiler/tracepoint/print_format.h"
 #include "tests/fuzz/fuzz.h"
 
 static void use_sample(const struct record *record, struct sample *sample, GString *text)
@@ -11,7 +12,7 @@ static void use_sample(const struct record *record, struct sample *sample, GStri
 		return;
 	for (unsigned int i = 0; i < sample->nr_counters; i++)
 		sample_counter(sample, i, &value, &id);
-	tracing_describe(g_string_truncate(text, 0), sample);
+	tracepoint_describe(g_string_truncate(text, 0), sample->event->format, sample->raw);
 }
 
 /* Returns a checksum of the samples, whatever their order. */

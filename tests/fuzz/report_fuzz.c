@@ -1,9 +1,9 @@
 /* A recording's whole way: through the model, to a report, a script and the exports. */
-#include "profiler/output/ctf_events.h"
-#include "profiler/output/folded.h"
-#include "profiler/output/pprof.h"
-#include "profiler/output/report.h"
-#include "profiler/output/script.h"
+#include "profiler/export/ctf_events.h"
+#include "profiler/export/folded.h"
+#include "profiler/export/pprof.h"
+#include "profiler/export/script.h"
+#include "profiler/report/print.h"
 #include "tests/fuzz/fuzz.h"
 
 /* For inputs without kernel symbols: reading the running kernel's would take all the time. */
@@ -28,8 +28,9 @@ static struct recording *open_recording(const uint8_t *data, size_t size, bool o
 	const struct recording_options options = {
 		/* An input may name any file of this machine. */
 		.symbols.symfs = "/dev/null",
-		.symbols.kallsyms =
-			source_header(source)->own[OWN_KERNEL_SYMBOLS] ? NULL : small_kallsyms(),
+		.symbols.kallsyms = source_header(source)->payloads[PRIVATE_KERNEL_SYMBOLS]
+					    ? NULL
+					    : small_kallsyms(),
 		.symbols.force = true,
 		.lock_parent = size % 3,
 		.ordered = ordered,

@@ -5,9 +5,9 @@
  */
 #include "profiler/perfdata/format.h"
 #include "profiler/perfdata/lock_waits.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/perfdata/tracing_data.h"
 #include "symbols/file.h"
-#include "symbols/stored.h"
+#include "symbols/kernel/stored.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/fake_recording.h"
 #include "tests/support/shell.h"
@@ -120,7 +120,7 @@ Test(seeds, recordings)
 
 	add_records(fake);
 	set_print_format(fake);
-	fake->header->own[OWN_USER_SYMBOLS] = user_symbols();
+	fake->header->payloads[PRIVATE_USER_SYMBOLS] = user_symbols();
 	for (int form = 0; form < 8; form++) {
 		g_autofree char *name = g_strdup_printf("recording/form-%d", form);
 		g_autofree char *path = seed_path(name);

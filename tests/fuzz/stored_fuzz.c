@@ -1,6 +1,6 @@
 /* The symbols and the summed lock waits that a recording carries. */
 #include "profiler/perfdata/lock_waits.h"
-#include "symbols/stored.h"
+#include "symbols/kernel/stored.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz_kernel(const uint8_t *data, size_t size)

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "profiler/perfdata/format.h"
-#include "profiler/perfdata/tracing.h"
-#include "profiler/perfdata/writer.h"
-#include "symbols/stored.h"
+#include "profiler/perfdata/tracing_data.h"
+#include "profiler/perfdata/write/writer.h"
+#include "symbols/kernel/stored.h"
 #include "tests/support/shell.h"
 
 #define TEXT_START 0xffffffff81000000
@@ -204,20 +204,20 @@ static GArray *make_chain(struct fake_recording *fake, const char *stack)
 	return chain;
 }
 
-static void set_field(GByteArray *raw, struct tep_event *format, const char *assignment)
+static void set_field(GByteArray *raw, const struct event_format *format, const char *assignment)
 {
 	g_auto(GStrv) parts = g_strsplit(assignment, "=", 2);
-	const struct tep_format_field *field = tep_find_any_field(format, parts[0]);
+	const struct format_field *field = event_format_field(format, parts[0]);
 
 	if (!field || !parts[1])
 		cr_assert_fail("%s has no field for %s", format->name, assignment);
 
 	uint64_t value = strtoull(parts[1], NULL, 0);
 
-	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
+	if (field->is_dynamic) {
 		value = (strlen(parts[1]) + 1) << 16 | raw->len;
 		put_string(raw, parts[1]);
-	} else if (field_is_string(field)) {
+	} else if (field->is_string) {
 		strncpy((char *)raw->data + field->offset, parts[1], field->size);
 		return;
 	}
@@ -226,7 +226,7 @@ static void set_field(GByteArray *raw, struct tep_event *format, const char *ass
 
 static GByteArray *make_raw(const struct fake_sample *sample)
 {
-	struct tep_event *format = sample->event->format;
+	const struct event_format *format = sample->event->format;
 	GByteArray *raw = g_byte_array_new();
 
 	if (!format)
@@ -237,9 +237,8 @@ static GByteArray *make_raw(const struct fake_sample *sample)
 	g_auto(GStrv) assignments = g_strsplit(g_strstrip(text), " ", 0);
 	size_t size = sizeof(uint64_t); /* the common fields */
 
-	for (const struct tep_format_field *field = format->format.fields; field;
-	     field = field->next)
-		size = field->offset + field->size;
+	for (unsigned int i = 0; i < format->field_count; i++)
+		size = MAX(size, format->fields[i].offset + format->fields[i].size);
 	memset(g_byte_array_set_size(raw, size)->data, 0, size);
 	for (char **assignment = assignments; *assignment; assignment++)
 		set_field(raw, format, *assignment);
@@ -360,7 +359,7 @@ static void add_function(void *name, void *number, void *table)
 static void store_kernel(struct fake_recording *fake)
 {
 	g_autoptr(Kallsyms) kallsyms = kallsyms_create();
-	GBytes **stored = &fake->header->own[OWN_KERNEL_SYMBOLS];
+	GBytes **stored = &fake->header->payloads[PRIVATE_KERNEL_SYMBOLS];
 
 	kallsyms->text = kallsyms->stext = TEXT_START;
 	kallsyms->lock_start = LOCK_TEXT_START;

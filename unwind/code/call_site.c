@@ -1,4 +1,4 @@
-#include "unwind/call_site.h"
+#include "unwind/code/call_site.h"
 
 /* The most functions that are followed through tail calls from one call. */
 #define REACH_MAX 32

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/symbol.h"
-#include "unwind/instruction.h"
+#include "unwind/code/instruction.h"
 
 enum call_verdict {
 	CALL_UNKNOWN, /* no code at hand, an indirect call, or one that the kernel patches */

@@ -1,6 +1,6 @@
 #include <elf.h>
 
-#include "unwind/instruction_set.h"
+#include "unwind/code/instruction_set.h"
 
 static const struct instruction_set {
 	unsigned int machine;

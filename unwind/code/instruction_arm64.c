@@ -1,5 +1,5 @@
 /* The kinds are told from the bits, since capstone 4 knows nothing newer than Armv8.0. */
-#include "unwind/instruction_set.h"
+#include "unwind/code/instruction_set.h"
 
 #define WORD_SIZE 4
 

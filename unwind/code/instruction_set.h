@@ -3,7 +3,7 @@
 
 #include <capstone.h>
 
-#include "unwind/instruction.h"
+#include "unwind/code/instruction.h"
 
 /*
  * Each completes @ret, which has the address, as many bytes as there are and their count.

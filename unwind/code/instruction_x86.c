@@ -1,5 +1,5 @@
 #include "symbols/cursor.h"
-#include "unwind/instruction_set.h"
+#include "unwind/code/instruction_set.h"
 
 /* As much of an instruction's encoding as its length depends on. */
 struct encoding {

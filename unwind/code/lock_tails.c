@@ -1,7 +1,7 @@
-#include "unwind/lock_tails.h"
+#include "unwind/code/lock_tails.h"
 
+#include "unwind/code/instruction.h"
 #include "unwind/frame_index.h"
-#include "unwind/instruction.h"
 
 #define TAILS_MAX 64
 #define LOCK_FUNCTION_MAX (64 << 10)

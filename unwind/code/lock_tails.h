@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "symbols/binary.h"
-#include "symbols/locks.h"
+#include "symbols/elf/binary.h"
+#include "symbols/kernel/locks.h"
 
 /** The unnamed functions that @binary's lock functions end in. @binary may be NULL. */
 GArray *lock_tails_find(struct binary *binary);

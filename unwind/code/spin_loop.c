@@ -1,4 +1,4 @@
-#include "unwind/spin_loop.h"
+#include "unwind/code/spin_loop.h"
 
 /* The most instructions in each kind of loop. A longer one is doing work of its own. */
 static const unsigned int longest[] = {

@@ -1,7 +1,7 @@
 /* Finds the loops in which a function waits for another CPU. */
 #pragma once
 
-#include "unwind/instruction.h"
+#include "unwind/code/instruction.h"
 
 /**
  * For each instruction, whether it is in a short loop that pauses, retries an atomic exchange, or

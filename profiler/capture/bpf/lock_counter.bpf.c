@@ -1,5 +1,5 @@
 /* Pairs lock:contention_begin and _end in the kernel, and sums the waits by stack and length. */
-#include "profiler/capture/lock_counter_maps.h"
+#include "profiler/capture/bpf/lock_counter_maps.h"
 
 #include <linux/bpf.h>
 #include <stdbool.h>

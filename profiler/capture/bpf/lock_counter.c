@@ -1,4 +1,4 @@
-#include "profiler/capture/lock_counter.h"
+#include "profiler/capture/bpf/lock_counter.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -6,14 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/capture/lock_counter_maps.h"
+#include "profiler/capture/bpf/lock_counter_maps.h"
 #include "profiler/capture/self.h"
 
 G_STATIC_ASSERT(1 << COUNTER_BUCKET_BITS == LOCK_WAIT_BUCKETS);
 G_STATIC_ASSERT(COUNTER_FRAMES <= LOCK_WAIT_FRAMES_MAX);
 
 static const uint8_t program[] __attribute__((aligned(8))) = {
-#include "profiler/capture/lock_counter.bpf.inc"
+#include "profiler/capture/bpf/lock_counter.bpf.inc"
 };
 
 struct lock_counter {

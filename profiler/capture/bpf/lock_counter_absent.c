@@ -1,5 +1,5 @@
 /* Takes the place of lock_counter.c in a build without BPF. */
-#include "profiler/capture/lock_counter.h"
+#include "profiler/capture/bpf/lock_counter.h"
 
 struct lock_counter *lock_counter_create(const struct lock_counter_options *options G_GNUC_UNUSED,
 					 GError **error)

@@ -1,4 +1,4 @@
-#include "profiler/capture/ftrace.h"
+#include "profiler/capture/ftrace/ftrace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/capture/ftrace_shared.h"
-#include "profiler/capture/ftrace_tasks.h"
+#include "profiler/capture/ftrace/global_settings.h"
+#include "profiler/capture/ftrace/pid_filter.h"
 
 #define INSTANCE_FORMAT "instances/lprof-%d-%08x/"
 #define INSTANCE_GLOB "instances/lprof-[0-9]*-????????"

@@ -1,4 +1,4 @@
-#include "profiler/capture/ftrace_shared.h"
+#include "profiler/capture/ftrace/global_settings.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -3,7 +3,7 @@
  * if the first is written empty. So lprof's own id is always in both. An id can only be removed by
  * emptying its list, so a task that leaves is added to the second list instead.
  */
-#include "profiler/capture/ftrace_tasks.h"
+#include "profiler/capture/ftrace/pid_filter.h"
 
 #include "profiler/capture/self.h"
 #include "profiler/capture/tasks.h"

@@ -1,4 +1,4 @@
-#include "profiler/cmd/ftrace_run.h"
+#include "profiler/capture/ftrace/run.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "profiler/capture/workload.h"
-#include "profiler/cmd/terminal.h"
+#include "profiler/output/terminal.h"
 
 /* Waiting on the trace itself would put the kernel's work of waking lprof into the trace. */
 #define IDLE_MS 10

@@ -1,6 +1,6 @@
-#include "profiler/model/call_check.h"
+#include "profiler/model/code/call_check.h"
 
-#include "profiler/model/code.h"
+#include "profiler/model/code/code.h"
 
 /* The kernel, or one binary. */
 struct image {

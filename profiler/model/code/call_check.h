@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/model/recording.h"
-#include "unwind/call_site.h"
+#include "unwind/code/call_site.h"
 
 typedef struct call_check CallCheck;
 

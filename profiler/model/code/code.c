@@ -1,7 +1,7 @@
-#include "profiler/model/code.h"
+#include "profiler/model/code/code.h"
 
-#include "profiler/model/kernel.h"
-#include "symbols/binary.h"
+#include "profiler/model/kernel/kernel.h"
+#include "symbols/elf/binary.h"
 #include "unwind/arch.h"
 
 /* Far beyond any real function, but a symbol's size comes from a file. */

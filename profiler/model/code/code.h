@@ -5,7 +5,7 @@
 #pragma once
 
 #include "profiler/model/recording.h"
-#include "unwind/instruction.h"
+#include "unwind/code/instruction.h"
 
 struct code {
 	struct kernel *kernel; /* or else @dso */

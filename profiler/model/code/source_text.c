@@ -1,4 +1,4 @@
-#include "profiler/model/source_text.h"
+#include "profiler/model/code/source_text.h"
 
 #include <unistd.h>
 

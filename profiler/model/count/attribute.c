@@ -1,4 +1,4 @@
-#include "profiler/analysis/sort_key.h"
+#include "profiler/model/count/attribute.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The keys of --sort: what makes a report's row. */
 #pragma once
 
-#include "profiler/model/profile.h"
+#include "profiler/model/count/profile.h"
 
 union sort_value {
 	const char *text; /* interned */

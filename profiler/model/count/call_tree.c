@@ -1,4 +1,4 @@
-#include "profiler/analysis/call_tree.h"
+#include "profiler/model/count/call_tree.h"
 
 #include "profiler/model/word_map.h"
 

@@ -1,4 +1,4 @@
-#include "profiler/analysis/flame.h"
+#include "profiler/model/count/flame.h"
 
 struct flame_stack {
 	struct flame_stack *next; /* in a node's list */
@@ -75,7 +75,7 @@ void flame_add_entry(struct flame *flame, const struct profile_entry *entry)
 {
 	const struct trace *trace = &entry->trace;
 	unsigned int depth = trace->lock.cut_off ? trace->lock.length : trace->depth;
-	struct flame_amount amount = { entry->samples, .value[NEW] = entry->period };
+	struct flame_amount amount = { entry->samples, .value[1] = entry->period };
 	struct flame_stack *stack = stack_create(flame, depth + 1, amount);
 
 	if (trace->lock.cut_off)
@@ -92,15 +92,16 @@ void flame_add_entry(struct flame *flame, const struct profile_entry *entry)
 	}
 }
 
-void flame_add_stack(struct flame *flame, const struct diff_stack *path)
+void flame_add_path(struct flame *flame, const char *const *names, unsigned int depth,
+		    unsigned int lock_frames, const double values[FLAME_SERIES])
 {
-	struct flame_amount amount = { .value = { path->value[BASE], path->value[NEW] } };
-	struct flame_stack *stack = stack_create(flame, path->depth, amount);
+	struct flame_amount amount = { .value = { values[0], values[1] } };
+	struct flame_stack *stack = stack_create(flame, depth, amount);
 
-	for (unsigned int depth = path->depth; depth--;) {
-		struct flame_name name = { path->names[depth], .kind = FLAME_LOCK };
+	while (depth--) {
+		struct flame_name name = { names[depth], .kind = FLAME_LOCK };
 
-		if (depth >= path->lock_frames)
+		if (depth >= lock_frames)
 			name.kind =
 				strcmp(name.symbol, CUT_OFF_NAME) ? FLAME_KERNEL : FLAME_CUT_OFF;
 		stack_push(flame, stack, name);
@@ -110,13 +111,13 @@ void flame_add_stack(struct flame *flame, const struct diff_stack *path)
 void flame_amount_add(struct flame_amount *sum, const struct flame_amount *part)
 {
 	sum->samples += part->samples;
-	sum->value[BASE] += part->value[BASE];
-	sum->value[NEW] += part->value[NEW];
+	sum->value[0] += part->value[0];
+	sum->value[1] += part->value[1];
 }
 
 double flame_weight(const struct flame_amount *amount)
 {
-	return MAX(amount->value[BASE], amount->value[NEW]);
+	return MAX(amount->value[0], amount->value[1]);
 }
 
 static struct flame_node *node_create(struct flame_tree *tree, struct flame_node *parent)
@@ -166,8 +167,9 @@ static void node_split(struct flame_tree *tree, struct flame_node *node, const s
 static int heaviest_first(const void *first, const void *second, void *unused G_GNUC_UNUSED)
 {
 	const struct flame_node *a = first, *b = second;
+	double excess = flame_weight(&b->amount) - flame_weight(&a->amount);
 
-	return compare_numbers(flame_weight(&b->amount), flame_weight(&a->amount));
+	return (excess > 0) - (excess < 0);
 }
 
 struct flame_tree *flame_tree_create(struct flame *flame, unsigned int limit)

@@ -4,8 +4,10 @@
  */
 #pragma once
 
-#include "profiler/analysis/diff.h"
-#include "profiler/model/profile.h"
+#include "profiler/model/count/profile.h"
+
+/* How many values a graph can set side by side. */
+#define FLAME_SERIES 2
 
 enum flame_kind {
 	FLAME_USER,
@@ -23,7 +25,7 @@ struct flame_name {
 
 struct flame_amount {
 	uint64_t samples;
-	double value[SIDES]; /* a diff's; of one profile, the period is value[NEW] */
+	double value[FLAME_SERIES]; /* of one profile, the period is the last */
 };
 
 struct flame_node {
@@ -50,7 +52,10 @@ void flame_destroy(struct flame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_destroy)
 
 void flame_add_entry(struct flame *flame, const struct profile_entry *entry);
-void flame_add_stack(struct flame *flame, const struct diff_stack *path);
+/** Adds a path of interned @names, leaf first, of which the first @lock_frames are its lock part.
+ */
+void flame_add_path(struct flame *flame, const char *const *names, unsigned int depth,
+		    unsigned int lock_frames, const double values[FLAME_SERIES]);
 
 /** A tree in which at most @limit nodes, the root apart, weigh more than the threshold. */
 struct flame_tree *flame_tree_create(struct flame *flame, unsigned int limit);

@@ -1,7 +1,7 @@
-#include "profiler/model/profile.h"
+#include "profiler/model/count/profile.h"
 
-#include "profiler/model/kernel.h"
-#include "profiler/model/shortcuts.h"
+#include "profiler/model/count/shortcuts.h"
+#include "profiler/model/kernel/kernel.h"
 #include "profiler/model/word_map.h"
 
 #define FIRST_SLOTS 1024

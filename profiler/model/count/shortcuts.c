@@ -1,4 +1,4 @@
-#include "profiler/model/shortcuts.h"
+#include "profiler/model/count/shortcuts.h"
 
 #include "profiler/model/recording_private.h"
 #include "profiler/model/word_map.h"

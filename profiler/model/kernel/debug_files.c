@@ -1,11 +1,11 @@
-#include "profiler/model/kernel_debug.h"
+#include "profiler/model/kernel/debug_files.h"
 
 #include <string.h>
 
-#include "symbols/debug_file.h"
-#include "symbols/elf_symbols.h"
-#include "symbols/module_file.h"
-#include "symbols/running_kernel.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/kernel/module_file.h"
+#include "symbols/kernel/running_kernel.h"
 
 #define INSTALL_ADVICE                                                                          \
 	"install the recorded kernel's debug package (linux-image-*-dbg or kernel-debuginfo), " \

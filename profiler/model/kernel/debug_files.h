@@ -1,9 +1,9 @@
 /* The files behind the recorded kernel: vmlinux, modules and /proc/kcore. */
 #pragma once
 
-#include "profiler/model/dso.h"
-#include "profiler/model/kernel_layout.h"
-#include "symbols/binary.h"
+#include "profiler/model/kernel/layout.h"
+#include "symbols/elf/binary.h"
+#include "symbols/options.h"
 
 struct kernel_debug;
 

@@ -1,9 +1,9 @@
-#include "profiler/model/kernel.h"
+#include "profiler/model/kernel/kernel.h"
 
 #include <string.h>
 
-#include "profiler/model/kernel_source.h"
-#include "symbols/running_kernel.h"
+#include "profiler/model/kernel/symbol_source.h"
+#include "symbols/kernel/running_kernel.h"
 #include "symbols/shown_names.h"
 
 struct kernel {
@@ -80,9 +80,9 @@ bool kernel_is_ready(const struct kernel *kernel)
 	return kernel_source_is_ready(kernel->source);
 }
 
-bool kernel_needs_evidence(const struct kernel *kernel)
+bool kernel_needs_returns(const struct kernel *kernel)
 {
-	return kernel_source_needs_evidence(kernel->source);
+	return kernel_source_needs_returns(kernel->source);
 }
 
 static bool has_function(const struct kallsyms *symbols, const char *name)

@@ -1,7 +1,8 @@
 /* The recorded kernel: which symbols describe it, and whether they can be trusted. */
 #pragma once
 
-#include "profiler/model/dso.h"
+#include "profiler/perfdata/records.h"
+#include "symbols/options.h"
 
 struct kernel;
 
@@ -29,7 +30,7 @@ void kernel_prefetch(struct kernel *kernel);
 bool kernel_is_ready(const struct kernel *kernel);
 
 /** Whether kernel_load() can judge the symbols only by return addresses. */
-bool kernel_needs_evidence(const struct kernel *kernel);
+bool kernel_needs_returns(const struct kernel *kernel);
 
 /**
  * Chooses, relocates and checks the symbols, given distinct return addresses from the recording's

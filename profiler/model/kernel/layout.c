@@ -1,4 +1,4 @@
-#include "profiler/model/kernel_layout.h"
+#include "profiler/model/kernel/layout.h"
 
 #include <inttypes.h>
 #include <string.h>

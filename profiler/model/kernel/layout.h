@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/perfdata/records.h"
-#include "symbols/kallsyms_check.h"
+#include "symbols/kernel/kallsyms_check.h"
 
 struct kernel_module {
 	uint64_t start, end;

@@ -1,11 +1,11 @@
-#include "profiler/model/kernel_source.h"
+#include "profiler/model/kernel/symbol_source.h"
 
 #include <sys/stat.h>
 #include <time.h>
 
-#include "symbols/debug_file.h"
-#include "symbols/running_kernel.h"
-#include "symbols/stored.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/kernel/running_kernel.h"
+#include "symbols/kernel/stored.h"
 
 #define GIVE_ADVICE "Give the recorded kernel's /proc/kallsyms to --kallsyms, or its --vmlinux."
 
@@ -74,7 +74,7 @@ static struct kallsyms *read_table(struct kernel_source *source, const char *pat
 	if (source->ahead.thread && !g_strcmp0(source->ahead.path, path))
 		return reading_finish(&source->ahead, error);
 
-	GBytes *stored = source->layout->header->own[OWN_KERNEL_SYMBOLS];
+	GBytes *stored = source->layout->header->payloads[PRIVATE_KERNEL_SYMBOLS];
 	struct reading reading = { g_strdup(path), path ? NULL : g_bytes_ref(stored) };
 
 	reading_run(&reading);
@@ -184,8 +184,8 @@ void kernel_source_prefetch(struct kernel_source *source)
 	source->started = true;
 	if (source->options->kallsyms)
 		ahead->path = g_strdup(source->options->kallsyms);
-	else if (header->own[OWN_KERNEL_SYMBOLS])
-		ahead->stored = g_bytes_ref(header->own[OWN_KERNEL_SYMBOLS]);
+	else if (header->payloads[PRIVATE_KERNEL_SYMBOLS])
+		ahead->stored = g_bytes_ref(header->payloads[PRIVATE_KERNEL_SYMBOLS]);
 	else if (is_regular(header->kallsyms_path))
 		ahead->path = g_strdup(header->kallsyms_path);
 	else if (samples_kernel(header) && running_matches(source->layout) != MATCH_NO)
@@ -200,11 +200,11 @@ bool kernel_source_is_ready(const struct kernel_source *source)
 	return !source->ahead.thread || g_atomic_int_get(&source->ahead.done);
 }
 
-bool kernel_source_needs_evidence(const struct kernel_source *source)
+bool kernel_source_needs_returns(const struct kernel_source *source)
 {
 	const struct header *header = source->layout->header;
 
-	if (header->own[OWN_KERNEL_SYMBOLS])
+	if (header->payloads[PRIVATE_KERNEL_SYMBOLS])
 		return false;
 	if (source->options->kallsyms || header->kallsyms_path)
 		return true;
@@ -236,7 +236,7 @@ static void try_stored(struct kernel_source *source, struct kernel_choice *choic
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!source->layout->header->own[OWN_KERNEL_SYMBOLS])
+	if (!source->layout->header->payloads[PRIVATE_KERNEL_SYMBOLS])
 		return;
 
 	struct kallsyms *symbols = read_table(source, NULL, &error);

@@ -1,7 +1,7 @@
 /* Choosing the kernel's symbols: the user's files first, then whatever is known to fit. */
 #pragma once
 
-#include "profiler/model/kernel_debug.h"
+#include "profiler/model/kernel/debug_files.h"
 
 /* What was chosen. It owns all it points to. */
 struct kernel_choice {
@@ -25,6 +25,6 @@ void kernel_source_destroy(struct kernel_source *source);
 /* As the functions of kernel.h; the last is kernel_load(). @ret starts zeroed. */
 void kernel_source_prefetch(struct kernel_source *source);
 bool kernel_source_is_ready(const struct kernel_source *source);
-bool kernel_source_needs_evidence(const struct kernel_source *source);
+bool kernel_source_needs_returns(const struct kernel_source *source);
 bool kernel_source_choose(struct kernel_source *source, const uint64_t *returns, size_t count,
 			  struct kernel_choice *ret, GError **error);

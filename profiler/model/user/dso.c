@@ -1,15 +1,15 @@
-#include "profiler/model/dso.h"
+#include "profiler/model/user/dso.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/model/caveats.h"
-#include "profiler/model/dso_file.h"
+#include "profiler/model/user/dso_file.h"
+#include "profiler/perfdata/event_kind.h"
+#include "symbols/elf/jit_map.h"
 #include "symbols/file.h"
-#include "symbols/jit_map.h"
+#include "symbols/kernel/stored.h"
 #include "symbols/shown_names.h"
-#include "symbols/stored.h"
 
 /* Past this many processes with anonymous code, only those with a JIT map get their own object. */
 #define JIT_PROCESSES_MAX 16384
@@ -177,7 +177,7 @@ char *dso_key(const struct sideband *mmap)
 /* A pipe has its stored symbols at its end, so until they come this is asked again. */
 static const struct stored_file *find_stored(struct dsos *dsos, const struct dso_identity *identity)
 {
-	GBytes *bytes = dsos->header->own[OWN_USER_SYMBOLS];
+	GBytes *bytes = dsos->header->payloads[PRIVATE_USER_SYMBOLS];
 	g_autoptr(GError) error = NULL;
 
 	if (!bytes)

@@ -1,13 +1,13 @@
-#include "profiler/model/dso_file.h"
+#include "profiler/model/user/dso_file.h"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "symbols/debug_file.h"
+#include "symbols/elf/debug_file.h"
 #include "symbols/file.h"
-#include "symbols/running_kernel.h"
+#include "symbols/kernel/running_kernel.h"
 
 /* A container has another host name, and a machine that was upgraded another release. */
 bool dso_file_from_elsewhere(const struct header *header, const struct symbol_options *options)

@@ -1,8 +1,8 @@
 /* Finding the ELF file behind a mapping, and making sure that it is the one that was recorded. */
 #pragma once
 
-#include "profiler/model/dso.h"
-#include "symbols/binary.h"
+#include "profiler/model/user/dso.h"
+#include "symbols/elf/binary.h"
 
 /* What is known about the file. */
 struct dso_wanted {

@@ -1,4 +1,4 @@
-#include "profiler/model/unwinder.h"
+#include "profiler/model/user/unwinder.h"
 
 #include <sys/utsname.h>
 

@@ -1,7 +1,7 @@
 /* The user frames of samples that carry registers and a copy of the stack. */
 #pragma once
 
-#include "profiler/model/dso.h"
+#include "profiler/model/user/dso.h"
 #include "unwind/stack_walk.h"
 
 struct unwinder_mapping {

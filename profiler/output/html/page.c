@@ -1,4 +1,4 @@
-#include "profiler/output/html_page.h"
+#include "profiler/output/html/page.h"
 
 #include <math.h>
 
@@ -7,7 +7,7 @@
 #define TEXT_CHARACTERS_MAX 600
 
 /* scripts/make/html.mk makes this file depend on the page's sources. */
-#define SOURCE(name) ".incbin \"profiler/output/html/" name "\"\n"
+#define SOURCE(name) ".incbin \"profiler/" name "\"\n"
 #define EMBED(name, sources) \
 	__asm__(".pushsection .rodata\n" #name ":\n" sources ".byte 0\n.popsection")
 
@@ -15,11 +15,13 @@
 extern const char page_markup[], page_style[], page_script[];
 #pragma GCC visibility pop
 
-EMBED(page_markup, SOURCE("page.html"));
-EMBED(page_style, SOURCE("page.css"));
+EMBED(page_markup, SOURCE("output/html/page.html"));
+EMBED(page_style, SOURCE("output/html/page.css"));
 /* clang-format off */
-EMBED(page_script, SOURCE("dom.js") SOURCE("format.js") SOURCE("callers.js") SOURCE("flame.js")
-		   SOURCE("timeline.js") SOURCE("latency.js") SOURCE("diff.js") SOURCE("main.js"));
+EMBED(page_script, SOURCE("output/html/dom.js") SOURCE("output/html/format.js")
+		   SOURCE("export/callers.js") SOURCE("output/html/flame.js")
+		   SOURCE("export/timeline.js") SOURCE("latency/latency.js")
+		   SOURCE("compare/diff.js") SOURCE("output/html/main.js"));
 /* clang-format on */
 
 struct json_object *html_text(const char *text)

@@ -1,7 +1,7 @@
 /* What the report page and the diff page share: the file around their data, and its size limit. */
 #pragma once
 
-#include "profiler/analysis/flame.h"
+#include "profiler/model/count/flame.h"
 #include "profiler/output/text.h"
 
 /* How much a page may hold. What is left out is counted, and the page says so. */

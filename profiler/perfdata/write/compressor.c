@@ -2,7 +2,7 @@
  * Each record is one whole zstd frame. Frames need no shared state, so threads can make them side
  * by side; and perf fails on a record that gives no output, or that goes on after a frame's end.
  */
-#include "profiler/perfdata/compressor.h"
+#include "profiler/perfdata/write/compressor.h"
 
 #include <zstd.h>
 #include <zstd_errors.h>

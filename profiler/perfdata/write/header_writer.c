@@ -1,12 +1,13 @@
-#include "profiler/perfdata/envelope.h"
+#include "profiler/perfdata/write/header_writer.h"
 
 #include "profiler/perfdata/feature.h"
-#include "profiler/perfdata/own.h"
+#include "profiler/perfdata/private_records.h"
 
-static void put_own(GByteArray *out, enum own_kind kind, GBytes *payload)
+static void put_private(GByteArray *out, enum private_kind kind, GBytes *payload)
 {
 	if (payload)
-		own_append(out, kind, g_bytes_get_data(payload, NULL), g_bytes_get_size(payload));
+		private_append(out, kind, g_bytes_get_data(payload, NULL),
+			       g_bytes_get_size(payload));
 }
 
 static void put_identity(GByteArray *out, const struct header *header)
@@ -15,8 +16,8 @@ static void put_identity(GByteArray *out, const struct header *header)
 
 	if (header->identity)
 		identity_encode(identity, header->identity);
-	own_append(out, OWN_IDENTITY, identity->data, identity->len);
-	put_own(out, OWN_KERNEL_SYMBOLS, header->own[OWN_KERNEL_SYMBOLS]);
+	private_append(out, PRIVATE_IDENTITY, identity->data, identity->len);
+	put_private(out, PRIVATE_KERNEL_SYMBOLS, header->payloads[PRIVATE_KERNEL_SYMBOLS]);
 }
 
 static void put_early_features(GByteArray *out, const struct header *header, int zstd_level)
@@ -30,12 +31,12 @@ static void put_early_features(GByteArray *out, const struct header *header, int
 		if (feature_encode(section, feature, header, zstd_level))
 			tagged_append(list, feature, section->data, section->len);
 	}
-	own_append(out, OWN_FEATURES, list->data, list->len);
-	put_own(out, OWN_TRACING_DATA, header->tracing_data);
+	private_append(out, PRIVATE_FEATURES, list->data, list->len);
+	put_private(out, PRIVATE_TRACING_DATA, header->tracing_data);
 }
 
-void envelope_open_file(GByteArray *out, const struct header *header, int zstd_level,
-			struct file_header *ret)
+void header_write_file_start(GByteArray *out, const struct header *header, int zstd_level,
+			     struct file_header *ret)
 {
 	g_autoptr(GByteArray) attrs = g_byte_array_new();
 
@@ -109,8 +110,8 @@ static void put_tracing_record(GByteArray *out, GBytes *tracing_data)
 	put_padding(out, start);
 }
 
-bool envelope_open_pipe(GByteArray *out, const struct header *header, int zstd_level,
-			GError **error)
+bool header_write_pipe_start(GByteArray *out, const struct header *header, int zstd_level,
+			     GError **error)
 {
 	put_bytes(out, FILE_MAGIC, MAGIC_SIZE);
 	put_u64(out, PIPE_HEADER_SIZE);
@@ -137,20 +138,20 @@ bool envelope_open_pipe(GByteArray *out, const struct header *header, int zstd_l
 	return true;
 }
 
-void envelope_close(GByteArray *out, const struct header *header, uint64_t offset)
+void header_write_closing(GByteArray *out, const struct header *header, uint64_t offset)
 {
 	g_autoptr(GByteArray) closing = g_byte_array_new();
 
-	put_own(out, OWN_USER_SYMBOLS, header->own[OWN_USER_SYMBOLS]);
-	put_own(out, OWN_LOCK_WAITS, header->own[OWN_LOCK_WAITS]);
+	put_private(out, PRIVATE_USER_SYMBOLS, header->payloads[PRIVATE_USER_SYMBOLS]);
+	put_private(out, PRIVATE_LOCK_WAITS, header->payloads[PRIVATE_LOCK_WAITS]);
 	if (header->closing)
 		closing_encode(closing, header->closing);
-	own_append(out, OWN_CLOSING, closing->data, closing->len);
-	own_append(out, OWN_TAIL, &offset, sizeof(offset));
+	private_append(out, PRIVATE_CLOSING, closing->data, closing->len);
+	private_append(out, PRIVATE_TAIL, &offset, sizeof(offset));
 }
 
-void envelope_features(GByteArray *out, const struct header *header, int zstd_level,
-		       struct file_header *file)
+void header_write_features(GByteArray *out, const struct header *header, int zstd_level,
+			   struct file_header *file)
 {
 	g_autoptr(GByteArray) sections = g_byte_array_new();
 	struct file_section table[FEATURE_LAST_KNOWN];

@@ -5,15 +5,15 @@
 #include "profiler/perfdata/header.h"
 
 /** All from the start of a file up to its first timed record. @ret is a copy of its header. */
-void envelope_open_file(GByteArray *out, const struct header *header, int zstd_level,
-			struct file_header *ret);
+void header_write_file_start(GByteArray *out, const struct header *header, int zstd_level,
+			     struct file_header *ret);
 /** The same for a pipe. */
-bool envelope_open_pipe(GByteArray *out, const struct header *header, int zstd_level,
-			GError **error);
+bool header_write_pipe_start(GByteArray *out, const struct header *header, int zstd_level,
+			     GError **error);
 
 /** The records that end either form, to be written at @offset. */
-void envelope_close(GByteArray *out, const struct header *header, uint64_t offset);
+void header_write_closing(GByteArray *out, const struct header *header, uint64_t offset);
 
 /** A file's features, to be written where the data of @file ends. Sets their bits in it. */
-void envelope_features(GByteArray *out, const struct header *header, int zstd_level,
-		       struct file_header *file);
+void header_write_features(GByteArray *out, const struct header *header, int zstd_level,
+			   struct file_header *file);

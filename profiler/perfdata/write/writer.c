@@ -1,4 +1,4 @@
-#include "profiler/perfdata/writer.h"
+#include "profiler/perfdata/write/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/perfdata/compressor.h"
-#include "profiler/perfdata/envelope.h"
-#include "profiler/perfdata/own.h"
+#include "profiler/perfdata/private_records.h"
+#include "profiler/perfdata/write/compressor.h"
+#include "profiler/perfdata/write/header_writer.h"
 
 struct writer {
 	char *name;
@@ -172,7 +172,7 @@ static void write_features(struct writer *writer)
 	struct file_header file = writer->file;
 
 	rewrite_header(writer);
-	envelope_features(out, writer->header, writer->zstd_level, &file);
+	header_write_features(out, writer->header, writer->zstd_level, &file);
 	write_bytes(writer, out->data, out->len);
 	if (!writer->failure) {
 		writer->file = file;
@@ -187,9 +187,9 @@ bool writer_start(struct writer *writer, const struct header *header, GError **e
 
 	writer->header = header;
 	if (writer->path)
-		envelope_open_file(out, header, writer->zstd_level, &writer->file);
+		header_write_file_start(out, header, writer->zstd_level, &writer->file);
 	else
-		envelope_open_pipe(out, header, writer->zstd_level, &writer->failure);
+		header_write_pipe_start(out, header, writer->zstd_level, &writer->failure);
 	write_bytes(writer, out->data, out->len);
 	return succeeded(writer, error);
 }
@@ -241,7 +241,7 @@ bool writer_finish(struct writer *writer, GError **error)
 	LOCKED(writer);
 
 	publish(writer);
-	envelope_close(out, writer->header, writer->size);
+	header_write_closing(out, writer->header, writer->size);
 	write_records(writer, out->data, out->len);
 	if (writer->path && !writer->failure)
 		write_features(writer);

@@ -24,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_destroy)
 
 /**
  * Writes what is known at the start: the events with all their ids, the machine, and those of
- * identity, tracing_data and own[OWN_KERNEL_SYMBOLS] that @header has. @header must outlive
+ * identity, tracing_data and own[PRIVATE_KERNEL_SYMBOLS] that @header has. @header must outlive
  * @writer, which reads it only here and in writer_finish().
  */
 bool writer_start(struct writer *writer, const struct header *header, GError **error);
@@ -49,8 +49,8 @@ bool writer_append(struct writer *writer, const void *records, size_t size, GErr
 bool writer_end_round(struct writer *writer, GError **error);
 
 /**
- * Writes what the header has gained (build_ids, own[OWN_USER_SYMBOLS], own[OWN_LOCK_WAITS] and
- * closing), then perf's features, and closes the output.
+ * Writes what the header has gained (build_ids, own[PRIVATE_USER_SYMBOLS], own[PRIVATE_LOCK_WAITS]
+ * and closing), then perf's features, and closes the output.
  */
 bool writer_finish(struct writer *writer, GError **error);
 

@@ -24,7 +24,7 @@ static void check(const char *tracer, const char *script)
 {
 	if (!reach_tracefs())
 		cr_skip_test("this kernel does not allow function tracing");
-	sh_ok("TRACER=%s; . \"$ROOT/tests/e2e/ftrace.sh\"; %s; unchanged", tracer, script);
+	sh_ok("TRACER=%s; . \"$ROOT/tests/e2e/ftrace/ftrace.sh\"; %s; unchanged", tracer, script);
 }
 
 Test(live_ftrace, a_command_is_traced_with_its_children_and_gives_its_status)

@@ -30,7 +30,7 @@ static void save_sums(void)
 {
 	g_autoptr(FakeRecording) fake = fake_create();
 
-	fake->header->own[OWN_LOCK_WAITS] = some_sums(fake);
+	fake->header->payloads[PRIVATE_LOCK_WAITS] = some_sums(fake);
 	fake_save(fake, "perf.data");
 }
 

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "profiler/analysis/statistics.h"
+#include "profiler/compare/statistics.h"
 
 #define ROWS 200
 #define RUNS_MAX 12

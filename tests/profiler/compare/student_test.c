@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "profiler/analysis/student.h"
+#include "profiler/compare/student.h"
 
 Test(student, critical_values_are_those_of_the_printed_tables)
 {

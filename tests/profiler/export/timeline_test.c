@@ -1,4 +1,4 @@
-#include "profiler/analysis/timeline.h"
+#include "profiler/export/timeline.h"
 
 #include "tests/support/fake_recording.h"
 #include "tests/support/shell.h"

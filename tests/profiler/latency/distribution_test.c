@@ -1,4 +1,4 @@
-#include "profiler/analysis/distribution.h"
+#include "profiler/latency/distribution.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profiler/model/profile.h"
+#include "profiler/model/count/profile.h"
 #include "profiler/perfdata/format.h"
 #include "tests/profiler/perfdata/reading.h"
 #include "tests/support/shell.h"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "profiler/perfdata/source.h"
-#include "profiler/perfdata/tracing.h"
+#include "profiler/perfdata/tracing_data.h"
 #include "tests/support/shell.h"
 
 static struct source *open_public(const char *name, struct source_options options)
@@ -30,7 +30,7 @@ static uint64_t count_samples(struct source *source, const char *name)
 		}
 		for (ssize_t i = 0; i < count; i++, samples++) {
 			if (!sample_parse(&records[i], &sample) ||
-			    (sample.event->attr.type == PERF_TYPE_TRACEPOINT && sample.raw_size &&
+			    (sample.event->attr.type == PERF_TYPE_TRACEPOINT && sample.raw.size &&
 			     !sample.event->format))
 				cr_assert_fail("%s: a bad sample of %s", name, sample.event->name);
 		}

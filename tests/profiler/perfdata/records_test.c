@@ -53,7 +53,7 @@ static void check_fields(const struct sample *sample, uint64_t type)
 		{ PERF_SAMPLE_PERIOD, sample->period, 1000, 500 },
 		{ PERF_SAMPLE_READ, value + id, 209, 0 },
 		{ PERF_SAMPLE_CALLCHAIN, sample->nr_ips ? sample->ips[1] : 0, 0xb, 0 },
-		{ PERF_SAMPLE_RAW, sample->raw_size, 12, 0 },
+		{ PERF_SAMPLE_RAW, sample->raw.size, 12, 0 },
 		{ PERF_SAMPLE_REGS_USER, sample->user_regs.abi ? sample->user_regs.values[1] : 0,
 		  22, 0 },
 		{ PERF_SAMPLE_STACK_USER, sample->stack_size, 8, 0 },

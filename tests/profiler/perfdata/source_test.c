@@ -2,7 +2,7 @@
 #include <zstd.h>
 
 #include "profiler/perfdata/format.h"
-#include "profiler/perfdata/writer.h"
+#include "profiler/perfdata/write/writer.h"
 #include "tests/profiler/perfdata/reading.h"
 #include "tests/support/fake_recording.h"
 #include "tests/support/shell.h"

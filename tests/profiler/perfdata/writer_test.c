@@ -2,8 +2,8 @@
 #include <sys/resource.h>
 
 #include "profiler/perfdata/source.h"
-#include "profiler/perfdata/tracing.h"
-#include "profiler/perfdata/writer.h"
+#include "profiler/perfdata/tracing_data.h"
+#include "profiler/perfdata/write/writer.h"
 #include "tests/profiler/perfdata/reading.h"
 #include "tests/support/fake_recording.h"
 #include "tests/support/shell.h"
@@ -17,7 +17,8 @@ static struct fake_recording *make_varied(void)
 	fake->header->command_line = g_strdup("lprof record -g");
 	fake->header->identity->depth = 2;
 	fake->header->closing->work = 1.5;
-	fake->header->own[OWN_USER_SYMBOLS] = g_bytes_new_take(g_strnfill(200000, 'x'), 200000);
+	fake->header->payloads[PRIVATE_USER_SYMBOLS] =
+		g_bytes_new_take(g_strnfill(200000, 'x'), 200000);
 	g_hash_table_insert(
 		fake->header->build_ids, g_strdup("/bin/true"),
 		g_memdup2(&(struct build_id){ 3, { 1, 2, 3 } }, sizeof(struct build_id)));
@@ -63,9 +64,9 @@ Test(writer, every_form_reads_back_with_its_header)
 		cr_assert(id->size == 3 && id->bytes[2] == 3);
 		cr_assert_arr_eq(header->cpu_nodes->data, fake->header->cpu_nodes->data,
 				 4 * sizeof(int));
-		cr_assert(header->own[OWN_KERNEL_SYMBOLS]);
-		cr_assert(g_bytes_equal(header->own[OWN_USER_SYMBOLS],
-					fake->header->own[OWN_USER_SYMBOLS]));
+		cr_assert(header->payloads[PRIVATE_KERNEL_SYMBOLS]);
+		cr_assert(g_bytes_equal(header->payloads[PRIVATE_USER_SYMBOLS],
+					fake->header->payloads[PRIVATE_USER_SYMBOLS]));
 		cr_assert_eq(count_samples(source), VARIED_SAMPLES);
 		cr_assert_null(source_stats(source)->incomplete);
 		cr_assert_eq(source_stats(source)->unknown_records, 0);

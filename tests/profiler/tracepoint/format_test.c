@@ -1,4 +1,5 @@
-#include "profiler/perfdata/tracing.h"
+#include "profiler/perfdata/tracing_data.h"
+#include "profiler/tracepoint/print_format.h"
 
 #include <criterion/criterion.h>
 
@@ -43,10 +44,10 @@ Test(tracing, every_kind_of_field_is_read)
 {
 	g_autoptr(Header) header = with_format(format);
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct sample sample = { header_event(header, 0), .raw = raw, .raw_size = sizeof(raw) };
+	struct sample sample = { header_event(header, 0), .raw = { raw, sizeof(raw) } };
 
 	cr_assert_str_eq(sample.event->name, "test:probe");
-	tracing_describe(text, &sample);
+	tracepoint_describe(text, sample.event->format, sample.raw);
 	cr_assert_str_eq(text->str, "delta=-2 comm=full address=[0x7f,0x0,0x0,0x1] path=/a tail=z "
 				    "pair=[0x1,0x2] argv=0x10");
 }
@@ -57,8 +58,8 @@ static char *print_with(const char *print)
 	g_autoptr(Header) header = with_format(text);
 	GString *out = g_string_new(NULL);
 
-	tracing_describe(out, &(struct sample){ header_event(header, 0), .raw = raw,
-						.raw_size = sizeof(raw) });
+	tracepoint_describe(out, header_event(header, 0)->format,
+			    (struct raw_data){ raw, sizeof(raw) });
 	return g_string_free(out, false);
 }
 
@@ -117,9 +118,9 @@ Test(tracing, a_short_sample_is_never_overrun)
 
 	for (size_t size = 1; size < sizeof(raw); size++) {
 		g_autofree void *copy = g_memdup2(raw, size);
-		struct sample sample = { header_event(header, 0), .raw = copy, .raw_size = size };
+		struct sample sample = { header_event(header, 0), .raw = { copy, size } };
 
-		tracing_describe(g_string_truncate(text, 0), &sample);
+		tracepoint_describe(g_string_truncate(text, 0), sample.event->format, sample.raw);
 		cr_assert(strstr(text->str, " tail= "), "%s", text->str);
 	}
 }
@@ -139,10 +140,9 @@ Test(tracing, a_mangled_format_loses_fields_and_nothing_else)
 				noise[g_rand_int_range(random, 0, sizeof(noise) - 1)];
 
 		g_autoptr(Header) header = with_format(text);
-		struct sample sample = { header_event(header, 0), .raw = raw,
-					 .raw_size = sizeof(raw) };
+		struct sample sample = { header_event(header, 0), .raw = { raw, sizeof(raw) } };
 
-		tracing_describe(out, &sample);
+		tracepoint_describe(out, sample.event->format, sample.raw);
 		understood += sample.event->format != NULL;
 	}
 	cr_assert_gt(understood, 150);

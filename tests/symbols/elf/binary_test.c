@@ -1,5 +1,5 @@
-#include "symbols/binary.h"
-#include "symbols/module_file.h"
+#include "symbols/elf/binary.h"
+#include "symbols/kernel/module_file.h"
 #include "tests/support/functions.h"
 #include "tests/support/shell.h"
 

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "symbols/jit_map.h"
-#include "symbols/stored.h"
+#include "symbols/elf/jit_map.h"
+#include "symbols/kernel/stored.h"
 #include "tests/support/shell.h"
 
 static const char sample[] = "0000000000000000 A fixed_percpu_data\n"

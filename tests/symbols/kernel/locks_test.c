@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "symbols/lock_ranges.h"
+#include "symbols/kernel/lock_ranges.h"
 
 static void expect_kernel(const char *names, unsigned int classes, enum lock_kind kind)
 {

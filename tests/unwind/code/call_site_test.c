@@ -1,4 +1,4 @@
-#include "unwind/call_site.h"
+#include "unwind/code/call_site.h"
 
 #include <criterion/criterion.h>
 

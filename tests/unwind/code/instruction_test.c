@@ -1,10 +1,10 @@
-#include "unwind/instruction.h"
+#include "unwind/code/instruction.h"
 
 #include <inttypes.h>
 
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 #include "tests/support/shell.h"
-#include "unwind/spin_loop.h"
+#include "unwind/code/spin_loop.h"
 
 #define AT(instructions, i) (&g_array_index(instructions, struct instruction, i))
 

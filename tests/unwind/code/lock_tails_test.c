@@ -1,4 +1,4 @@
-#include "unwind/lock_tails.h"
+#include "unwind/code/lock_tails.h"
 
 #include "tests/support/shell.h"
 

@@ -1,6 +1,8 @@
-#include "profiler/analysis/flame.h"
+#include "profiler/model/count/flame.h"
 
 #include <criterion/criterion.h>
+
+#include "profiler/compare/diff.h"
 
 #define DEPTH_MAX 6
 
@@ -17,7 +19,7 @@ static struct flame *random_flame(GRand *random)
 			stack->value[side] = g_rand_int_range(random, 0, 9);
 		for (unsigned int i = 0; i < stack->depth; i++)
 			stack->names[i] = names[g_rand_int_range(random, 0, G_N_ELEMENTS(names))];
-		flame_add_stack(flame, stack);
+		flame_add_path(flame, stack->names, stack->depth, stack->lock_frames, stack->value);
 	}
 	return flame;
 }

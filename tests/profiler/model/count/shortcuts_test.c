@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "profiler/model/profile.h"
+#include "profiler/model/count/profile.h"
 #include "tests/support/fake_recording.h"
 #include "tests/support/shell.h"
 

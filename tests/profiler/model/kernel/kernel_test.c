@@ -1,7 +1,7 @@
-#include "profiler/model/kernel.h"
+#include "profiler/model/kernel/kernel.h"
 #include "symbols/build_id.h"
-#include "symbols/running_kernel.h"
-#include "symbols/stored.h"
+#include "symbols/kernel/running_kernel.h"
+#include "symbols/kernel/stored.h"
 #include "tests/support/shell.h"
 
 #define LISTED 0xffffffff81000000
@@ -139,8 +139,8 @@ Test(kernel, given_symbols_are_compared_with_the_stored_ones)
 	g_autoptr(Bench) same = bench_create(LISTED, 0x1000);
 	g_autoptr(Bench) other = bench_create(LISTED, 0x1000);
 
-	same->header->own[OWN_KERNEL_SYMBOLS] = stored_kernel_encode(own);
-	other->header->own[OWN_KERNEL_SYMBOLS] = stored_kernel_encode(own);
+	same->header->payloads[PRIVATE_KERNEL_SYMBOLS] = stored_kernel_encode(own);
+	other->header->payloads[PRIVATE_KERNEL_SYMBOLS] = stored_kernel_encode(own);
 	sh_ok("sed -i s/^ffffffff81/ffffffff95/ kallsyms");
 	cr_assert(load(same));
 	cr_assert_str_eq(kernel_origin(same->kernel), "kallsyms");

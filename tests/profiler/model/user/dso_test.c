@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
-#include "profiler/model/dso.h"
-#include "symbols/binary.h"
-#include "symbols/stored.h"
+#include "profiler/model/user/dso.h"
+#include "symbols/elf/binary.h"
+#include "symbols/kernel/stored.h"
 #include "tests/support/functions.h"
 #include "tests/support/shell.h"
 
@@ -224,7 +224,7 @@ Test(dso, stored_functions_need_no_file)
 
 	mapped(scene);
 	stored_files_add(files, key, NULL, binary_functions(binary), &scene->offset, 1);
-	scene->header->own[OWN_USER_SYMBOLS] = stored_files_encode(files);
+	scene->header->payloads[PRIVATE_USER_SYMBOLS] = stored_files_encode(files);
 	sh_ok("rm prog");
 	cr_assert_str_eq(name(scene), "ns::work");
 	scene->offset += 0x100;
