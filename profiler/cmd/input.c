@@ -108,7 +108,7 @@ static void parse_time(struct argp_state *state, struct filter *filter, const ch
 		argp_error(state, "--time stops before it starts; give the earlier time first");
 }
 
-static error_t parse_lock_option(int key, char *arg, struct argp_state *state)
+static error_t parse_class_option(int key, char *arg, struct argp_state *state)
 {
 	struct recording_options *options = &((struct input *)state->input)->options;
 	GError *error = NULL;
@@ -121,6 +121,18 @@ static error_t parse_lock_option(int key, char *arg, struct argp_state *state)
 		lock_classes_parse(arg, &options->lock_classes, &error);
 		option_check(state, "--locks", error);
 		options->lock_classes_all = strcasestr(arg, "all") && !strcasestr(arg, "user");
+		return 0;
+	}
+	return ARGP_ERR_UNKNOWN;
+}
+
+static error_t parse_lock_option(int key, char *arg, struct argp_state *state)
+{
+	struct recording_options *options = &((struct input *)state->input)->options;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = state->input;
 		return 0;
 	case OPT_LOCK_FUNC:
 		option_regex(state, "--lock-func", arg, &options->lock_func);
@@ -216,12 +228,19 @@ const struct argp input_file_argp = {
 	parse_file_option,
 };
 
-const struct argp input_lock_argp = {
+const struct argp input_class_argp = {
 	(const struct argp_option[]){
 		{ "lock-parent", OPT_LOCK_PARENT, NULL, 0,
 		  "Charge time in lock code to the function that took the lock" },
 		{ "locks", OPT_LOCKS, "CLASS,...", 0,
 		  "What lock code is: text, spin (the default), sleep, wrapper, user or all" },
+		{ 0 },
+	},
+	parse_class_option,
+};
+
+const struct argp input_lock_argp = {
+	(const struct argp_option[]){
 		{ "lock-func", OPT_LOCK_FUNC, "REGEX", 0, "Functions that are lock code too" },
 		{ "depth", OPT_DEPTH, "N", 0,
 		  "Keep N frames of each chain; its lock code counts as one" },
@@ -229,6 +248,7 @@ const struct argp input_lock_argp = {
 		{ 0 },
 	},
 	parse_lock_option,
+	.children = (const struct argp_child[]){ { &input_class_argp }, { 0 } },
 };
 
 const struct argp input_symbol_argp = {

@@ -36,17 +36,13 @@ static void top_args_clear(struct top_args *args)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TopArgs, top_args_clear)
 
 enum {
-	OPT_LOCK_PARENT = 0x200,
-	OPT_LOCKS,
-	OPT_ONLY_LOCKS,
+	OPT_ONLY_LOCKS = 0x200,
 	OPT_ITERATIONS,
 	OPT_STDIO,
 };
 
 static const struct argp_option options[] = {
 	{ NULL, 0, NULL, 0, "What to show:", 1 },
-	{ "lock-parent", OPT_LOCK_PARENT, NULL, 0, "Start with lock time charged to its callers" },
-	{ "locks", OPT_LOCKS, "CLASS,...", 0, "The lock classes, as in lprof report" },
 	{ "only-locks", OPT_ONLY_LOCKS, NULL, 0, "Start ranked by lock time alone" },
 	{ "sort", 's', "KEY,...", 0, "The sort keys, as in lprof report (default dso,symbol)" },
 	{ "show-nr-samples", 'n', NULL, 0, "Add a column of sample counts" },
@@ -82,7 +78,7 @@ static void settle(struct top_args *args)
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct top_args *args = state->input;
-	void *inputs[] = { &args->target, &args->record, &args->record,
+	void *inputs[] = { &args->input,  &args->target, &args->record, &args->record,
 			   &args->record, &args->input,	 &args->input };
 	GError *error = NULL;
 
@@ -94,13 +90,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_ONLY_LOCKS:
 		args->report.only_locks = true;
-		G_GNUC_FALLTHROUGH;
-	case OPT_LOCK_PARENT:
 		args->input.options.lock_parent = true;
-		break;
-	case OPT_LOCKS:
-		lock_classes_parse(arg, &args->input.options.lock_classes, &error);
-		option_check(state, "--locks", error);
 		break;
 	case 's':
 		sort_order_parse(arg, &args->report.sort, &error);
@@ -143,6 +133,7 @@ static const struct argp argp = {
 	"  lprof top --only-locks --locks all -p 1234\n"
 	"  lprof top --lock-parent -d 10 --iterations 6 > minute.txt",
 	(const struct argp_child[]){
+		{ &input_class_argp, 0, "Locks:", 1 },
 		{ &target_argp, 0, NULL, 2 },
 		{ &record_event_argp, 0, "Events:", 3 },
 		{ &record_chain_argp, 0, "Call chains:", 4 },
