@@ -1,30 +1,6 @@
-#include <inttypes.h>
-
 #include "profiler/annotate/print.h"
-
-static void add_number(struct json_object *object, const char *key, uint64_t value)
-{
-	json_object_object_add(object, key, json_object_new_uint64(value));
-}
-
-static void add_flag(struct json_object *object, const char *key, bool value)
-{
-	json_object_object_add(object, key, json_object_new_boolean(value));
-}
-
-static void add_text(struct json_object *object, const char *key, const char *text)
-{
-	json_object_object_add(object, key, json_text(text));
-}
-
-/* As text, since kernel addresses are beyond what most readers hold exactly. */
-static void add_address(struct json_object *object, uint64_t address)
-{
-	char text[sizeof("0x") + 16];
-
-	snprintf(text, sizeof(text), "0x%" PRIx64, address);
-	add_text(object, "address", text);
-}
+#include "profiler/output/json.h"
+#include "profiler/report/print.h"
 
 static struct json_object *line_json(const struct annotated_line *line)
 {
@@ -33,23 +9,10 @@ static struct json_object *line_json(const struct annotated_line *line)
 	if (!line->where.file)
 		return NULL;
 	object = json_object_new_object();
-	add_text(object, "function", line->where.function);
-	add_text(object, "file", line->where.file);
-	add_number(object, "line", line->where.line);
-	add_text(object, "text", line->text);
-	return object;
-}
-
-static struct json_object *leaves_json(const GArray *leaves)
-{
-	struct json_object *object = json_object_new_object();
-
-	for (unsigned int i = 0; leaves && i < leaves->len; i++) {
-		const struct lock_leaf *leaf = &g_array_index(leaves, struct lock_leaf, i);
-		g_autofree char *name = g_utf8_make_valid(leaf->symbol, -1);
-
-		add_number(object, name, leaf->count.samples);
-	}
+	json_put_text(object, "function", line->where.function);
+	json_put_text(object, "file", line->where.file);
+	json_put_count(object, "line", line->where.line);
+	json_put_text(object, "text", line->text);
 	return object;
 }
 
@@ -59,23 +22,23 @@ static struct json_object *instruction_json(const struct annotated_instruction *
 	struct json_object *object = json_object_new_object();
 	const struct instruction *code = &annotated->code;
 
-	add_address(object, code->address);
-	add_number(object, "offset", code->address - start);
-	add_text(object, "bytes", format_instruction_bytes(code).text);
-	add_text(object, "text", code->text);
-	add_flag(object, "decoded", code->decoded);
-	add_text(object, "target", annotated->target);
-	add_flag(object, "atomic", code->atomic);
-	add_flag(object, "spin_loop", annotated->spin_loop);
-	add_number(object, "samples", annotated->count.samples);
-	add_number(object, "period", annotated->count.period);
+	json_put_address(object, "address", code->address);
+	json_put_count(object, "offset", code->address - start);
+	json_put_text(object, "bytes", format_instruction_bytes(code).text);
+	json_put_text(object, "text", code->text);
+	json_put_flag(object, "decoded", code->decoded);
+	json_put_text(object, "target", annotated->target);
+	json_put_flag(object, "atomic", code->atomic);
+	json_put_flag(object, "spin_loop", annotated->spin_loop);
+	json_put_count(object, "samples", annotated->count.samples);
+	json_put_count(object, "period", annotated->count.period);
 	if (locks) {
-		add_number(object, "lock_samples", annotated->lock.samples);
-		json_object_object_add(object, "locks", leaves_json(annotated->leaves));
-		add_flag(object, "doubtful", annotated->doubtful);
+		json_put_count(object, "lock_samples", annotated->lock.samples);
+		json_put(object, "locks", lock_leaves_json(annotated->leaves));
+		json_put_flag(object, "doubtful", annotated->doubtful);
 	}
-	json_object_object_add(object, "source", line_json(&annotated->line));
-	json_object_object_add(object, "inlined", line_json(&annotated->inlined));
+	json_put(object, "source", line_json(&annotated->line));
+	json_put(object, "inlined", line_json(&annotated->inlined));
 	return object;
 }
 
@@ -84,22 +47,22 @@ static struct json_object *function_json(const struct annotated_function *functi
 	struct json_object *object = json_object_new_object();
 	struct json_object *instructions = json_object_new_array();
 
-	add_text(object, "event", function->event);
-	add_text(object, "symbol", function->frame->symbol);
-	add_text(object, "dso", function->frame->dso_name);
-	add_address(object, function->start);
-	add_number(object, "samples", function->count.samples);
-	add_number(object, "period", function->count.period);
-	add_number(object, "event_period", function->event_total.period);
+	json_put_text(object, "event", function->event);
+	json_put_text(object, "symbol", function->frame->symbol);
+	json_put_text(object, "dso", function->frame->dso_name);
+	json_put_address(object, "address", function->start);
+	json_put_count(object, "samples", function->count.samples);
+	json_put_count(object, "period", function->count.period);
+	json_put_count(object, "event_period", function->event_total.period);
 	if (locks)
-		add_number(object, "lock_samples", function->lock.samples);
+		json_put_count(object, "lock_samples", function->lock.samples);
 	for (unsigned int i = 0; i < function->instructions->len; i++) {
 		const struct annotated_instruction *next =
 			&g_array_index(function->instructions, struct annotated_instruction, i);
 
 		json_object_array_add(instructions, instruction_json(next, function->start, locks));
 	}
-	json_object_object_add(object, "instructions", instructions);
+	json_put(object, "instructions", instructions);
 	return object;
 }
 
@@ -110,13 +73,13 @@ void annotation_print_json(const struct annotation *annotation, FILE *out)
 	struct json_object *object = json_object_new_object();
 	struct json_object *functions = json_object_new_array();
 
-	add_number(object, "schema", 1);
-	add_number(object, "samples", stats->samples);
-	add_number(object, "lost", stats->lost);
-	add_flag(object, "complete", stats->complete);
+	json_put_count(object, "schema", 1);
+	json_put_count(object, "samples", stats->samples);
+	json_put_count(object, "lost", stats->lost);
+	json_put_flag(object, "complete", stats->complete);
 	for (unsigned int i = 0; i < annotation->functions->len; i++)
 		json_object_array_add(functions,
 				      function_json(annotation->functions->pdata[i], locks));
-	json_object_object_add(object, "functions", functions);
+	json_put(object, "functions", functions);
 	json_print(out, object);
 }

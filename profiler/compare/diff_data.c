@@ -61,51 +61,14 @@ static struct number_text format_exactly(double value)
 	return ret;
 }
 
-static struct json_object *json_real(double value)
-{
-	return isfinite(value) ? json_object_new_double_s(value, format_exactly(value).text) : NULL;
-}
-
-static void put_real(struct json_object *object, const char *name, double value)
-{
-	json_object_object_add(object, name, json_real(value));
-}
-
-static void put_text(struct json_object *object, const char *name, const char *text)
-{
-	json_object_object_add(object, name, json_text(text));
-}
-
-static void put_flag(struct json_object *object, const char *name, bool flag)
-{
-	json_object_object_add(object, name, json_object_new_boolean(flag));
-}
-
-static struct json_object *put_array(struct json_object *object, const char *name)
-{
-	struct json_object *array = json_object_new_array();
-
-	json_object_object_add(object, name, array);
-	return array;
-}
-
-static void put_texts(struct json_object *object, const char *name, const GPtrArray *texts)
-{
-	struct json_object *array = put_array(object, name);
-
-	for (unsigned int i = 0; i < texts->len; i++)
-		json_object_array_add(array, json_text(texts->pdata[i]));
-}
-
 static struct json_object *put_estimate(struct json_object *object, const char *name,
 					const struct estimate *estimate)
 {
-	struct json_object *member = json_object_new_object();
+	struct json_object *member = json_put_object(object, name);
 
-	put_real(member, "value", estimate->value);
-	put_real(member, "low", estimate->low);
-	put_real(member, "high", estimate->high);
-	json_object_object_add(object, name, member);
+	json_put_real(member, "value", estimate->value);
+	json_put_real(member, "low", estimate->low);
+	json_put_real(member, "high", estimate->high);
 	return member;
 }
 
@@ -115,17 +78,17 @@ static struct json_object *row_json(const struct diff *diff, const struct diff_r
 	struct fields fields = flat_fields(row);
 
 	if (row->symbol) {
-		put_text(object, "symbol", row->symbol);
-		put_text(object, "dso", row->dso);
+		json_put_text(object, "symbol", row->symbol);
+		json_put_text(object, "dso", row->dso);
 	}
-	put_text(object, "verdict", verdict_name(row->test.verdict));
-	put_text(object, "presence", presence_name(row));
+	json_put_text(object, "verdict", verdict_name(row->test.verdict));
+	json_put_text(object, "presence", presence_name(row));
 	for (const struct field *field = fields.at; field->name; field++)
-		put_real(object, field->name, field->value);
+		json_put_real(object, field->name, field->value);
 
 	for (int s = 0; s < SIDES; s++) {
-		struct json_object *runs =
-			put_array(put_estimate(object, side_names[s], &row->test.mean[s]), "runs");
+		struct json_object *runs = json_put_array(
+			put_estimate(object, side_names[s], &row->test.mean[s]), "runs");
 
 		for (unsigned int i = 0; i < diff->sides[s].runs; i++)
 			json_object_array_add(runs, json_real(row->values[s][i]));
@@ -138,23 +101,23 @@ static struct json_object *side_json(const struct diff_side *side)
 {
 	struct json_object *object = json_object_new_object();
 
-	put_text(object, "name", side->name);
-	put_real(object, "runs", side->runs);
-	put_real(object, "boots", side->boots);
-	put_flag(object, "boots_known", side->boots_known);
+	json_put_text(object, "name", side->name);
+	json_put_real(object, "runs", side->runs);
+	json_put_real(object, "boots", side->boots);
+	json_put_flag(object, "boots_known", side->boots_known);
 	for (int fact = 0; fact < FACTS; fact++)
-		put_text(object, diff_fact_names[fact],
-			 side->facts[fact]
-				 ?: fact == FACT_RELEASE ? "unknown"
-							 : NULL);
-	put_real(object, "samples", side->samples);
-	put_real(object, "period", side->total);
-	put_real(object, "duration_ns", side->duration_ns);
-	put_real(object, "work", side->work ?: NAN);
-	put_real(object, "throughput", side->throughput ?: NAN);
-	put_real(object, "cut_off", side->cut_off);
-	put_real(object, "lost", side->lost);
-	put_texts(object, "files", side->paths);
+		json_put_text(object, diff_fact_names[fact],
+			      side->facts[fact]
+				      ?: fact == FACT_RELEASE ? "unknown"
+							      : NULL);
+	json_put_real(object, "samples", side->samples);
+	json_put_real(object, "period", side->total);
+	json_put_real(object, "duration_ns", side->duration_ns);
+	json_put_real(object, "work", side->work ?: NAN);
+	json_put_real(object, "throughput", side->throughput ?: NAN);
+	json_put_real(object, "cut_off", side->cut_off);
+	json_put_real(object, "lost", side->lost);
+	json_put_texts(object, "files", side->paths);
 	return object;
 }
 
@@ -163,10 +126,10 @@ static struct json_object *rename_json(const struct diff_rename *rename)
 	struct json_object *object = json_object_new_object();
 	g_autofree char *alias = g_strconcat(rename->from->symbol, "=", rename->to->symbol, NULL);
 
-	put_text(object, "from", rename->from->symbol);
-	put_text(object, "to", rename->to->symbol);
-	put_text(object, "likelihood", rename->likely ? "likely" : "possible");
-	put_text(object, "alias", alias);
+	json_put_text(object, "from", rename->from->symbol);
+	json_put_text(object, "to", rename->to->symbol);
+	json_put_text(object, "likelihood", rename->likely ? "likely" : "possible");
+	json_put_text(object, "alias", alias);
 	return object;
 }
 
@@ -174,26 +137,26 @@ struct json_object *diff_json(const struct diff *diff)
 {
 	struct json_object *object = json_object_new_object(), *array;
 
-	put_real(object, "schema", 1);
-	put_text(object, "event", diff->event);
-	put_text(object, "normalize", normalize_names[diff->options.normalize]);
-	put_text(object, "unit", unit_name(diff));
-	put_flag(object, "lock_parent", diff_is_by_caller(diff));
-	put_real(object, "boot_noise",
-		 design_assumes_boot_noise(&diff->design) ? diff->options.boot_noise : 0);
+	json_put_real(object, "schema", 1);
+	json_put_text(object, "event", diff->event);
+	json_put_text(object, "normalize", normalize_names[diff->options.normalize]);
+	json_put_text(object, "unit", unit_name(diff));
+	json_put_flag(object, "lock_parent", diff_is_by_caller(diff));
+	json_put_real(object, "boot_noise",
+		      design_assumes_boot_noise(&diff->design) ? diff->options.boot_noise : 0);
 	for (int s = 0; s < SIDES; s++)
-		json_object_object_add(object, side_names[s], side_json(&diff->sides[s]));
-	put_text(object, "unjudged", diff->unjudged);
-	put_texts(object, "warnings", diff->warnings);
-	put_texts(object, "notes", diff->notes);
+		json_put(object, side_names[s], side_json(&diff->sides[s]));
+	json_put_text(object, "unjudged", diff->unjudged);
+	json_put_texts(object, "warnings", diff->warnings);
+	json_put_texts(object, "notes", diff->notes);
 
-	array = put_array(object, "renames");
+	array = json_put_array(object, "renames");
 	for (unsigned int i = 0; i < diff->renames->len; i++)
 		json_object_array_add(
 			array, rename_json(&g_array_index(diff->renames, struct diff_rename, i)));
 
-	json_object_object_add(object, "total", row_json(diff, diff->total));
-	array = put_array(object, "rows");
+	json_put(object, "total", row_json(diff, diff->total));
+	array = json_put_array(object, "rows");
 	for (unsigned int i = 0; i < diff->rows->len; i++) {
 		if (diff_shows(diff, diff->rows->pdata[i]))
 			json_object_array_add(array, row_json(diff, diff->rows->pdata[i]));

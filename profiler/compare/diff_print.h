@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/compare/diff.h"
+#include "profiler/output/json.h"
 #include "profiler/output/table.h"
 
 void diff_print_table(const struct diff *diff, const struct table_style *style, FILE *out);

@@ -94,23 +94,6 @@ void csv_append(GString *out, const char *text)
 		g_string_append_c(out, '"');
 }
 
-struct json_object *json_text(const char *text)
-{
-	if (!text)
-		return NULL;
-
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	return json_object_new_string(valid);
-}
-
-void json_print(FILE *out, struct json_object *object)
-{
-	fputs(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE), out);
-	fputc('\n', out);
-	json_object_put(object);
-}
-
 struct number_text format_count(uint64_t count)
 {
 	struct number_text ret = { "" };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <json.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,11 +19,6 @@ void text_print_wrapped(FILE *out, const char *text, unsigned int width);
 
 /** Appends one CSV field, quoted as needed, that no spreadsheet takes for a formula. */
 void csv_append(GString *out, const char *text);
-
-/** A JSON string, with bad UTF-8 replaced. NULL gives JSON's null. */
-struct json_object *json_text(const char *text);
-/** Prints @object on one line and releases it. */
-void json_print(FILE *out, struct json_object *object);
 
 /* Short enough to return by value: printf("%s", format_count(n).text). */
 struct number_text {

@@ -1,6 +1,7 @@
 /* A finished report as a table, JSON or CSV. */
 #pragma once
 
+#include "profiler/output/json.h"
 #include "profiler/output/table.h"
 #include "profiler/report/report.h"
 
@@ -33,6 +34,8 @@ bool report_shows_row(const struct report *report, const struct report_event *ev
 
 /** The caller releases the result. @view may be NULL. */
 struct json_object *report_json(const struct report *report, const struct report_view *view);
+/** The samples of each struct lock_leaf, by its name. @leaves may be NULL. */
+struct json_object *lock_leaves_json(const GArray *leaves);
 void report_print_csv(const struct report *report, const struct report_view *view, FILE *out);
 
 /** Appends what the recording has said about its machine, as lines that begin with '#'. */

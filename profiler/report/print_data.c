@@ -11,45 +11,25 @@ static const char *const kind_names[LOCK_KINDS] = {
 };
 static const enum lock_kind kind_order[] = { LOCK_SPINNING, LOCK_ACQUIRE, LOCK_RELEASE };
 
-static void put(struct json_object *object, const char *name, struct json_object *value)
-{
-	json_object_object_add(object, name, value);
-}
-
-static void put_count(struct json_object *object, const char *name, uint64_t count)
-{
-	put(object, name, json_object_new_uint64(count));
-}
-
-static struct json_object *texts_json(const GPtrArray *texts)
-{
-	struct json_object *array = json_object_new_array();
-
-	for (unsigned int i = 0; i < texts->len; i++)
-		json_object_array_add(array, json_text(texts->pdata[i]));
-	return array;
-}
-
 static void put_lock_time(struct json_object *object, const struct lock_time *time)
 {
 	struct json_object *kinds = json_object_new_object();
 
 	for (size_t i = 0; i < LOCK_KINDS; i++)
-		put_count(kinds, kind_names[kind_order[i]], time->kind_period[kind_order[i]]);
-	put_count(object, "lock_samples", time->total.samples);
-	put(object, "lock_period", kinds);
-	put_count(object, "irqs_off_period", time->irqs_off_period);
+		json_put_count(kinds, kind_names[kind_order[i]], time->kind_period[kind_order[i]]);
+	json_put_count(object, "lock_samples", time->total.samples);
+	json_put(object, "lock_period", kinds);
+	json_put_count(object, "irqs_off_period", time->irqs_off_period);
 }
 
-static struct json_object *leaves_json(const GArray *leaves)
+struct json_object *lock_leaves_json(const GArray *leaves)
 {
 	struct json_object *object = json_object_new_object();
 
 	for (unsigned int i = 0; leaves && i < leaves->len; i++) {
 		const struct lock_leaf *leaf = &g_array_index(leaves, struct lock_leaf, i);
-		g_autofree char *name = g_utf8_make_valid(leaf->symbol, -1);
 
-		put_count(object, name, leaf->count.samples);
+		json_put_count(object, leaf->symbol, leaf->count.samples);
 	}
 	return object;
 }
@@ -60,17 +40,16 @@ static struct json_object *branches_json(const struct call_node *parent, double 
 
 	for (const struct call_node *node = parent->child; node && node->period >= least_period;
 	     node = node->sibling) {
-		struct json_object *object = json_object_new_object();
+		struct json_object *object = json_append_object(array);
 
-		put(object, "symbol", json_text(node->symbol));
-		put(object, "dso", json_text(node->dso));
-		put_count(object, "samples", node->samples);
-		put_count(object, "period", node->period);
+		json_put_text(object, "symbol", node->symbol);
+		json_put_text(object, "dso", node->dso);
+		json_put_count(object, "samples", node->samples);
+		json_put_count(object, "period", node->period);
 		if (node->inlined)
-			put(object, "inlined", json_object_new_boolean(true));
+			json_put_flag(object, "inlined", true);
 		if (node->child)
-			put(object, "branches", branches_json(node, least_period));
-		json_object_array_add(array, object);
+			json_put(object, "branches", branches_json(node, least_period));
 	}
 	return array;
 }
@@ -82,24 +61,24 @@ static struct json_object *row_json(const struct report *report, const struct re
 	struct json_object *object = json_object_new_object();
 
 	for (unsigned int i = 0; i < sort->count; i++)
-		put(object, sort->keys[i]->name,
-		    sort->keys[i]->numeric ? json_object_new_int64(row->values[i].number)
-					   : json_text(row->values[i].text));
+		json_put(object, sort->keys[i]->name,
+			 sort->keys[i]->numeric ? json_object_new_int64(row->values[i].number)
+						: json_text(row->values[i].text));
 	if (row->source)
-		put(object, "source", json_text(row->source));
-	put_count(object, "samples", row->self.samples);
-	put_count(object, "period", row->self.period);
+		json_put_text(object, "source", row->source);
+	json_put_count(object, "samples", row->self.samples);
+	json_put_count(object, "period", row->self.period);
 	if (report->options.children) {
-		put_count(object, "children_samples", row->children.samples);
-		put_count(object, "children_period", row->children.period);
+		json_put_count(object, "children_samples", row->children.samples);
+		json_put_count(object, "children_period", row->children.period);
 	}
 	if (report->lock_parent) {
 		put_lock_time(object, &row->locks);
-		put(object, "locks", leaves_json(row->leaves));
-		put_count(object, "doubtful", row->doubtful.samples);
+		json_put(object, "locks", lock_leaves_json(row->leaves));
+		json_put_count(object, "doubtful", row->doubtful.samples);
 	}
 	if (row->tree)
-		put(object, "branches", branches_json(row->tree, least_period));
+		json_put(object, "branches", branches_json(row->tree, least_period));
 	return object;
 }
 
@@ -108,16 +87,16 @@ static struct json_object *event_json(const struct report *report, const struct 
 {
 	struct json_object *object = json_object_new_object(), *rows = json_object_new_array();
 
-	put(object, "name", json_text(event->name));
-	put(object, "timer", json_object_new_boolean(event->timer));
-	put_count(object, "samples", event->total.samples);
-	put_count(object, "period", event->total.period);
-	put_count(object, "idle_period", event->idle.period);
-	put_count(object, "unresolved", event->unresolved.samples);
+	json_put_text(object, "name", event->name);
+	json_put_flag(object, "timer", event->timer);
+	json_put_count(object, "samples", event->total.samples);
+	json_put_count(object, "period", event->total.period);
+	json_put_count(object, "idle_period", event->idle.period);
+	json_put_count(object, "unresolved", event->unresolved.samples);
 	if (report->lock_parent) {
 		put_lock_time(object, &event->locks);
-		put_count(object, "cut_off", event->cut_off.samples);
-		put_count(object, "doubtful", event->doubtful.samples);
+		json_put_count(object, "cut_off", event->cut_off.samples);
+		json_put_count(object, "doubtful", event->doubtful.samples);
 	}
 	for (unsigned int i = 0;
 	     i < event->rows->len && report_shows_row(report, event, view, event->rows->pdata[i]);
@@ -125,7 +104,7 @@ static struct json_object *event_json(const struct report *report, const struct 
 		json_object_array_add(rows,
 				      row_json(report, event->rows->pdata[i],
 					       event->total.period * view->graph_limit / 100));
-	put(object, "rows", rows);
+	json_put(object, "rows", rows);
 	return object;
 }
 
@@ -144,10 +123,10 @@ static struct json_object *stacks_json(const uint64_t *ends)
 {
 	struct json_object *object = json_object_new_object();
 
-	put_count(object, "complete", ends[UNWIND_COMPLETE]);
-	put_count(object, "stack_too_short", ends[UNWIND_STACK_CUT]);
-	put_count(object, "no_unwind_tables", ends[UNWIND_NO_TABLES]);
-	put_count(object, "deep_enough", ends[UNWIND_LIMIT]);
+	json_put_count(object, "complete", ends[UNWIND_COMPLETE]);
+	json_put_count(object, "stack_too_short", ends[UNWIND_STACK_CUT]);
+	json_put_count(object, "no_unwind_tables", ends[UNWIND_NO_TABLES]);
+	json_put_count(object, "deep_enough", ends[UNWIND_LIMIT]);
 	return object;
 }
 
@@ -156,23 +135,23 @@ struct json_object *report_json(const struct report *report, const struct report
 	struct json_object *object = json_object_new_object(), *events = json_object_new_array();
 	const struct report_view everything = { 0 };
 
-	put_count(object, "schema", 1);
-	put_count(object, "samples", report->samples);
-	put_count(object, "lost", report->lost);
-	put(object, "complete", json_object_new_boolean(report->complete));
-	put_count(object, "throttled", report->throttles);
-	put_count(object, "recordings", report->recordings);
-	put_count(object, "unknown_records", report->unknown_records);
-	put_count(object, "unknown_features", report->unknown_features);
-	put(object, "kernel_symbols", texts_json(report->origins));
-	put(object, "user_stacks", stacks_json(report->unwind_ends));
+	json_put_count(object, "schema", 1);
+	json_put_count(object, "samples", report->samples);
+	json_put_count(object, "lost", report->lost);
+	json_put_flag(object, "complete", report->complete);
+	json_put_count(object, "throttled", report->throttles);
+	json_put_count(object, "recordings", report->recordings);
+	json_put_count(object, "unknown_records", report->unknown_records);
+	json_put_count(object, "unknown_features", report->unknown_features);
+	json_put_texts(object, "kernel_symbols", report->origins);
+	json_put(object, "user_stacks", stacks_json(report->unwind_ends));
 	if (report->lock_parent)
-		put(object, "lock_classes", classes_json(report->lock_classes));
-	put(object, "advice", texts_json(report->advice));
+		json_put(object, "lock_classes", classes_json(report->lock_classes));
+	json_put_texts(object, "advice", report->advice);
 	for (unsigned int i = 0; i < report->events->len; i++)
 		json_object_array_add(
 			events, event_json(report, report->events->pdata[i], view ?: &everything));
-	put(object, "events", events);
+	json_put(object, "events", events);
 	return object;
 }
 

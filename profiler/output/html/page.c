@@ -1,7 +1,5 @@
 #include "profiler/output/html/page.h"
 
-#include <math.h>
-
 #define PAGE_BYTES_MAX 5000000
 #define SENTENCES_MAX 200
 #define TEXT_CHARACTERS_MAX 600
@@ -42,12 +40,7 @@ struct json_object *html_text(const char *text)
 
 struct json_object *html_number(double number)
 {
-	char text[G_ASCII_DTOSTR_BUF_SIZE];
-
-	if (!isfinite(number))
-		return NULL;
-	return json_object_new_double_s(number,
-					g_ascii_formatd(text, sizeof(text), "%.10g", number));
+	return json_rounded(number, 10);
 }
 
 void html_add_sentences(struct json_object *array, const GPtrArray *sentences)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/model/count/flame.h"
+#include "profiler/output/json.h"
 #include "profiler/output/text.h"
 
 /* How much a page may hold. What is left out is counted, and the page says so. */
