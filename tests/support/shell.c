@@ -1,9 +1,7 @@
 #include "tests/support/shell.h"
 
 #include <ftw.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,12 +48,24 @@ void scratch_enter(void)
 	g_setenv("PATH", path, true);
 	g_setenv("HOME", scratch, true); /* perf keeps a cache there */
 	g_unsetenv("DEBUGINFOD_URLS");
+	/* By default a sanitizer exits with 1, as lprof does when it refuses its input. */
+	g_setenv("ASAN_OPTIONS", "abort_on_error=1", false);
+	g_setenv("UBSAN_OPTIONS", "abort_on_error=1", false);
 }
 
-static struct outcome run(const char *format, va_list args, bool must_succeed)
+struct outcome shell_run(const char *source, bool must_succeed, const char *format, ...)
 {
+	va_list args;
+
+	va_start(args, format);
 	g_autofree char *command = g_strdup_vprintf(format, args);
-	char *argv[] = { "bash", "-o", "pipefail", "-c", command, NULL };
+	va_end(args);
+
+	g_autofree char *stem = g_strndup(source, strlen(source) - strlen(".c"));
+	g_autofree char *script = g_strdup_printf(". \"$ROOT/tests/support/shell.sh\"; "
+						  "[[ ! -e $ROOT/%s.sh ]] || . \"$ROOT/%s.sh\"; %s",
+						  stem, stem, command);
+	char *argv[] = { "bash", "-o", "pipefail", "-c", script, NULL };
 	char *out, *err;
 	int status;
 
@@ -69,39 +79,18 @@ static struct outcome run(const char *format, va_list args, bool must_succeed)
 	return (struct outcome){ status, out, err };
 }
 
-struct outcome sh(const char *format, ...)
+const char *shell_output(struct outcome outcome)
 {
-	va_list args;
-
-	va_start(args, format);
-	struct outcome outcome = run(format, args, false);
-	va_end(args);
-	return outcome;
-}
-
-const char *sh_ok(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	struct outcome outcome = run(format, args, true);
-	va_end(args);
 	return outcome.out;
 }
 
-struct json_object *sh_json(const char *format, ...)
+struct json_object *shell_json(const char *text)
 {
-	va_list args;
-
-	va_start(args, format);
-	struct outcome outcome = run(format, args, true);
-	va_end(args);
-
 	struct json_tokener *tokener = json_tokener_new_ex(4096);
-	struct json_object *object = json_tokener_parse_ex(tokener, outcome.out, -1);
+	struct json_object *object = json_tokener_parse_ex(tokener, text, -1);
 
 	json_tokener_free(tokener);
-	cr_assert(object, "not JSON:\n%.2000s", outcome.out);
+	cr_assert(object, "not JSON:\n%.2000s", text);
 	g_ptr_array_add(results, object);
 	return object;
 }
@@ -141,28 +130,11 @@ struct json_object *json_row(struct json_object *rows, const char *field, const 
 	return NULL;
 }
 
-void need_shared(void)
+const char *kernel_input(const char *kernel, const char *recording)
 {
-	if (sh("test -d \"$SHARED/kernels\"").status)
-		cr_skip_test("there is no ../shared folder of outside recordings");
-}
-
-void need_kernel_sampling(void)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-	};
-	int fd = syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
-
-	if (fd < 0)
-		cr_skip_test("this user may not sample the kernel system-wide");
-	close(fd);
-}
-
-void need_program(const char *name)
-{
-	if (sh("command -v %s", name).status)
-		cr_skip_test("%s is not installed", name);
+	return sh_ok("from=$ROOT/tests/fixtures/kernels/%1$s to=%1$s-%2$s.data; "
+		     "xz -dc \"$from/%2$s.perf.data.xz\" >$to && ln -sf \"$from/kallsyms.xz\" "
+		     "%1$s.xz && "
+		     "printf -- '-i %%s --kallsyms %1$s.xz' $to",
+		     kernel, recording);
 }

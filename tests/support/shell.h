@@ -3,12 +3,17 @@
  * the lprof under test and the workloads on its PATH. All results live until the test ends.
  *
  * Commands can use $ROOT (the source tree), $BUILD and $SHARED (the folder of outside recordings).
+ * They can call the functions of shell.sh, and those of X_test.sh if one lies beside X_test.c: the
+ * place for any shell program of more than a few lines.
  */
 #pragma once
 
 #include <criterion/criterion.h>
 #include <glib.h>
 #include <json.h>
+#include <stdbool.h>
+
+#include "tests/support/needs.h"
 
 struct outcome {
 	int status; /* 128 + the signal if one ended it */
@@ -18,12 +23,17 @@ struct outcome {
 /** Enters the scratch folder. The functions below do so themselves. */
 void scratch_enter(void);
 
-/** Runs a bash command line, with pipefail. */
-struct outcome sh(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/** Runs a bash command line, given as to printf(), with pipefail. */
+#define sh(...) shell_run(__FILE__, false, __VA_ARGS__)
 /** The same, asserting that it succeeds. Returns its standard output. */
-const char *sh_ok(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define sh_ok(...) shell_output(shell_run(__FILE__, true, __VA_ARGS__))
 /** The same, asserting also that it prints JSON. */
-struct json_object *sh_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define sh_json(...) shell_json(sh_ok(__VA_ARGS__))
+
+struct outcome shell_run(const char *source, bool must_succeed, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+const char *shell_output(struct outcome outcome);
+struct json_object *shell_json(const char *text);
 
 /** The member at a JSON pointer such as "/events/0/rows", which must exist. */
 struct json_object *json_at(struct json_object *object, const char *pointer);
@@ -33,10 +43,11 @@ const char *json_string(struct json_object *object, const char *pointer);
 /** The first element of @rows whose @field reads as @value, or NULL. */
 struct json_object *json_row(struct json_object *rows, const char *field, const char *value);
 
-/* Each skips the test, and says why, on a machine that lacks the feature. */
-void need_shared(void);
-void need_kernel_sampling(void);
-void need_program(const char *name);
+/**
+ * Unpacks a recording of tests/fixtures/kernels, and returns the options that read it, as for
+ * kernel_input("6.12-amd64", "full").
+ */
+const char *kernel_input(const char *kernel, const char *recording);
 
 #define assert_contains(text, part) \
 	cr_assert(strstr(text, part), "expected \"%s\" in:\n%s", part, text)

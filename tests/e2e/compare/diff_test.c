@@ -564,25 +564,24 @@ Test(live_diff, dup_regresses_against_futex)
 	cr_assert_eq(sh(DIFF "--fail-on-regression old new").status, 3);
 }
 
-/* By design up to 1 comparison in 80 fails by chance, and so 1 in 500,000 fails three times. */
+/* By design a small change is confirmed in up to 1 comparison in 80, so the gate is on large ones.
+ */
 Test(live_diff, a_workload_does_not_regress_against_itself)
 {
-	struct outcome outcome = { .status = 3 };
-
 	need_kernel_sampling();
-	for (int attempt = 0; attempt < 3 && outcome.status == 3; attempt++) {
-		record_in_turn("dup", "dup");
-		outcome = sh(DIFF "--fail-on-regression old new");
-	}
+	record_in_turn("dup", "dup");
+
+	struct outcome outcome = sh(DIFF "--fail-on-regression=25 old new");
+
 	cr_assert_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
 	assert_contains(outcome.out, "alloc_fd");
 }
 
 Test(live_diff, waits_summed_in_the_kernel_are_compared)
 {
-	need_kernel_sampling();
-	if (sh("lprof latency --rule lock --aggregate -o mmap.data -- locks mmap -d 0.1").status)
-		cr_skip_test("this build or this kernel cannot sum lock waits");
+	need_bpf();
+	need_contention();
+	sh_ok("lprof latency --rule lock --aggregate -o mmap.data -- locks mmap -d 0.1");
 	sh_ok("lprof latency --rule lock --aggregate -o pipe.data -- locks pipe -t 4 -d 0.2");
 
 	struct json_object *diff = sh_json("lprof diff --format json mmap.data pipe.data");

@@ -607,10 +607,10 @@ Test(latency, no_lock_function_or_tracing_helper_is_a_caller_on_five_kernels)
 
 Test(latency, the_pipe_tops_the_lock_waits_of_6_12)
 {
-	need_shared();
+	struct json_object *result = sh_json("lprof latency --rule lock --format json %s",
+					     kernel_input("6.12-amd64", "contention"));
 
-	struct json_object *result = lock_waits_of("6.12-amd64");
-
+	assert_counts(result, 5200, 0, 0);
 	cr_assert_str_eq(json_string(result, "/rows/0/key"), "pipe_read");
 	cr_assert_str_eq(json_string(result, "/rows/1/key"), "pipe_write");
 }

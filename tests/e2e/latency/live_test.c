@@ -1,39 +1,8 @@
-#include <linux/bpf.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/support/shell.h"
 
 #define LATENCY "lprof latency --format json "
-
-static void need_tracepoint(const char *name)
-{
-	need_kernel_sampling();
-	if (sh("lprof record -e %s -o probe.data -- true", name).status)
-		cr_skip_test("%s cannot be recorded here", name);
-}
-
-static void need_contention(void)
-{
-	need_tracepoint("lock:contention_begin");
-	if (g_get_num_processors() < 2)
-		cr_skip_test("one CPU does not contend");
-}
-
-static void need_bpf(void)
-{
-	union bpf_attr attr = {
-		.map_type = BPF_MAP_TYPE_HASH, .key_size = 4, .value_size = 4, .max_entries = 1
-	};
-	int fd = syscall(SYS_bpf, BPF_MAP_CREATE, &attr, sizeof(attr));
-
-	if (fd < 0)
-		cr_skip_test("this user may not use BPF, or the kernel has none");
-	close(fd);
-	need_contention();
-	if (strstr(sh("lprof latency --aggregate -- true").err, "built without BPF"))
-		cr_skip_test("lprof was built without BPF");
-}
 
 static int64_t count_of(struct json_object *result, const char *key)
 {
@@ -115,13 +84,12 @@ Test(live_latency, spinlock_waits_are_charged_to_their_callers)
 {
 	need_contention();
 
-	struct json_object *result =
-		sh_json(LATENCY "--rule lock -o kept -- locks dup -t 4 -d 0.5");
-	int64_t begun = g_ascii_strtoll(
-		sh_ok("lprof script -i kept --depth 2 | grep -cw alloc_fd || true"), NULL, 10);
+	/* A flag of 1 is a spinlock's. The kernel does not trace a lock's first waiter. */
+	int spins = hits_start("lock:contention_begin", "flags == 1 && comm == \"locks-dup\"");
+	struct json_object *result = sh_json(LATENCY "--rule lock -- locks dup -t 4 -d 0.5");
 
-	if (begun < 10 && g_get_num_processors() < 4)
-		cr_skip_test("the kernel does not trace a first waiter, and there were no others");
+	if (hits_so_far(spins) < 100)
+		cr_skip_test("the kernel counted hardly any spinlock waits");
 	cr_assert_gt(count_of(result, "alloc_fd"), 0);
 	assert_lacks(json_object_to_json_string(json_at(result, "/rows")), "slowpath");
 }
@@ -145,12 +113,14 @@ static void assert_sums_only_of_target(const char *command)
 Test(live_latency, sums_are_of_the_command_and_its_children)
 {
 	need_bpf();
+	need_contention();
 	assert_sums_only_of_target(LATENCY "--aggregate -- sh -c '" MAPPER "; true'");
 }
 
 Test(live_latency, sums_are_of_running_tasks_and_their_later_children)
 {
 	need_bpf();
+	need_contention();
 	assert_sums_only_of_target("mkfifo go; (read -r <go; " MAPPER "; echo >go) & " LATENCY
 				   "--aggregate -p $! -- sh -c 'echo >go; read -r _ <go'");
 }
@@ -158,6 +128,7 @@ Test(live_latency, sums_are_of_running_tasks_and_their_later_children)
 Test(live_latency, sums_are_of_a_cgroup)
 {
 	need_bpf();
+	need_contention();
 
 	g_autofree char *cgroup = g_strdup_printf(
 		"%s/lprof-latency-%d",
@@ -176,6 +147,7 @@ Test(live_latency, sums_are_of_a_cgroup)
 Test(live_latency, saved_sums_read_back_and_a_full_map_is_reported)
 {
 	need_bpf();
+	need_contention();
 
 	struct json_object *live =
 		sh_json(LATENCY "--aggregate -a -M 2 -o kept -- sh -c '" MAPPER "'");

@@ -1,13 +1,4 @@
-#include "profiler/capture/tracefs.h"
 #include "tests/support/shell.h"
-
-static void need_tracefs(void)
-{
-	g_autoptr(Tracefs) tracefs = tracefs_open(NULL);
-
-	if (!tracefs)
-		cr_skip_test("this user may not use tracefs");
-}
 
 Test(list, a_kind_an_alias_or_a_part_of_a_name_picks_events)
 {
@@ -33,12 +24,8 @@ Test(list, it_has_just_the_tracepoints_that_the_kernel_has_and_mounts_nothing)
 	need_tracefs();
 	sh_ok("before=$(grep -c tracefs /proc/mounts); lprof list --raw-dump tracepoint >ours &&"
 	      "[[ $(grep -c tracefs /proc/mounts) == $before ]]");
-
-	g_autoptr(Tracefs) tracefs = tracefs_open(NULL);
-	g_autofree char *theirs = tracefs_read(tracefs, "available_events", NULL);
-
-	cr_assert(g_file_set_contents("theirs", theirs, -1, NULL));
-	cr_assert_str_empty(sh_ok("comm -3 <(sort ours) <(sort -u theirs)"));
+	cr_assert_str_empty(
+		sh_ok("comm -3 <(sort ours) <(sort -u %s/available_events)", need_tracefs()));
 }
 
 Test(list, record_takes_what_it_lists)

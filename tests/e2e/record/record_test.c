@@ -3,8 +3,6 @@
 #include "profiler/perfdata/source.h"
 #include "tests/support/shell.h"
 
-/* A recording has its name once sampling has begun. */
-#define STARTED "until [ -e perf.data ]; do sleep 0.01; done; "
 /* Without the kernel there is no kallsyms to read, which saves most of a short run's time. */
 #define QUICK "lprof record -e cpu-clock:u "
 
@@ -157,8 +155,7 @@ Test(live_record, report_needs_neither_kallsyms_nor_the_binary)
 	assert_contains(before, "busy_loop");
 	sh_ok("rm program");
 	cr_assert_str_eq(sh_ok("lprof script"), before);
-	if (sh("unshare -m true").status)
-		cr_skip_test("hiding kallsyms takes a mount namespace");
+	need_mount_namespace();
 	cr_assert_str_eq(
 		sh_ok("unshare -m sh -c 'mount --bind /dev/null /proc/kallsyms && lprof script'"),
 		before);
@@ -258,9 +255,9 @@ Test(live_record, failure_to_start_leaves_the_old_recording)
 
 Test(live_record, signals_finish_the_file)
 {
-	cr_assert_eq(sh(QUICK "sleep 60 & " STARTED "kill -TERM $!; wait $!").status, 143);
+	cr_assert_eq(sh(QUICK "sleep 60 & await_sampling; kill -TERM $!; wait $!").status, 143);
 	cr_assert_str_eq(json_string(report(""), "/complete"), "true");
-	sh_ok("rm perf.data; set -m; " QUICK "& " STARTED "kill -INT $!; wait $!");
+	sh_ok("rm perf.data; set -m; " QUICK "& await_sampling; kill -INT $!; wait $!");
 	cr_assert_str_eq(json_string(report(""), "/complete"), "true");
 }
 
@@ -273,7 +270,8 @@ Test(live_record, signal_ends_the_wait_for_the_reader_of_a_fifo)
 
 Test(live_record, killed_recorder_leaves_samples_with_kernel_names)
 {
-	sh("lprof record --depth 2 sh -c 'locks dup -n 50000; sleep 0.5; kill -KILL $PPID'");
+	sh_ok("lprof record --depth 2 sh -c 'echo $$ >pid; locks dup -n 50000; exec sleep 100' & "
+	      "await sh -c 'lprof report 2>&1 | grep -q kernel.kallsyms'; kill -KILL $! $(<pid)");
 
 	struct json_object *killed = report("");
 
@@ -328,8 +326,8 @@ Test(live_record, ring_that_never_fills_loses_nothing)
 Test(live_record, losses_at_the_very_end_are_counted)
 {
 	/* No later record brings a LOST with it: the command has exited when lprof wakes. */
-	sh_ok(QUICK "-m 1 sh -c 'kill -STOP $PPID; crowd busy x 0.1; touch done' & "
-		    "until [ -e done ]; do sleep 0.01; done; sleep 0.05; kill -CONT $!; wait $!");
+	sh_ok(QUICK "-m 1 sh -c 'kill -STOP $PPID; crowd busy x 0.1; echo $$ >pid' & "
+		    "await test -s pid; await has_exited $(<pid); kill -CONT $!; wait $!");
 	cr_assert_gt(json_int(report(""), "/lost"), 0);
 }
 

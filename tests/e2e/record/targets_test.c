@@ -1,23 +1,11 @@
 #include <unistd.h>
 
-#include "profiler/capture/tracefs.h"
 #include "profiler/perfdata/source.h"
 #include "profiler/record/recorder.h"
 #include "tests/support/shell.h"
 
 #define RECORD "lprof record -e cpu-clock:u "
-#define CALLS "lprof record -e syscalls:sys_enter_getppid "
 #define CALLS_EACH 5 /* by each task of crowd */
-
-/*
- * Each script has a busy bystander, and ends its jobs when it exits. `started` waits until sampling
- * has begun, and `named` until the latest job runs under the name given.
- */
-#define SCRIPT                                                                                    \
-	"set -e; trap 'kill $(jobs -p) 2>/dev/null || :' EXIT; "                                  \
-	"started() { until [ -e perf.data ]; do ((SECONDS < 100)) || exit; sleep 0.01; done; }; " \
-	"named() { until grep -qx $1 /proc/${2:-$!}/comm; do sleep 0.01; done; }; "               \
-	"crowd busy bystander 100 >/dev/null 2>&1 & named bystander; "
 
 TestSuite(live_record_target, .init = need_kernel_sampling, .timeout = 120);
 TestSuite(live_record_tracepoint, .init = need_kernel_sampling, .timeout = 120);
@@ -41,32 +29,10 @@ static void assert_sampled(const char *present, const char *absent)
 
 static bool recorder_was_sampled(const char *options)
 {
-	const char *pid = sh_ok(SCRIPT "lprof record %s & wait $! && printf %%s $!", options);
+	const char *pid =
+		sh_ok("start_bystander; lprof record %s & wait $! && printf %%s $!", options);
 
 	return json_row(rows_by("pid"), "pid", pid);
-}
-
-static void need_tracepoint(const char *name)
-{
-	g_autoptr(Tracefs) tracefs = tracefs_open(NULL);
-	g_autoptr(Tracepoint) tracepoint = tracefs ? tracepoint_load(tracefs, name, NULL) : NULL;
-
-	if (!tracepoint)
-		cr_skip_test("this user has no tracepoint %s", name);
-}
-
-/* Too few for every task to have events of its own, so that whole CPUs are sampled instead. */
-#define FEW_DESCRIPTORS "ulimit -n $((30 + 4 * $(getconf _NPROCESSORS_ONLN))); "
-
-/* The target exits before its later child gets to work. */
-static void record_family(const char *limit, const char *options)
-{
-	sh_ok(SCRIPT "rm -f perf.data child; "
-		     "(crowd busy earlier 100 & echo $! >child; started; sleep 0.2; kill $!; "
-		     " { sleep 0.3; exec crowd busy later 0.1; } & exec crowd busy itself 0.1) & "
-		     "until [ -s child ]; do sleep 0.01; done; named earlier $(<child); %s" RECORD
-		     "%s $!",
-	      limit, options);
 }
 
 static void assert_whole_family(void)
@@ -79,33 +45,30 @@ static void assert_whole_family(void)
 
 Test(live_record_target, pid_covers_earlier_and_later_children)
 {
-	record_family("", "-p");
+	sh_ok("record_family " RECORD "-p");
 	assert_whole_family();
-	record_family(FEW_DESCRIPTORS, "-p");
+	sh_ok("record_family few_descriptors " RECORD "-p");
 	assert_whole_family();
 }
 
 Test(live_record_target, no_inherit_keeps_to_the_process)
 {
-	record_family("", "--no-inherit -p");
+	sh_ok("record_family " RECORD "--no-inherit -p");
 	assert_sampled("itself", "earlier later bystander");
-	record_family(FEW_DESCRIPTORS, "--no-inherit -p");
+	sh_ok("record_family few_descriptors " RECORD "--no-inherit -p");
 	assert_sampled("itself", "earlier later bystander");
 }
 
 Test(live_record_target, command_covers_its_children_and_nothing_else)
 {
-	sh_ok(SCRIPT RECORD "sh -c 'crowd busy child 0.1; exec crowd busy itself 0.1'");
+	sh_ok("start_bystander; " RECORD
+	      "sh -c 'crowd busy child 0.1; exec crowd busy itself 0.1'");
 	assert_sampled("child itself", "bystander");
 }
 
 Test(live_record_target, tid_is_one_thread_and_a_command_only_sets_the_duration)
 {
-	const char *tid =
-		sh_ok(SCRIPT "locks dup -t 2 -d 100 >/dev/null & "
-			     "until tid=$(grep -lx locks-dup /proc/$!/task/*/comm | tail -1); "
-			     "do sleep 0.01; done; tid=$(cut -d/ -f5 <<<$tid); "
-			     "lprof record -t $tid -- crowd busy command 0.2; echo $tid");
+	const char *tid = sh_ok("record_one_thread");
 	struct json_object *rows = rows_by("tid");
 
 	cr_assert_eq(json_object_array_length(rows), 1);
@@ -120,22 +83,19 @@ Test(live_record_target, whole_system_is_all_but_lprof)
 
 Test(live_record_target, cpu_limits_the_system_or_a_process)
 {
-	if (sh("taskset -c 0 true && taskset -c 1 true").status)
-		cr_skip_test("it takes CPUs 0 and 1");
-	sh_ok(SCRIPT "taskset -pc 0 $!; taskset -c 1 crowd busy pinned 100 & named pinned; " RECORD
-		     "-C 1 --duration 0.2");
+	need_two_cpus();
+	sh_ok("start_bystander; taskset -pc 0 $!; taskset -c 1 crowd busy pinned 100 & await_name "
+	      "pinned; " RECORD "-C 1 --duration 0.2");
 	assert_sampled("pinned", "bystander");
 	cr_assert_eq(json_object_array_length(rows_by("cpu")), 1);
-	sh_ok(SCRIPT "taskset -pc 1 $!; rm perf.data; "
-		     "(started; taskset -c 0 crowd busy elsewhere 0.1; "
-		     " taskset -c 1 crowd busy pinned 0.1) & " RECORD "-C 1 -p $!");
+	sh_ok("record_a_process_on_cpu_1");
 	assert_sampled("pinned", "elsewhere bystander");
 }
 
 Test(live_record_target, offline_cpu_is_left_out)
 {
-	if (sh("taskset -c 1 unshare -m true").status)
-		cr_skip_test("it takes CPU 1 and a mount namespace");
+	need_two_cpus();
+	need_mount_namespace();
 	sh_ok("echo 1 >online; unshare -m sh -c 'mount --bind online "
 	      "/sys/devices/system/cpu/online "
 	      "&& " RECORD "-a taskset -c 1 crowd busy x 0.1'");
@@ -145,27 +105,19 @@ Test(live_record_target, offline_cpu_is_left_out)
 
 Test(live_record_target, cgroup_follows_tasks_in_and_out)
 {
-	g_autofree char *mount = cgroup_mount(NULL);
+	const char *mount = need_cgroup_mount();
 	g_autofree char *name = g_strdup_printf("/lprof-test-%d", getpid());
 	g_autofree char *inner = g_strconcat(name, "/inner", NULL);
+	g_autofree char *path = g_strconcat(mount, name, NULL);
+	g_autofree char *clean_up = g_strdup_printf("rmdir %s/inner %s", path, path);
 
-	if (!mount || sh("mkdir -p %s%s", mount, inner).status)
+	if (sh("mkdir -p %s/inner", path).status)
 		cr_skip_test("this user may not make cgroups");
-	if (strstr(sh(RECORD "-o probe -G %s true", name).err, "controller is not on")) {
-		sh("rmdir %s%s %s%s", mount, inner, mount, name);
-		cr_skip_test("the perf_event controller is not on below the root cgroup");
-	}
+	need_cgroup_sampling(path, clean_up);
 
-	struct outcome outcome = sh(
-		SCRIPT "top=%s; group=$top%s; "
-		       "(echo $BASHPID >$group/inner/cgroup.procs; started; crowd busy brief 0.1; "
-		       " echo $BASHPID >$top/cgroup.procs; exec crowd busy left 0.1) & job=$!; "
-		       "crowd busy joined 100 & named joined; joined=$!; " RECORD
-		       "--all-cgroups -G %s & started; echo $joined >$group/cgroup.procs; "
-		       "wait $job; kill $joined $!; wait $!; wait $joined || :",
-		mount, name, name);
+	struct outcome outcome = sh("record_cgroup %s %s", mount, name);
 
-	sh("rmdir %s%s %s%s", mount, inner, mount, name);
+	sh("%s", clean_up);
 	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 	assert_sampled("brief joined", "left bystander");
 	cr_assert(json_row(rows_by("cgroup"), "cgroup", name));
@@ -177,12 +129,9 @@ Test(live_record_target, cgroup_follows_tasks_in_and_out)
  * The tasks make their calls only once sampling has begun, so every count is known. Returns how
  * many tasks were missed.
  */
-static int assert_nobody_twice(const char *crowd, const char *prefix)
+static int assert_nobody_twice(const char *crowd, const char *wrapper)
 {
-	int tasks = atoi(sh_ok(SCRIPT "rm -f perf.data out; started | crowd %s >out & "
-				      "until [ -s out ]; do sleep 0.01; done; %s" CALLS
-				      "-p $!; tail -1 out",
-			       crowd, prefix));
+	int tasks = atoi(sh_ok("record_crowd '%s' %s", crowd, wrapper));
 	struct json_object *rows = rows_by("tid");
 	int sampled = json_object_array_length(rows);
 
@@ -196,37 +145,27 @@ Test(live_record_target, fork_storm_during_the_attach_misses_and_doubles_nobody)
 {
 	need_tracepoint("syscalls:sys_enter_getppid");
 	cr_assert_eq(assert_nobody_twice("storm", ""), 0);
-	cr_assert_eq(assert_nobody_twice("storm", FEW_DESCRIPTORS), 0);
+	cr_assert_eq(assert_nobody_twice("storm", "few_descriptors"), 0);
 }
-
-/* Without the right to watch whole CPUs, tasks end up with several copies of an event. */
-#define NO_PERFMON                                                                  \
-	"unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing 2>/dev/null; " \
-	"exec setpriv --bounding-set -perfmon,-sys_admin \"$@\"' - "
 
 Test(live_record_target, fork_storm_doubles_nobody_without_privilege)
 {
-	if (sh(NO_PERFMON CALLS "true").status)
+	need_program("perf");
+	if (sh("without_perfmon perf record -N -e syscalls:sys_enter_getppid true").status)
 		cr_skip_test("it takes root to give up, and a kernel that then still traces system "
 			     "calls");
-	assert_nobody_twice("storm", NO_PERFMON);
+	assert_nobody_twice("storm", "without_perfmon");
 }
 
 /* As under a shell that has run sudo. */
 Test(live_record_target, a_descendant_of_another_user_is_left_out_with_a_warning)
 {
-	const char *record = "setpriv --bounding-set -perfmon,-sys_admin,-sys_ptrace,-kill ";
-
-	if (geteuid() || sh("%s" RECORD "true", record).status)
+	need_program("perf");
+	if (geteuid() ||
+	    sh("with_own_tasks_only perf record -N -o probe -e cpu-clock:u true").status)
 		cr_skip_test("it takes root to give up, and a kernel that then still samples");
 
-	struct outcome outcome =
-		sh(SCRIPT "%s sh -c 'setpriv --reuid 65534 sleep 100 & echo $! >child; "
-			  "exec crowd busy itself 100' & named itself; child=$(<child); "
-			  "trap 'kill $child $(jobs -p)' EXIT; named sleep $child; "
-			  "! %s" RECORD "-p $!,$child true || exit 9; %s" RECORD
-			  "-p $! --duration 0.3",
-		   record, record, record);
+	struct outcome outcome = sh("record_parent_of_another_users_task");
 
 	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 	assert_contains(outcome.err, "no permission to sample task");
@@ -237,7 +176,7 @@ Test(live_record_target, a_descendant_of_another_user_is_left_out_with_a_warning
 Test(live_record_target, two_thousand_threads_raise_the_descriptor_limit)
 {
 	need_tracepoint("syscalls:sys_enter_getppid");
-	cr_assert_eq(assert_nobody_twice("threads 2000", "ulimit -Sn 256; "), 0);
+	cr_assert_eq(assert_nobody_twice("threads 2000", "prlimit --nofile=256:"), 0);
 }
 
 Test(live_record_target, thresholds_of_a_large_machine_keep_records_in_order)
@@ -320,14 +259,18 @@ Test(live_record_tracepoint, own_activity_is_left_out_in_a_pid_namespace)
 
 Test(live_record_tracepoint, contention_keeps_its_callers_at_depth_2)
 {
-	need_tracepoint("lock:contention_begin");
+	need_contention();
+
+	int waits = hits_start("lock:contention_begin", "comm ~ \"locks-*\"");
+
 	sh_ok("lprof record --depth 2 -e 'lock:contention_begin' locks all -d 0.3");
+	if (!hits_so_far(waits))
+		cr_skip_test("the kernel counted no contention");
 
 	struct json_object *report =
 		sh_json("lprof report --lock-parent --locks all --format json");
 
-	if (!json_int(report, "/samples"))
-		cr_skip_test("no lock was contended; it takes two free CPUs");
+	cr_assert_gt(json_int(report, "/samples"), 0);
 	cr_assert_leq(json_int(report, "/events/0/cut_off") * 100, json_int(report, "/samples"));
 	cr_assert_geq(json_int(report, "/events/0/lock_samples") * 10,
 		      json_int(report, "/samples") * 9);

@@ -1,4 +1,7 @@
-/* perf's recordings of five Debian kernels, with the kallsyms of the same boots. */
+/*
+ * perf's recordings of Debian kernels, with the kallsyms of the same boots. The suite `kernels`
+ * reads five from $SHARED, and `bundled_kernels` those of tests/fixtures/kernels.
+ */
 #include <inttypes.h>
 
 #include "tests/support/shell.h"
@@ -22,6 +25,13 @@ static struct json_object *report(const char *kernel, const char *file, const ch
 			"--lock-parent --format json %3$s",
 			kernel, file, options),
 		"/events/0");
+}
+
+static struct json_object *bundled_report(const char *kernel, const char *options)
+{
+	return json_at(sh_json("lprof report --lock-parent --format json %s %s",
+			       kernel_input(kernel, "full"), options),
+		       "/events/0");
 }
 
 /* Sorted lines of "caller<TAB>lock samples". */
@@ -68,9 +78,22 @@ Test(kernels, lock_text_gives_exactly_the_expected_counts)
 	}
 }
 
-Test(kernels, preempt_rt_spinlocks_are_charged_to_their_callers)
+Test(bundled_kernels, lock_text_gives_exactly_the_expected_counts)
 {
-	struct json_object *event = report("6.12-rt-amd64", "full", "--only-locks");
+	static const char *const bundled[] = { "6.12-amd64", "6.12-rt-amd64" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(bundled); i++) {
+		g_autofree char *got = parents(bundled_report(bundled[i], "--locks text"));
+		const char *want = sh_ok(
+			"LC_ALL=C sort $ROOT/tests/fixtures/kernels/%s/lock-text.tsv", bundled[i]);
+
+		cr_expect_str_eq(got, want, "%s gave\n%sand not\n%s", bundled[i], got, want);
+	}
+}
+
+Test(bundled_kernels, preempt_rt_spinlocks_are_charged_to_their_callers)
+{
+	struct json_object *event = bundled_report("6.12-rt-amd64", "--only-locks");
 	g_autofree char *all = parents(event);
 
 	cr_assert_str_eq(json_string(event, "/rows/0/symbol"), "alloc_fd");
@@ -83,7 +106,7 @@ Test(kernels, preempt_rt_spinlocks_are_charged_to_their_callers)
 		      "%s", all);
 }
 
-Test(kernels, all_classes_add_mutex_and_rwsem_spinning)
+Test(bundled_kernels, all_classes_add_mutex_and_rwsem_spinning)
 {
 	static const char *const callers[][2] = {
 		{ "pipe_read", "/locks/mutex_spin_on_owner" },
@@ -91,8 +114,8 @@ Test(kernels, all_classes_add_mutex_and_rwsem_spinning)
 		{ "__vm_munmap", "/locks/rwsem_spin_on_owner" },
 		{ "vm_mmap_pgoff", "/locks/rwsem_spin_on_owner" },
 	};
-	struct json_object *all = report("6.12-amd64", "full", "--locks all");
-	struct json_object *spin = report("6.12-amd64", "full", "");
+	struct json_object *all = bundled_report("6.12-amd64", "--locks all");
+	struct json_object *spin = bundled_report("6.12-amd64", "");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
 		struct json_object *row = json_row(json_at(all, "/rows"), "symbol", callers[i][0]);

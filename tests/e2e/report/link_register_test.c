@@ -1,10 +1,8 @@
 /* The caller that arm64's frame records skip, in recordings of real kernels. */
 #include "tests/support/shell.h"
 
-#define INPUT(kernel, file) \
-	"-i $SHARED/kernels/" kernel "/" file " --kallsyms $SHARED/kernels/" kernel "/kallsyms.xz"
-#define RT_INPUT INPUT("6.12-rt-arm64", "regs.perf.data")
-#define PLAIN_INPUT INPUT("6.12-arm64", "regs.perf.data")
+#define RT_INPUT kernel_input("6.12-rt-arm64", "regs")
+#define PLAIN_INPUT kernel_input("6.12-arm64", "regs")
 #define REPORT "lprof report --only-locks --format json "
 
 struct parent {
@@ -58,8 +56,7 @@ Test(arm64_callers, all_311_frameless_lock_samples_get_their_caller)
 		{ 0 },
 	};
 
-	need_shared();
-	assert_parents(sh_json(REPORT "--locks text " RT_INPUT), parents, 311);
+	assert_parents(sh_json(REPORT "--locks text %s", RT_INPUT), parents, 311);
 }
 
 Test(arm64_callers, lock_functions_that_have_a_frame_keep_their_caller)
@@ -71,16 +68,14 @@ Test(arm64_callers, lock_functions_that_have_a_frame_keep_their_caller)
 		{ 0 },
 	};
 
-	need_shared();
-	assert_parents(sh_json(REPORT "--locks text " PLAIN_INPUT), parents, 38);
+	assert_parents(sh_json(REPORT "--locks text %s", PLAIN_INPUT), parents, 38);
 }
 
 /* In most samples the register is stale or repeats the chain, which would double a function. */
 Test(arm64_callers, no_frame_is_doubled)
 {
-	static const char *const inputs[] = { PLAIN_INPUT, RT_INPUT };
+	const char *const inputs[] = { PLAIN_INPUT, RT_INPUT };
 
-	need_shared();
 	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
 		sh_ok("lprof script -F ip,sym %s >chains", inputs[i]);
 		cr_assert_gt(strtol(sh_ok("grep -c ' invoke_syscall$' chains"), NULL, 10), 1000);
@@ -91,7 +86,10 @@ Test(arm64_callers, no_frame_is_doubled)
 
 Test(arm64_callers, a_recording_without_the_register_warns_of_grandparents)
 {
+	assert_lacks(sh(REPORT "%s", RT_INPUT).err, "grandparents");
 	need_shared();
-	assert_contains(sh(REPORT INPUT("6.12-rt-arm64", "full.perf.data")).err, "grandparents");
-	assert_lacks(sh(REPORT RT_INPUT).err, "grandparents");
+	assert_contains(sh("cd $SHARED/kernels/6.12-rt-arm64 && " REPORT
+			   "-i full.perf.data --kallsyms kallsyms.xz")
+				.err,
+			"grandparents");
 }

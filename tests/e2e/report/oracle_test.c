@@ -16,14 +16,7 @@ TestSuite(live_oracle, .init = setup);
  */
 static void assert_counts_equal_perfs(void)
 {
-	sh_ok("perf report -i perf.data --stdio --no-children -g none -F sample,dso,sym -w "
-	      "12,60,200 "
-	      "2>/dev/null | "
-	      "awk '$1 + 0 > 0 && $4 !~ /^0x/ && $4 !~ /^0+$/ { n[$2 \" \" $4] += $1 } "
-	      "END { for (k in n) print k, n[k] }' | sort > perf.txt");
-	sh_ok("lprof report --format json | jq -r '.events[0].rows[] | select(.symbol != "
-	      "\"[unknown]\") | "
-	      "\"\\(.dso) \\(.symbol) \\(.samples)\"' | sort > lprof.txt");
+	sh_ok("perf_counts >perf.txt && lprof_counts >lprof.txt");
 
 	int total = atoi(sh_ok("awk '{ n += $3 } END { print n }' perf.txt"));
 	int equal = atoi(sh_ok("comm -12 perf.txt lprof.txt | awk '{ n += $3 } END { print n }'"));
@@ -56,13 +49,7 @@ Test(live_oracle, script_prints_what_perf_script_prints)
 	for (size_t i = 0; i < G_N_ELEMENTS(recordings); i++) {
 		sh_ok("perf record -o perf.data -q -N -e cpu-clock:k %s -- locks dup -d 0.1",
 		      recordings[i]);
-		/* Without names, since a function may have several. */
-		sh_ok("strip() { grep -vP '^\\t(?!ffffffff)' | sed -E 's/(ffffffff[0-9a-f]{8}) "
-		      ".*/\\1/'; }; "
-		      "perf script -i perf.data -c locks-dup | strip > perf.txt; lprof script -c "
-		      "locks-dup | strip > "
-		      "lprof.txt; "
-		      "test -s perf.txt && diff perf.txt lprof.txt >&2");
+		sh_ok("kernel_frames perf && kernel_frames lprof && diff perf.txt lprof.txt >&2");
 	}
 	assert_contains(sh_ok("lprof script"), " ([kernel.kallsyms])\n\tffffffff");
 }

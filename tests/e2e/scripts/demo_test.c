@@ -4,15 +4,9 @@
 
 #define DEMO "env BUILD=build PATH=\"$PWD/mock:$PATH\" TMPDIR=\"$PWD/tmp\" scripts/demo"
 
-/* A tree that is built already, with a short workload. */
 static void make_tree(void)
 {
-	sh_ok("mkdir -p scripts build/workloads mock && mkdir -m 777 tmp && "
-	      "cp $ROOT/scripts/demo{,.data} scripts && cp $BUILD/lprof build && "
-	      "cp $BUILD/workloads/locks build && ln -s /bin/true scripts/deps && "
-	      "ln -s /bin/true mock/make && "
-	      "printf '#!/bin/sh\\nexec build/locks dup -n 1000\\n' >build/workloads/locks && "
-	      "chmod -R a+rx .");
+	sh_ok("make_tree");
 }
 
 TestSuite(live_demo, .init = make_tree, .timeout = 120);

@@ -2,18 +2,6 @@
 #include "tests/support/fake_recording.h"
 #include "tests/support/shell.h"
 
-/* A kernel's image holds its name. The boots in $PANICS send all their results, and then die. */
-static const char qemu[] =
-	"#!/bin/bash\n"
-	"while [[ $1 != -kernel ]]; do shift; done\n"
-	"name=$(<\"$2\"); echo \"$name\" >> ~/boots\n"
-	"mkdir -p mock/out mock/lab/result; cp ~/\"$name.data\" mock/out/run-001.data\n"
-	"touch mock/lab/result/std{out,err} serial.tar\n"
-	"echo \"${STATUS:-0}\" > mock/lab/result/status; tar -cf virtio.tar -C mock out lab\n"
-	"if [[ $PANICS == *$(wc -l < ~/boots)* ]]; then end='Kernel panic - not syncing'\n"
-	"else end=\"lab-end $(md5sum < virtio.tar)\"; fi\n"
-	"printf 'lab-start\\n%s\\n' \"$end\" > console\n";
-
 #define COMPARE                    \
 	"LPROF_LAB_CACHE=~/cache " \
 	"PATH=~/mock:$PATH \"$ROOT/scripts/compare-kernels\" -o results "
@@ -29,16 +17,12 @@ static void make_kernel(const char *name, unsigned int lock_samples)
 	sh_ok("echo %s > %s", name, name);
 }
 
-/* Nothing is built or installed either. */
 static void mock_lab(void)
 {
 	need_program("busybox");
 	need_program("cpio");
 	need_program("readelf");
-	sh_ok("mkdir mock; ln -s /bin/true mock/make; printf '#!/bin/sh\\necho installed\\n' > "
-	      "mock/dpkg-query");
-	cr_assert(g_file_set_contents("mock/qemu", qemu, -1, NULL));
-	sh_ok("mv mock/qemu mock/qemu-system-$(uname -m); chmod +x mock/qemu* mock/dpkg-query");
+	sh_ok("mock_tools");
 	make_kernel("good", 100);
 	make_kernel("bad", 1000);
 }
@@ -70,11 +54,7 @@ Test(lab, a_kernel_package_gives_its_image_and_any_other_package_is_refused)
 {
 	need_program("dpkg-deb");
 	mock_lab();
-	sh_ok("mkdir -p tree/{DEBIAN,boot}; chmod -R 755 tree;"
-	      " printf 'Package: linux-image\\nVersion: 1\\nArchitecture: %%s\\n' $(dpkg "
-	      "--print-architecture) > tree/DEBIAN/control;"
-	      " dpkg-deb -b tree headers.deb; cp bad tree/boot/vmlinuz-1; dpkg-deb -b tree "
-	      "image.deb");
+	sh_ok("make_packages");
 	assert_contains(sh(COMPARE "good headers.deb -- locks").err,
 			"not a package with one kernel image");
 	sh_ok(COMPARE "--boots 1 good image.deb -- locks");

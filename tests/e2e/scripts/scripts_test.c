@@ -1,20 +1,10 @@
 #include "tests/support/shell.h"
 
-/* Stand-ins for dpkg-query, apt-get and sudo, by which only jq is missing. */
-static void mock_package_tools(void)
-{
-	sh_ok("mkdir mock && cd mock &&"
-	      " printf '#!/bin/sh\\n[ \"$4\" != jq ] && echo installed\\n' > dpkg-query &&"
-	      " printf '#!/bin/sh\\necho \"$*\" >> ~/apt.log; exit ${APT_STATUS:-0}\\n' > apt-get "
-	      "&&"
-	      " printf '#!/bin/sh\\nexec \"$@\"\\n' > sudo && chmod +x *");
-}
-
 #define DEPS "PATH=~/mock:$PATH \"$ROOT/scripts/deps\" "
 
 Test(scripts, deps_installs_only_what_is_missing_and_says_so)
 {
-	mock_package_tools();
+	sh_ok("mock_package_tools");
 	cr_assert_str_empty(sh(DEPS "build").err);
 	sh_ok("test ! -e apt.log");
 

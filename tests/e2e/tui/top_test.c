@@ -57,7 +57,7 @@ Test(live_top, keys_change_the_view_of_a_paused_interval)
 
 	const char *paused = await("PAUSED");
 
-	g_usleep(700000);
+	g_usleep(700000); /* Two refreshes must not happen, which no condition can show. */
 	cr_assert_str_eq(await("PAUSED"), paused);
 
 	press("l");

@@ -117,11 +117,7 @@ static void check_cgroup_below(const char *mount)
 
 Test(live_target, a_cgroup_includes_those_below_it_once)
 {
-	g_autofree char *mount = cgroup_mount(NULL);
-
-	if (!mount)
-		cr_skip_test("no cgroup hierarchy is mounted");
-	check_cgroup_below(mount);
+	check_cgroup_below(need_cgroup_mount());
 }
 
 Test(live_target, a_v1_cgroup_does_too)
@@ -133,10 +129,8 @@ Test(live_target, a_v1_cgroup_does_too)
 
 Test(target, a_cgroup_with_a_dot_starts_from_the_working_directory)
 {
-	g_autofree char *mount = cgroup_mount(NULL);
+	const char *mount = need_cgroup_mount();
 
-	if (!mount)
-		cr_skip_test("no cgroup hierarchy is mounted");
 	cr_assert_null(cgroup_open(".", NULL));
 	cr_assert_eq(chdir(mount), 0);
 
