@@ -8,7 +8,7 @@ WORKLOAD_FLAGS := -O2 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls
 .PHONY: workloads
 tests workloads: $(WORKLOADS)
 
-$(BUILD)/workloads/%: tests/workloads/%.c
+$(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/pair.h
 	@mkdir -p $(@D)
 	$(call say,CC) $(CC) -D_GNU_SOURCE $(filter-out -fsanitize=% -fno-sanitize%,$(LPROF_CFLAGS)) \
 		-o $@ $< $(WORKLOAD_FLAGS)
