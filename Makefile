@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
 PACKAGES := glib-2.0 json-c libzstd zlib liblzma libdw libelf libunwind-generic capstone \
-	ncursesw
+	ncursesw libseccomp libbpf
 
 # Libraries' headers are system headers, so that warnings are about lprof alone.
 LPROF_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' \

@@ -1,31 +1,21 @@
-# What lprof latency needs. Only --aggregate needs clang and libbpf: it is built if both are there,
-# and BPF=0 leaves it out.
-
-PACKAGES += libseccomp
+# Each profiler/capture/bpf/NAME.bpf.c becomes NAME.bpf.inc: its object file as a list of bytes,
+# which the loader beside it includes in an array.
 
 CLANG ?= clang
-ifndef BPF
-BPF := $(shell $(PKG_CONFIG) --atleast-version=1.0 libbpf && \
-	$(CLANG) -target bpf -fsyntax-only -x c /dev/null 2>/dev/null && echo 1)
-endif
-
-COUNTER := profiler/capture/bpf/lock_counter
-
-ifeq ($(BPF),1)
-PACKAGES += libbpf
-SOURCES := $(filter-out $(COUNTER)_absent.c,$(SOURCES))
+BPF_SOURCES := $(wildcard profiler/capture/bpf/*.bpf.c)
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+BPF_LOADERS := $(filter $(BUILD)/profiler/capture/bpf/%,$(OBJECTS))
 
 # -g gives libbpf the maps' types. The kernel's headers want any architecture's asm/types.h.
-$(BUILD)/$(COUNTER).bpf.o: $(COUNTER).bpf.c $(COUNTER)_maps.h
+$(BPF_OBJECTS): $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(call say,BPF) $(CLANG) -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -Wall \
 		$(if $(WERROR),-Werror) -I. -idirafter /usr/include/$(shell cc -print-multiarch) \
-		$(shell $(PKG_CONFIG) --cflags libbpf) -c -o $@ $<
+		$(shell $(PKG_CONFIG) --cflags libbpf) -MMD -MP -c -o $@ $<
 
-$(BUILD)/$(COUNTER).bpf.inc: $(BUILD)/$(COUNTER).bpf.o
+$(BUILD)/%.bpf.inc: $(BUILD)/%.bpf.o
 	$(call say,EMBED) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
 
-$(BUILD)/$(COUNTER).o lint-flags: $(BUILD)/$(COUNTER).bpf.inc
-else
-SOURCES := $(filter-out $(COUNTER).c,$(SOURCES))
-endif
+$(BPF_LOADERS) lint-flags: $(BPF_OBJECTS:.o=.inc)
+
+-include $(BPF_OBJECTS:.o=.d)
