@@ -45,7 +45,7 @@ static bool check_events(const struct rule *rule, const GPtrArray *known, GPtrAr
 }
 
 /* Tries the rule on the header that a recording of these tracepoints would have. */
-static bool check_fields(const struct rule *rule, const GPtrArray *names,
+static bool check_fields(const struct rule *rule, const GPtrArray *names, bool cgroups,
 			 const struct tracefs *tracefs, GError **error)
 {
 	g_autoptr(GPtrArray) loaded =
@@ -55,7 +55,7 @@ static bool check_fields(const struct rule *rule, const GPtrArray *names,
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-			       PERF_SAMPLE_RAW | PERF_SAMPLE_CGROUP,
+			       PERF_SAMPLE_RAW | (cgroups ? PERF_SAMPLE_CGROUP : 0),
 	};
 
 	for (unsigned int i = 0; i < names->len; i++) {
@@ -114,9 +114,13 @@ bool latency_events_add(struct record_options *options, const struct rule *rule,
 	for (unsigned int i = 0; i < starts->len; i++)
 		record_options_add_event(options, starts->pdata[i], NULL);
 	options->call_graph = CALL_GRAPH_FP;
-	options->all_cgroups |= strcasestr(rule->source->str, "cgroup") != NULL;
 
 	g_ptr_array_extend(starts, others, NULL, NULL);
-	return check_events(rule, known, notes, error) &&
-	       check_fields(rule, starts, tracefs, error);
+	if (!check_events(rule, known, notes, error))
+		return false;
+	/* Cgroups are recorded only for a rule that does not fit without them. */
+	if (check_fields(rule, starts, false, tracefs, NULL))
+		return true;
+	options->all_cgroups = true;
+	return check_fields(rule, starts, true, tracefs, error);
 }

@@ -1,16 +1,11 @@
 #include "profiler/latency/record.h"
 
-#include <fcntl.h>
-#include <signal.h>
-#include <unistd.h>
-
 #include "profiler/capture/bpf/lock_counter.h"
 #include "profiler/capture/self.h"
 #include "profiler/latency/events.h"
 #include "profiler/latency/summed.h"
 #include "profiler/output/terminal.h"
-
-#define PIPE_BYTES (1 << 20)
+#include "profiler/record/live.h"
 
 typedef struct session {
 	const struct latency_job *job;
@@ -20,23 +15,17 @@ typedef struct session {
 	struct target *recorded;
 	bool whole_machine; /* and the target's waits are picked out afterwards */
 	struct lock_counter *counter;
-	struct recorder *recorder;
-	int signal_fd, read_fd;
+	struct live *live;
 } Session;
 
 static void session_clear(struct session *session)
 {
-	/* First, so that the recorder does not wait for a reader. */
-	if (session->read_fd >= 0)
-		close(session->read_fd);
-	g_clear_pointer(&session->recorder, recorder_destroy);
+	g_clear_pointer(&session->live, live_destroy);
 	g_clear_pointer(&session->counter, lock_counter_destroy);
 	g_clear_pointer(&session->options.family, task_family_destroy);
 	g_clear_pointer(&session->options.owners.cpus, g_hash_table_unref);
 	g_clear_pointer(&session->tracefs, tracefs_close);
 	target_clear(&session->wider);
-	if (session->signal_fd >= 0)
-		close(session->signal_fd);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
@@ -60,13 +49,11 @@ static GArray *copy_ids(GArray *ids)
  */
 static bool choose_target(struct session *session, GError **error)
 {
-	static const char *const task_fields[] = { "tid", "@tid", "@pid", "cpu", "@cpu", NULL };
 	const struct latency_job *job = session->job;
 	struct target *target = job->target, *wider = &session->wider;
 
-	session->whole_machine = !rule_is_tied_to(job->rule, task_fields);
-	if (!session->whole_machine &&
-	    (!target->cpu_list || rule_is_tied_to(job->rule, task_fields + 3)))
+	session->whole_machine = !rule_stays_in_task_or_cpu(job->rule);
+	if (!session->whole_machine && (!target->cpu_list || rule_stays_on_cpu(job->rule)))
 		return true;
 
 	session->recorded = wider;
@@ -121,8 +108,8 @@ static bool find_family(struct session *session, bool include_self, GError **err
 	if (kind == TARGET_SYSTEM)
 		return include_self || leave_out_self(session, error);
 	if (kind == TARGET_COMMAND) {
-		pid_t pid = self_global_child(session->tracefs,
-					      recorder_workload(session->recorder)->pid, error);
+		pid_t pid = self_global_child(
+			session->tracefs, recorder_workload(session->live->recorder)->pid, error);
 
 		task_family_add_at_exec(session->options.family, pid,
 					target->no_inherit ? FOLLOW_THREADS : FOLLOW_ALL);
@@ -185,25 +172,14 @@ static bool create_recorder(struct session *session, GError **error)
 	const struct latency_job *job = session->job;
 	struct recorder_setup setup = {
 		.path = job->output,
-		.fd = -1,
-		.live = !job->output,
-		.signal_fd = session->signal_fd,
 		.command_output = job->command_output,
 		.argv = job->argv,
 		.finishing = session->counter ? store_sums : NULL,
 		.context = session->counter,
 	};
-	int ends[2];
 
-	if (!job->output) {
-		if (pipe2(ends, O_CLOEXEC))
-			return fail_errno(error, "cannot make a pipe");
-		fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
-		session->read_fd = ends[0];
-		setup.fd = ends[1];
-	}
-	session->recorder = recorder_create(job->record, session->recorded, &setup, error);
-	return session->recorder;
+	session->live = live_create(job->record, session->recorded, &setup, error);
+	return session->live;
 }
 
 static bool start(struct session *session, GError **error)
@@ -214,69 +190,33 @@ static bool start(struct session *session, GError **error)
 	if (!target_check(job->target, error) ||
 	    !(job->aggregate ? prepare_counter : prepare_events)(session, error))
 		return false;
-	session->signal_fd = stop_signals_open(error);
-	if (session->signal_fd < 0 || !create_recorder(session, error) ||
+	if (!create_recorder(session, error) ||
 	    (session->whole_machine && !find_family(session, include_self, error)))
 		return false;
 
-	const struct workload *workload = recorder_workload(session->recorder);
+	const struct workload *workload = recorder_workload(session->live->recorder);
 
 	if (session->counter &&
 	    !lock_counter_start(session->counter, job->target, workload ? workload->pid : 0, error))
 		return false;
 	if (!workload && !job->record->duration_ns)
 		say("recording until Ctrl-C");
-	recorder_start(session->recorder);
-	return true;
-}
-
-static struct latency *match(struct session *session, GError **error)
-{
-	const struct latency_job *job = session->job;
-	g_autoptr(Recording) recording =
-		job->output ? recording_open(job->output, &job->reading, error)
-			    : recording_open_fd(g_steal_fd(&session->read_fd), "the recording",
-						&job->reading, error);
-
-	if (!recording)
-		return NULL;
-
-	struct latency *latency = latency_read(job->rule, &(struct latency_input){ recording }, 1,
-					       &session->options, error);
-
-	if (latency)
-		say_notes(recording_notes(recording));
-	return latency;
-}
-
-static bool finish(struct session *session, GError **error)
-{
-	bool ok = recorder_wait(session->recorder, error);
-	g_autoptr(GPtrArray) notes = recorder_take_notes(session->recorder);
-
-	if (ok)
-		say_notes(notes);
-	return ok;
+	return live_start(session->live, &job->reading, error);
 }
 
 struct latency *latency_record(const struct latency_job *job, int *status_ret, GError **error)
 {
-	g_auto(Session) session = { job, job->options, .recorded = job->target, .signal_fd = -1,
-				    .read_fd = -1 };
-	g_autoptr(Latency) latency = NULL;
-	g_autoptr(GError) reading = NULL;
+	g_auto(Session) session = { job, job->options, .recorded = job->target };
 
 	if (!start(&session, error))
 		return NULL;
-	if (!job->output)
-		latency = match(&session, &reading);
-	/* A recorder that fails leaves the reader with less to say than it has itself. */
-	if (!finish(&session, error))
+
+	struct latency_input input = { session.live->recording };
+	g_autoptr(Latency) latency = latency_read(job->rule, &input, 1, &session.options, error);
+
+	if (!live_finish(session.live, error))
 		return NULL;
-	*status_ret = recorder_wait_command(session.recorder);
-	if (job->output)
-		return match(&session, error);
-	if (reading)
-		g_propagate_error(error, g_steal_pointer(&reading));
+	say_notes(live_notes(session.live));
+	*status_ret = recorder_wait_command(session.live->recorder);
 	return g_steal_pointer(&latency);
 }

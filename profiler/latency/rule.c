@@ -254,13 +254,24 @@ static bool key_has(char *const *key, const char *const *names)
 	return false;
 }
 
-bool rule_is_tied_to(const struct rule *rule, const char *const *names)
+static bool every_key_has(const struct rule *rule, const char *const *names)
 {
 	for (unsigned int i = 0; i < rule->steps->len; i++) {
 		if (!key_has(rule_step_key(rule, rule->steps->pdata[i]), names))
 			return false;
 	}
 	return true;
+}
+
+bool rule_stays_on_cpu(const struct rule *rule)
+{
+	return every_key_has(rule, (const char *const[]){ "cpu", "@cpu", NULL });
+}
+
+bool rule_stays_in_task_or_cpu(const struct rule *rule)
+{
+	return every_key_has(rule,
+			     (const char *const[]){ "tid", "@tid", "@pid", "cpu", "@cpu", NULL });
 }
 
 bool rule_fits(const struct rule *rule, const struct header *header)

@@ -55,8 +55,9 @@ bool rule_set(struct rule *rule, const char *name, const char *value, const char
 bool rule_check(struct rule *rule, GError **error);
 
 char *const *rule_step_key(const struct rule *rule, const struct step *step);
-/** Whether every key has one of lprof's fields @names, so that no wait leaves that task or CPU. */
-bool rule_is_tied_to(const struct rule *rule, const char *const *names);
+/* Whether every key has the CPU, or the task or the CPU, so that no wait ends in another. */
+bool rule_stays_on_cpu(const struct rule *rule);
+bool rule_stays_in_task_or_cpu(const struct rule *rule);
 /** Whether a recording has a start, an end and every via. */
 bool rule_fits(const struct rule *rule, const struct header *header);
 

@@ -1,0 +1,207 @@
+#include "profiler/record/runs.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profiler/output/terminal.h"
+#include "profiler/output/text.h"
+#include "profiler/record/work.h"
+
+#define RUN_PREFIX "run-"
+#define RUN_SUFFIX ".data"
+#define COMMAND_EXIT_MS 500
+
+struct runs {
+	struct record_job *job;
+	int signal_fd;
+	int fifo_fd; /* the output, if it is a FIFO, which the recorder takes over; else -1 */
+	GHashTable *notes_said;
+	struct work_counter *counter; /* of the current run */
+	double work_done;
+};
+
+/* Every run of --repeat has the same notes. */
+static void say_new_notes(struct runs *runs, struct recorder *recorder)
+{
+	const struct record_job *job = runs->job;
+	g_autoptr(GPtrArray) notes = recorder_take_notes(recorder);
+
+	for (unsigned int i = notes->len; i--;) {
+		if (!g_hash_table_add(runs->notes_said, g_strdup(notes->pdata[i])))
+			g_ptr_array_remove_index(notes, i);
+	}
+	if (!job->quiet)
+		say_notes(notes);
+}
+
+static void say_summary(const struct runs *runs, const struct recorder_stats *stats,
+			const char *path)
+{
+	const struct record_job *job = runs->job;
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	g_string_printf(line, "%s sample%s, %s in %s, %s lost", format_count(stats->samples).text,
+			stats->samples == 1 ? "" : "s", format_size(stats->bytes).text,
+			record_job_to_stdout(job) ? "the pipe" : path,
+			format_count(stats->lost).text);
+	if (stats->lost)
+		g_string_append_printf(line, " (try -m %u)", 4 * stats->ring_pages);
+	g_string_append_printf(line, ", %s throttled", format_count(stats->throttles).text);
+	if (runs->work_done)
+		g_string_append_printf(line, ", work %.15g", runs->work_done);
+	else if (job->work)
+		say("warning: --work found no count in the command's standard output");
+	if (!stats->samples)
+		say("warning: the events never fired in the target, or only where :u, :k, "
+		    "--all-user, --all-kernel or --filter leaves them out; record for longer, or "
+		    "leave out less");
+	say("%s", line->str);
+}
+
+static void count_work(struct header *header, void *context)
+{
+	struct runs *runs = context;
+
+	header->closing->work = runs->work_done = work_counter_total(runs->counter);
+}
+
+static struct recorder *create_recorder(struct runs *runs, const char *path, GError **error)
+{
+	struct record_job *job = runs->job;
+	struct recorder_setup setup = {
+		.path = runs->fifo_fd < 0 ? path : NULL,
+		.fd = runs->fifo_fd,
+		.compression_level = job->compression_level,
+		.signal_fd = runs->signal_fd,
+		.command_output = job->work		      ? WORKLOAD_TO_PIPE
+				  : record_job_to_stdout(job) ? WORKLOAD_TO_STDERR
+							      : WORKLOAD_TO_STDOUT,
+		.argv = job->argv,
+		.finishing = job->work ? count_work : NULL,
+		.context = runs,
+	};
+
+	return recorder_create(&job->options, &job->target, &setup, error);
+}
+
+/* Returns the exit status. */
+static int record_once(struct runs *runs, const char *path, bool *interrupted_ret, GError **error)
+{
+	const struct record_job *job = runs->job;
+	g_autoptr(Recorder) recorder = create_recorder(runs, path, error);
+	g_autoptr(WorkCounter) counter = NULL;
+
+	if (!recorder)
+		return 0;
+	if (job->work)
+		counter = work_counter_create(job->work, recorder_workload(recorder),
+					      record_job_to_stdout(job) ? STDERR_FILENO
+									: STDOUT_FILENO);
+	runs->counter = counter;
+	say_new_notes(runs, recorder);
+	if (!job->quiet && !job->target.command && !job->options.duration_ns &&
+	    isatty(STDERR_FILENO))
+		say("recording; press Ctrl-C to stop");
+	recorder_start(recorder);
+
+	bool recorded = recorder_wait(recorder, error);
+
+	/* A server may run on for days, so the cause cannot wait for its end. */
+	if (!recorded && recorder_command_runs(recorder, 0))
+		say("recording has stopped, but the command runs on: %s", (*error)->message);
+	if (recorded && !job->quiet && recorder_command_runs(recorder, COMMAND_EXIT_MS))
+		say("the recording is finished; waiting for the command to exit (Ctrl-C gives up)");
+
+	int status = recorder_wait_command(recorder);
+
+	*interrupted_ret = recorder_stats(recorder)->signal;
+	if (!recorded)
+		return 0;
+	say_new_notes(runs, recorder);
+	if (!job->quiet)
+		say_summary(runs, recorder_stats(recorder), path);
+	return status;
+}
+
+static uint64_t last_run_in(const char *folder)
+{
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	uint64_t last = 0;
+
+	for (const char *name; dir && (name = g_dir_read_name(dir));) {
+		if (g_str_has_prefix(name, RUN_PREFIX))
+			last = MAX(last, g_ascii_strtoull(name + strlen(RUN_PREFIX), NULL, 10));
+	}
+	return last;
+}
+
+/* A run that failed or was interrupted did other work than the rest, and would skew a diff. */
+static void set_run_aside(const char *path, int status, bool cut_short)
+{
+	g_autofree char *aside = g_strconcat(path, ".old", NULL);
+
+	if (rename(path, aside))
+		return;
+	if (cut_short)
+		say("cut short; this run is now %s, which lprof diff leaves out", aside);
+	else
+		say("the command exited with %d; this run is now %s, which lprof diff leaves out",
+		    status, aside);
+}
+
+static int record_runs(struct runs *runs, GError **error)
+{
+	const struct record_job *job = runs->job;
+	bool interrupted = false;
+	int status = 0;
+
+	if (g_mkdir_with_parents(job->output, 0777))
+		return fail_errno(error, "cannot make the folder %s for --repeat", job->output);
+	for (unsigned int i = 0; i < job->repeat && !status && !interrupted && !*error; i++) {
+		g_autofree char *name = g_strdup_printf(RUN_PREFIX "%03ju" RUN_SUFFIX,
+							(uintmax_t)last_run_in(job->output) + 1);
+		g_autofree char *path = g_build_filename(job->output, name, NULL);
+
+		status = record_once(runs, path, &interrupted, error);
+		if (*error || status || interrupted)
+			set_run_aside(path, status, *error || interrupted);
+	}
+	return status;
+}
+
+/* This waits for a reader, so it must come while Ctrl-C still ends lprof. */
+static bool open_if_fifo(struct runs *runs, GError **error)
+{
+	const struct record_job *job = runs->job;
+	struct stat info;
+
+	if (job->repeat || record_job_to_stdout(job) || stat(job->output, &info) ||
+	    !S_ISFIFO(info.st_mode))
+		return true;
+	runs->fifo_fd = open(job->output, O_WRONLY | O_CLOEXEC);
+	return runs->fifo_fd >= 0 || fail_errno(error, "cannot write %s", job->output);
+}
+
+int record_job_run(struct record_job *job, GError **error)
+{
+	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct runs runs = { job, .fifo_fd = -1, .notes_said = said };
+	sigset_t file_too_large;
+	bool interrupted;
+
+	/* Blocked, it makes a write fail as a full disk would. */
+	sigemptyset(&file_too_large);
+	sigaddset(&file_too_large, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &file_too_large, NULL);
+
+	if (!target_check(&job->target, error) || !open_if_fifo(&runs, error))
+		return 0;
+	runs.signal_fd = stop_signals_open(error);
+	if (runs.signal_fd < 0)
+		return 0;
+	return job->repeat ? record_runs(&runs, error)
+			   : record_once(&runs, job->output, &interrupted, error);
+}
