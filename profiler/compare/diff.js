@@ -1,7 +1,7 @@
 // Two sets of runs. A mean or a difference is [value, low, high].
 /* global FlameGraph, caption, formatAmount, formatCount, formatDuration, formatPercent, heading,
    html, largest, legend, nameButton, noteList, plural, proportion, section, signed, svg, table */
-/* exported diffPage */
+/* exported drawPage */
 
 const SIDES = ["base", "new"];
 const VERDICT_MARKS = { regressed: "▲ ", improved: "▼ ", unconfirmed: "? ", unchanged: "" };
@@ -125,22 +125,22 @@ function sidesSection(diff) {
 function differenceLook({ format, change }) {
 	return {
 		title: "Differential flame graph",
-		width: (frame) => (frame.base + frame.value) / 2,
+		width: (frame) => (frame.baseline + frame.value) / 2,
 		format,
-		paint({ base, value }) {
+		paint({ baseline: base, value }) {
 			const strength = Math.min(1, (1.5 * Math.abs(value - base)) / Math.max(base, value));
 
 			return `color-mix(in srgb, var(--${value > base ? "more" : "less"}) ` +
 				`${proportion(strength || 0)}, var(--neutral))`;
 		},
-		describe: ({ base, value }) => `${format(base)} → ${format(value)} (${change(value - base)})`,
+		describe: ({ baseline: base, value }) => `${format(base)} → ${format(value)} (${change(value - base)})`,
 		legend: [["more", "more in new"], ["neutral", "the same"], ["less", "less in new"]],
 		caption: "Widths are the mean of both sides, and full colour is a factor of three. Colours " +
 			"are raw differences: only the table says which exceed the noise.",
 	};
 }
 
-function diffPage(diff) {
+function drawPage(diff) {
 	const unit = diffUnit(diff);
 	const flame = diff.flame.frames.length > 1 &&
 		new FlameGraph(diff.flame, differenceLook(unit), { locksOnly: diff.byCaller });

@@ -3,6 +3,8 @@
 #include "profiler/compare/diff_words.h"
 #include "profiler/output/html/page.h"
 
+HTML_EMBED(diff_script, HTML_FILE("compare/diff.js"));
+
 struct comparison_page {
 	const struct diff *diff;
 	struct flame *flame;
@@ -63,7 +65,7 @@ static struct json_object *describe_diff(const void *subject, const struct html_
 	diff_explain(diff, explanations);
 	html_add_sentences(notes, explanations);
 	html_add_sentences(warnings, diff->warnings);
-	return HTML_OBJECT({ "page", html_text("diff") }, { "version", html_text(LPROF_VERSION) },
+	return HTML_OBJECT({ "version", html_text(LPROF_VERSION) },
 			   { "normalize", html_text(normalize_names[diff->options.normalize]) },
 			   { "byCaller", json_object_new_boolean(diff_is_by_caller(diff)) },
 			   { "waits", json_object_new_boolean(diff->waits) },
@@ -84,7 +86,9 @@ void html_write_diff(const struct diff *diff, FILE *out)
 	for (unsigned int i = 0; i < diff->stacks->len; i++) {
 		const struct diff_stack *stack = diff->stacks->pdata[i];
 
-		flame_add_path(flame, stack->names, stack->depth, stack->lock_frames, stack->value);
+		flame_add_path(flame, stack->names, stack->depth, stack->lock_frames,
+			       (struct flame_amount){ .value = stack->value[NEW],
+						      .baseline = stack->value[BASE] });
 	}
-	html_page_write(describe_diff, &(struct comparison_page){ diff, flame }, out);
+	html_page_write(diff_script, describe_diff, &(struct comparison_page){ diff, flame }, out);
 }

@@ -10,6 +10,9 @@
 
 #define LOCK_FUNCTIONS_MAX 12
 
+HTML_EMBED(report_script, HTML_FILE("export/callers.js") HTML_FILE("export/timeline.js")
+				  HTML_FILE("latency/latency.js") HTML_FILE("export/report.js"));
+
 /* All that is known of one recording. */
 typedef struct report_page {
 	struct recording *recording;
@@ -210,7 +213,7 @@ static struct json_object *describe_report(const void *subject, const struct htm
 								  start_ns, limits->rows));
 	html_add_sentences(notes, page->report->advice);
 	html_add_sentences(notes, recording_notes(page->recording));
-	return HTML_OBJECT({ "page", html_text("report") }, { "version", html_text(LPROF_VERSION) },
+	return HTML_OBJECT({ "version", html_text(LPROF_VERSION) },
 			   { "recording", describe_recording(page) }, { "notes", notes },
 			   { "folded", json_object_new_boolean(page->folded) },
 			   { "events", events }, { "latencies", latencies },
@@ -270,6 +273,6 @@ bool html_write_report(struct recording *recording, FILE *out, uint64_t *shown, 
 		return false;
 	for (unsigned int i = 0; i < page.report->events->len; i++)
 		*shown += ((struct report_event *)page.report->events->pdata[i])->total.samples;
-	html_page_write(describe_report, &page, out);
+	html_page_write(report_script, describe_report, &page, out);
 	return true;
 }

@@ -1,3 +1,3 @@
-# The assembler embeds the page's sources, so the compiler's dependency files miss them.
-$(BUILD)/profiler/output/html/page.o: \
+# The assembler embeds the pages' sources, so the compiler's dependency files miss them.
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -rl --include='*.c' HTML_EMBED profiler)): \
 	$(shell find profiler -name '*.js' -o -name '*.css' -o -name '*.html')

@@ -75,7 +75,7 @@ void flame_add_entry(struct flame *flame, const struct profile_entry *entry)
 {
 	const struct trace *trace = &entry->trace;
 	unsigned int depth = trace->lock.cut_off ? trace->lock.length : trace->depth;
-	struct flame_amount amount = { entry->samples, .value[1] = entry->period };
+	struct flame_amount amount = { entry->samples, entry->period };
 	struct flame_stack *stack = stack_create(flame, depth + 1, amount);
 
 	if (trace->lock.cut_off)
@@ -93,9 +93,8 @@ void flame_add_entry(struct flame *flame, const struct profile_entry *entry)
 }
 
 void flame_add_path(struct flame *flame, const char *const *names, unsigned int depth,
-		    unsigned int lock_frames, const double values[FLAME_SERIES])
+		    unsigned int lock_frames, struct flame_amount amount)
 {
-	struct flame_amount amount = { .value = { values[0], values[1] } };
 	struct flame_stack *stack = stack_create(flame, depth, amount);
 
 	while (depth--) {
@@ -111,13 +110,13 @@ void flame_add_path(struct flame *flame, const char *const *names, unsigned int 
 void flame_amount_add(struct flame_amount *sum, const struct flame_amount *part)
 {
 	sum->samples += part->samples;
-	sum->value[0] += part->value[0];
-	sum->value[1] += part->value[1];
+	sum->baseline += part->baseline;
+	sum->value += part->value;
 }
 
 double flame_weight(const struct flame_amount *amount)
 {
-	return MAX(amount->value[0], amount->value[1]);
+	return MAX(amount->baseline, amount->value);
 }
 
 static struct flame_node *node_create(struct flame_tree *tree, struct flame_node *parent)

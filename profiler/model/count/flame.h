@@ -6,9 +6,6 @@
 
 #include "profiler/model/count/profile.h"
 
-/* How many values a graph can set side by side. */
-#define FLAME_SERIES 2
-
 enum flame_kind {
 	FLAME_USER,
 	FLAME_KERNEL,
@@ -17,7 +14,7 @@ enum flame_kind {
 	FLAME_LOCK,
 };
 
-/* The strings are interned. The root has none, and a diff has no @dso. */
+/* The strings are interned. The root has none, and a path has no @dso. */
 struct flame_name {
 	const char *symbol, *dso;
 	enum flame_kind kind;
@@ -25,7 +22,8 @@ struct flame_name {
 
 struct flame_amount {
 	uint64_t samples;
-	double value[FLAME_SERIES]; /* of one profile, the period is the last */
+	double value;	 /* of a profile, the period */
+	double baseline; /* what @value is set against, or 0 */
 };
 
 struct flame_node {
@@ -52,10 +50,9 @@ void flame_destroy(struct flame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_destroy)
 
 void flame_add_entry(struct flame *flame, const struct profile_entry *entry);
-/** Adds a path of interned @names, leaf first, of which the first @lock_frames are its lock part.
- */
+/** Adds a path of interned @names, leaf first. The first @lock_frames are its lock part. */
 void flame_add_path(struct flame *flame, const char *const *names, unsigned int depth,
-		    unsigned int lock_frames, const double values[FLAME_SERIES]);
+		    unsigned int lock_frames, struct flame_amount amount);
 
 /** A tree in which at most @limit nodes, the root apart, weigh more than the threshold. */
 struct flame_tree *flame_tree_create(struct flame *flame, unsigned int limit);
@@ -63,5 +60,5 @@ void flame_tree_destroy(struct flame_tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlameTree, flame_tree_destroy)
 
 void flame_amount_add(struct flame_amount *sum, const struct flame_amount *part);
-/** The larger of the values. No node weighs more than its parent. */
+/** The larger of value and baseline. No node weighs more than its parent. */
 double flame_weight(const struct flame_amount *amount);

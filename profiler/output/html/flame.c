@@ -28,8 +28,8 @@ static void write_frame(struct writer *writer, const struct flame_node *node)
 
 	json_object_array_add(writer->frames,
 			      HTML_NUMBERS(node->depth, symbol, dso, node->name.kind, all->samples,
-					   all->value[0], all->value[1], locks->samples,
-					   locks->value[0], locks->value[1]));
+					   all->baseline, all->value, locks->samples,
+					   locks->baseline, locks->value));
 }
 
 /* Small children are summed, so that they do not pass for their parent's own time. */

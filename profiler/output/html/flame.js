@@ -16,10 +16,11 @@ function flameTree({ names, frames, smallName }, locksOnly) {
 	const path = [];
 
 	for (const [depth, symbol, dso, kind, ...amounts] of frames) {
-		const [samples, base, value] = amounts.slice(locksOnly ? 3 : 0);
+		const [samples, baseline, value] = amounts.slice(locksOnly ? 3 : 0);
 		const parent = path[depth - 1];
 		const frame = {
-			symbol: depth ? names[symbol] : "all", dso: names[dso], depth, samples, base, value, parent,
+			symbol: depth ? names[symbol] : "all", dso: names[dso], depth, parent,
+			samples, baseline, value,
 			kind: names[symbol] === smallName ? "small" : FRAME_KINDS[kind],
 			inLock: FRAME_KINDS[kind] === "lock",
 			children: [],

@@ -4,23 +4,11 @@
 #define SENTENCES_MAX 200
 #define TEXT_CHARACTERS_MAX 600
 
-/* scripts/make/html.mk makes this file depend on the page's sources. */
-#define SOURCE(name) ".incbin \"profiler/" name "\"\n"
-#define EMBED(name, sources) \
-	__asm__(".pushsection .rodata\n" #name ":\n" sources ".byte 0\n.popsection")
-
-#pragma GCC visibility push(hidden)
-extern const char page_markup[], page_style[], page_script[];
-#pragma GCC visibility pop
-
-EMBED(page_markup, SOURCE("output/html/page.html"));
-EMBED(page_style, SOURCE("output/html/page.css"));
-/* clang-format off */
-EMBED(page_script, SOURCE("output/html/dom.js") SOURCE("output/html/format.js")
-		   SOURCE("export/callers.js") SOURCE("output/html/flame.js")
-		   SOURCE("export/timeline.js") SOURCE("latency/latency.js")
-		   SOURCE("compare/diff.js") SOURCE("output/html/main.js"));
-/* clang-format on */
+HTML_EMBED(page_markup, HTML_FILE("output/html/page.html"));
+HTML_EMBED(page_style, HTML_FILE("output/html/page.css"));
+HTML_EMBED(page_library, HTML_FILE("output/html/dom.js") HTML_FILE("output/html/format.js")
+				 HTML_FILE("output/html/flame.js"));
+HTML_EMBED(page_start, HTML_FILE("output/html/main.js"));
 
 struct json_object *html_text(const char *text)
 {
@@ -73,8 +61,9 @@ struct json_object *html_numbers(const double *numbers, size_t count)
 	return array;
 }
 
-static GString *page_create(struct json_object *data)
+static GString *page_create(const char *script, struct json_object *data)
 {
+	g_autofree char *scripts = g_strconcat(page_library, script, page_start, NULL);
 	GString *page = g_string_new(page_markup);
 	const char *json = json_object_to_json_string_ext(data, JSON_C_TO_STRING_NOSLASHESCAPE);
 	g_autoptr(GString) inert = g_string_new(NULL);
@@ -87,19 +76,20 @@ static GString *page_create(struct json_object *data)
 			g_string_append_c(inert, *json);
 	}
 	g_string_replace(page, "@STYLE@", page_style, 1);
-	g_string_replace(page, "@SCRIPT@", page_script, 1);
+	g_string_replace(page, "@SCRIPT@", scripts, 1);
 	g_string_replace(page, "@DATA@", inert->str, 1);
 	json_object_put(data);
 	return page;
 }
 
-void html_page_write(struct json_object *(*describe)(const void *, const struct html_limits *),
+void html_page_write(const char *script,
+		     struct json_object *(*describe)(const void *, const struct html_limits *),
 		     const void *subject, FILE *out)
 {
 	struct html_limits limits = { .rows = 1000, .frames = 30000, .cells = 70000 };
 
 	for (;; limits.rows /= 2, limits.frames /= 2, limits.cells /= 2) {
-		g_autoptr(GString) page = page_create(describe(subject, &limits));
+		g_autoptr(GString) page = page_create(script, describe(subject, &limits));
 
 		if (page->len <= PAGE_BYTES_MAX || limits.rows == 1) {
 			fwrite(page->str, 1, page->len, out);

@@ -1,4 +1,4 @@
-/* What the report page and the diff page share: the file around their data, and its size limit. */
+/* What all pages share: the file around their data, and its size limit. */
 #pragma once
 
 #include "profiler/model/count/flame.h"
@@ -12,11 +12,19 @@ struct html_limits {
 	unsigned int cells;  /* of the timelines */
 };
 
-/**
- * Writes a page around what @describe returns, which is the data that html/main.js draws. While
- * the file would be too large, @describe is called again with lower limits.
+/* Defines the string @name from files below profiler/: HTML_EMBED(name, HTML_FILE("a/b.js") ...).
  */
-void html_page_write(struct json_object *(*describe)(const void *, const struct html_limits *),
+#define HTML_FILE(path) ".incbin \"profiler/" path "\"\n"
+#define HTML_EMBED(name, files)                                                     \
+	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection"); \
+	extern const char name[] __attribute__((visibility("hidden")))
+
+/**
+ * Writes a page around the data that @describe returns, which goes to the drawPage() of @script.
+ * While the file would be too large, @describe is called again with lower limits.
+ */
+void html_page_write(const char *script,
+		     struct json_object *(*describe)(const void *, const struct html_limits *),
 		     const void *subject, FILE *out);
 
 /** Untrusted text, escaped as for a terminal and cut to a length that a page can show. */

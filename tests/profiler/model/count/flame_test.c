@@ -2,24 +2,22 @@
 
 #include <criterion/criterion.h>
 
-#include "profiler/compare/diff.h"
-
 #define DEPTH_MAX 6
 
 static struct flame *random_flame(GRand *random)
 {
 	static const char *const names[] = { "a", "b", "c" };
-	g_autofree struct diff_stack *stack = g_malloc(sizeof(*stack) + DEPTH_MAX * sizeof(char *));
 	struct flame *flame = flame_create();
 
 	for (int count = g_rand_int_range(random, 1, 200); count--;) {
-		stack->depth = g_rand_int_range(random, 1, DEPTH_MAX + 1);
-		stack->lock_frames = g_rand_int_range(random, 0, stack->depth);
-		for (int side = 0; side < SIDES; side++)
-			stack->value[side] = g_rand_int_range(random, 0, 9);
-		for (unsigned int i = 0; i < stack->depth; i++)
-			stack->names[i] = names[g_rand_int_range(random, 0, G_N_ELEMENTS(names))];
-		flame_add_path(flame, stack->names, stack->depth, stack->lock_frames, stack->value);
+		unsigned int depth = g_rand_int_range(random, 1, DEPTH_MAX + 1);
+		struct flame_amount amount = { .value = g_rand_int_range(random, 0, 9) };
+		const char *path[DEPTH_MAX];
+
+		amount.baseline = g_rand_int_range(random, 0, 9);
+		for (unsigned int i = 0; i < depth; i++)
+			path[i] = names[g_rand_int_range(random, 0, G_N_ELEMENTS(names))];
+		flame_add_path(flame, path, depth, g_rand_int_range(random, 0, depth), amount);
 	}
 	return flame;
 }
@@ -31,10 +29,8 @@ static unsigned int check_heavy(const struct flame_node *whole, const struct fla
 	unsigned int count = 0;
 
 	cr_assert(pruned);
-	for (int side = 0; side < SIDES; side++) {
-		cr_assert_eq(whole->amount.value[side], pruned->amount.value[side]);
-		cr_assert_eq(whole->locks.value[side], pruned->locks.value[side]);
-	}
+	cr_assert_arr_eq(&whole->amount, &pruned->amount, sizeof(whole->amount));
+	cr_assert_arr_eq(&whole->locks, &pruned->locks, sizeof(whole->locks));
 	for (const struct flame_node *child = whole->child; child; child = child->sibling) {
 		const struct flame_node *twin = pruned->child;
 
