@@ -1,10 +1,6 @@
-#include <fnmatch.h>
-
 #include "profiler/capture/ftrace/run.h"
 #include "profiler/cmd/target.h"
 #include "profiler/output/text.h"
-
-#define MODULE_MARK ":mod:"
 
 enum {
 	OPTION_TRACER = 0x100,
@@ -202,47 +198,6 @@ static const struct argp parser = {
 	children,
 };
 
-/* A line is "function" or "function [module]". */
-static bool line_matches(const char *line, char **globs)
-{
-	g_auto(GStrv) words = g_strsplit_set(line, "[]", 3);
-
-	/* The kernel keeps placeholders for weak functions that were overridden. */
-	if (!words[0] || g_str_has_prefix(line, "__ftrace_invalid_address__"))
-		return false;
-	g_strchomp(words[0]);
-	for (; *globs; globs++) {
-		const char *mod = strstr(*globs, MODULE_MARK);
-		g_autofree char *function =
-			g_strndup(*globs, mod ? (size_t)(mod - *globs) : strlen(*globs));
-
-		if (!fnmatch(function, words[0], 0) &&
-		    (!mod || (words[1] && !fnmatch(mod + strlen(MODULE_MARK), words[1], 0))))
-			return true;
-	}
-	return false;
-}
-
-static bool list_functions(const char *glob, GError **error)
-{
-	g_auto(GStrv) globs = g_strsplit(glob, ",", -1);
-	g_autoptr(Tracefs) tracefs = tracefs_open(error);
-	g_autofree char *text = tracefs ? ftrace_functions(tracefs, error) : NULL;
-	bool any = false;
-
-	if (!text)
-		return false;
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		if (line_matches(line, globs)) {
-			g_autofree char *safe = text_safe(line);
-
-			puts(safe);
-			any = true;
-		}
-	}
-	return any || fail(error, "no function that can be traced matches '%s'", glob);
-}
-
 static int run(int argc, char **argv, GError **error)
 {
 	g_auto(Arguments) arguments = { .options.tracer = TRACER_DEFAULT };
@@ -250,7 +205,7 @@ static int run(int argc, char **argv, GError **error)
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
 	if (!arguments.list)
 		return ftrace_run(&arguments.options, &arguments.target, error);
-	list_functions(arguments.list, error);
+	ftrace_list(arguments.list, error);
 	return 0;
 }
 

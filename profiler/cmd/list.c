@@ -1,25 +1,6 @@
-#include <errno.h>
-#include <fnmatch.h>
-
-#include "profiler/capture/event_spec.h"
+#include "profiler/capture/event_list.h"
 #include "profiler/cmd/command.h"
 #include "profiler/output/terminal.h"
-
-enum kind {
-	HARDWARE,
-	CACHE,
-	SOFTWARE,
-	TRACEPOINT,
-	KINDS
-};
-
-/* Each kind's name, and perf's word for it. */
-static const char *const kind_names[KINDS][2] = {
-	[HARDWARE] = { "hardware", "hw" },
-	[CACHE] = { "cache", "hwcache" },
-	[SOFTWARE] = { "software", "sw" },
-	[TRACEPOINT] = { "tracepoint", "tracepoint" },
-};
 
 enum {
 	OPTION_RAW_DUMP = 0x100
@@ -28,8 +9,6 @@ enum {
 struct listing {
 	char **words; /* NULL lists everything */
 	bool names_only;
-	struct table *table;
-	unsigned int count;
 };
 
 static const struct argp_option options[] = {
@@ -63,132 +42,37 @@ static const struct argp parser = {
 	"  lprof list futex",
 };
 
-static enum kind kind_named(const char *word)
+static void add_row(void *table, const char *name, const char *kind, const char *alias)
 {
-	enum kind kind = 0;
-
-	while (kind < KINDS && g_ascii_strcasecmp(word, kind_names[kind][0]) &&
-	       g_ascii_strcasecmp(word, kind_names[kind][1]))
-		kind++;
-	return kind;
+	table_cell(table, name);
+	table_cell(table, kind);
+	table_cell(table, alias ?: "");
 }
 
-static bool word_matches(const char *word, enum kind kind, const char *name)
+static void print_name(void *context G_GNUC_UNUSED, const char *name,
+		       const char *kind G_GNUC_UNUSED, const char *alias G_GNUC_UNUSED)
 {
-	if (kind_named(word) != KINDS)
-		return kind_named(word) == kind;
-	return strpbrk(word, "*?[") ? !fnmatch(word, name, FNM_CASEFOLD) : !!strcasestr(name, word);
-}
+	g_autofree char *safe = text_safe(name);
 
-static bool is_wanted(const struct listing *listing, enum kind kind, const char *name)
-{
-	for (char **word = listing->words; name && word && *word; word++) {
-		if (word_matches(*word, kind, name))
-			return true;
-	}
-	return !listing->words;
-}
-
-static bool may_want_tracepoints(const struct listing *listing)
-{
-	for (char **word = listing->words; word && *word; word++) {
-		if (kind_named(*word) >= TRACEPOINT)
-			return true;
-	}
-	return !listing->words;
-}
-
-static void add(struct listing *listing, enum kind kind, const char *name, const char *alias)
-{
-	listing->count++;
-	if (listing->names_only) {
-		g_autofree char *safe = text_safe(name);
-
-		puts(safe);
-		return;
-	}
-	table_cell(listing->table, name);
-	table_cell(listing->table, kind_names[kind][0]);
-	table_cell(listing->table, alias ?: "");
-}
-
-/* A user who may not open any event is still told of the software ones, which all kernels have. */
-static bool is_supported(const struct generic_event *event)
-{
-	struct perf_event_attr attr = perf_event_dummy();
-
-	attr.type = event->type;
-	attr.config = event->config;
-	return perf_event_accepted(attr, 0, -1) ||
-	       (event->type == PERF_TYPE_SOFTWARE && errno != ENOENT);
-}
-
-static void add_generic(struct listing *listing)
-{
-	for (const struct generic_event *event = generic_events; event->name; event++) {
-		enum kind kind = event->type == PERF_TYPE_HARDWARE   ? HARDWARE
-				 : event->type == PERF_TYPE_HW_CACHE ? CACHE
-								     : SOFTWARE;
-
-		if ((is_wanted(listing, kind, event->name) ||
-		     is_wanted(listing, kind, event->alias)) &&
-		    is_supported(event))
-			add(listing, kind, event->name, event->alias);
-	}
-}
-
-static bool add_tracepoints(struct listing *listing, GError **error)
-{
-	g_autoptr(Tracefs) tracefs = tracefs_open(error);
-
-	if (!tracefs)
-		return false;
-
-	g_autoptr(GPtrArray) names = tracepoint_names(tracefs, "*:*");
-
-	for (unsigned int i = 0; i < names->len; i++) {
-		if (is_wanted(listing, TRACEPOINT, names->pdata[i]))
-			add(listing, TRACEPOINT, names->pdata[i], NULL);
-	}
-	return true;
-}
-
-static void explain_nothing(const struct listing *listing, GError **error)
-{
-	g_autofree char *words = g_strjoinv("' or '", listing->words);
-	bool only_counters = true;
-
-	for (char **word = listing->words; *word; word++)
-		only_counters &= kind_named(*word) <= CACHE;
-	if (only_counters)
-		fail(error, "no hardware counter can be opened here, as in many virtual machines; "
-			    "'lprof list sw' shows the timers");
-	else
-		fail(error, "no event on this machine matches '%s'; 'lprof list' shows all", words);
+	puts(safe);
 }
 
 static int run(int argc, char **argv, GError **error)
 {
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(Table) table = table_create();
-	g_autoptr(GError) no_tracefs = NULL;
-	struct listing listing = { .table = table };
+	struct table_style style = terminal_style();
+	struct listing listing = { 0 };
 
 	argp_parse(&parser, argc, argv, 0, NULL, &listing);
 	table_column(table, "Event", 0);
 	table_column(table, "Kind", 0);
 	table_column(table, "Alias", 0);
-	add_generic(&listing);
-	if (may_want_tracepoints(&listing) && !add_tracepoints(&listing, &no_tracefs) &&
-	    listing.count)
-		say("warning: tracepoints are left out: %s", no_tracefs->message);
-
-	if (!listing.count && no_tracefs) {
-		g_propagate_error(error, g_steal_pointer(&no_tracefs));
-	} else if (!listing.count) {
-		explain_nothing(&listing, error);
-	} else if (!listing.names_only) {
-		struct table_style style = terminal_style();
-
+	if (!event_list(listing.words, listing.names_only ? print_name : add_row, table, notes,
+			error))
+		return 0;
+	say_notes(notes);
+	if (!listing.names_only) {
 		terminal_page();
 		table_print(table, &style, stdout);
 	}

@@ -1,6 +1,7 @@
 #include "profiler/capture/ftrace/run.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 /* Waiting on the trace itself would put the kernel's work of waking lprof into the trace. */
 #define IDLE_MS 10
 #define UPDATE_US 50000
+#define MODULE_MARK ":mod:"
 
 enum phase {
 	TRACING,
@@ -185,4 +187,45 @@ int ftrace_run(const struct ftrace_options *options, struct target *target, GErr
 
 	close(run.signal_fd);
 	return status;
+}
+
+/* A line is "function" or "function [module]". */
+static bool line_matches(const char *line, char **globs)
+{
+	g_auto(GStrv) words = g_strsplit_set(line, "[]", 3);
+
+	/* The kernel keeps placeholders for weak functions that were overridden. */
+	if (!words[0] || g_str_has_prefix(line, "__ftrace_invalid_address__"))
+		return false;
+	g_strchomp(words[0]);
+	for (; *globs; globs++) {
+		const char *mod = strstr(*globs, MODULE_MARK);
+		g_autofree char *function =
+			g_strndup(*globs, mod ? (size_t)(mod - *globs) : strlen(*globs));
+
+		if (!fnmatch(function, words[0], 0) &&
+		    (!mod || (words[1] && !fnmatch(mod + strlen(MODULE_MARK), words[1], 0))))
+			return true;
+	}
+	return false;
+}
+
+bool ftrace_list(const char *glob, GError **error)
+{
+	g_auto(GStrv) globs = g_strsplit(glob, ",", -1);
+	g_autoptr(Tracefs) tracefs = tracefs_open(error);
+	g_autofree char *text = tracefs ? ftrace_functions(tracefs, error) : NULL;
+	bool any = false;
+
+	if (!text)
+		return false;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		if (line_matches(line, globs)) {
+			g_autofree char *safe = text_safe(line);
+
+			puts(safe);
+			any = true;
+		}
+	}
+	return any || fail(error, "no function that can be traced matches '%s'", glob);
 }
