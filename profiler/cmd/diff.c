@@ -25,7 +25,7 @@ struct arguments {
 	struct input *input;
 	const char *paths[SIDES];
 	struct symbol_options symbols[SIDES];
-	struct diff_options options;
+	struct compare_options options;
 	enum format format;
 	bool limited, fail_on_regression;
 	double points;
@@ -200,9 +200,9 @@ static const struct argp parser = {
 	.children = children,
 };
 
-static struct diff_input side_input(const struct arguments *arguments, enum side side)
+static struct set_input side_input(const struct arguments *arguments, enum side side)
 {
-	struct diff_input input = { arguments->paths[side], arguments->input->options };
+	struct set_input input = { arguments->paths[side], arguments->input->options };
 	const struct symbol_options *own = &arguments->symbols[side];
 	struct symbol_options *symbols = &input.reading.symbols;
 
@@ -214,7 +214,7 @@ static struct diff_input side_input(const struct arguments *arguments, enum side
 	return input;
 }
 
-static void print_diff(const struct diff *diff, enum format format)
+static void print_diff(const struct study *diff, enum format format)
 {
 	struct table_style style = terminal_style();
 
@@ -243,7 +243,7 @@ static void print_diff(const struct diff *diff, enum format format)
 	}
 }
 
-static int judge(const struct diff *diff, double points, GError **error)
+static int judge(const struct study *diff, double points, GError **error)
 {
 	if (diff->unjudged) {
 		fail(error, "cannot judge: %s", diff->unjudged);
@@ -267,9 +267,9 @@ static int run_diff(int argc, char **argv, GError **error)
 
 	argp_parse(&parser, argc, argv, 0, NULL, &arguments);
 
-	struct diff_input inputs[SIDES] = { side_input(&arguments, BASE),
-					    side_input(&arguments, NEW) };
-	g_autoptr(Diff) diff = diff_load(inputs, &arguments.options, notes, error);
+	struct set_input inputs[SIDES] = { side_input(&arguments, BASE),
+					   side_input(&arguments, NEW) };
+	g_autoptr(Study) diff = study_load(inputs, &arguments.options, notes, error);
 
 	if (!diff)
 		return arguments.fail_on_regression ? EXIT_CANNOT_JUDGE : 0;

@@ -5,10 +5,10 @@
 #include "profiler/output/json.h"
 #include "profiler/output/table.h"
 
-void diff_print_table(const struct diff *diff, const struct table_style *style, FILE *out);
-void diff_print_markdown(const struct diff *diff, FILE *out);
-void diff_print_csv(const struct diff *diff, FILE *out);
-/** @diff was made with diff_options.stacks. */
-void html_write_diff(const struct diff *diff, FILE *out);
+void diff_print_table(const struct study *diff, const struct table_style *style, FILE *out);
+void diff_print_markdown(const struct study *diff, FILE *out);
+void diff_print_csv(const struct study *diff, FILE *out);
+/** @diff was made with compare_options.stacks. */
+void html_write_diff(const struct study *diff, FILE *out);
 /** The caller releases it. */
-struct json_object *diff_json(const struct diff *diff);
+struct json_object *diff_json(const struct study *diff);

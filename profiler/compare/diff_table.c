@@ -48,9 +48,9 @@ static struct number_text format_share(double share)
 	return share ? format_text("%.*f%%", decimals(100 * share), 100 * share) : format_text("-");
 }
 
-static struct number_text format_ratio(const struct diff_row *row)
+static struct number_text format_ratio(const struct study_row *row)
 {
-	double base = row->test.mean[BASE].value, new = row->test.mean[NEW].value;
+	double base = row->test.sets[BASE].mean.value, new = row->test.sets[NEW].mean.value;
 
 	if (!base || !new)
 		return format_text("%s", new ? "new" : base ? "gone" : "-");
@@ -73,37 +73,37 @@ static const char *plural(unsigned int count)
 	return count == 1 ? "" : "s";
 }
 
-static char *describe_runs(const struct diff *diff, enum side s)
+static char *describe_runs(const struct study *diff, enum side s)
 {
-	const struct diff_side *side = &diff->sides[s];
-	const char *each = side->runs > 1 ? " each" : "";
+	const struct run_set *side = diff->sets[s];
+	const char *each = side->runs->len > 1 ? " each" : "";
 
 	if (!side->boots_known)
-		return g_strdup_printf("%u of %s%s, boot unknown", side->runs,
+		return g_strdup_printf("%u of %s%s, boot unknown", side->runs->len,
 				       format_duration(side->duration_ns).text, each);
-	if (s == NEW && diff->design.same_boot)
-		return g_strdup_printf("%u of %s%s, in the same boot", side->runs,
+	if (s == NEW && design_has_one_boot(&diff->design))
+		return g_strdup_printf("%u of %s%s, in the same boot", side->runs->len,
 				       format_duration(side->duration_ns).text, each);
-	return g_strdup_printf("%u of %s%s, in %u boot%s", side->runs,
-			       format_duration(side->duration_ns).text, each, side->boots,
-			       plural(side->boots));
+	return g_strdup_printf("%u of %s%s, in %u boot%s", side->runs->len,
+			       format_duration(side->duration_ns).text, each, side->design.boots,
+			       plural(side->design.boots));
 }
 
-static char *describe_samples(const struct diff *diff, enum side s)
+static char *describe_samples(const struct study *diff, enum side s)
 {
-	return g_strdup_printf("%s a run%s", format_count(llround(diff->sides[s].samples)).text,
+	return g_strdup_printf("%s a run%s", format_count(llround(diff->sets[s]->samples)).text,
 			       diff->waits ? "" : ", not idle");
 }
 
-static char *describe_gaps(const struct diff *diff, enum side s)
+static char *describe_gaps(const struct study *diff, enum side s)
 {
-	return g_strdup_printf("%.1f%% cut off, %.1f%% lost", 100 * diff->sides[s].cut_off,
-			       100 * diff->sides[s].lost);
+	return g_strdup_printf("%.1f%% cut off, %.1f%% lost", 100 * diff->sets[s]->cut_off,
+			       100 * diff->sets[s]->lost);
 }
 
-static char *describe_throughput(const struct diff *diff, enum side s)
+static char *describe_throughput(const struct study *diff, enum side s)
 {
-	double throughput = diff->sides[s].throughput, base = diff->sides[BASE].throughput;
+	double throughput = diff->sets[s]->throughput, base = diff->sets[BASE]->throughput;
 
 	if (!throughput)
 		return NULL;
@@ -112,18 +112,18 @@ static char *describe_throughput(const struct diff *diff, enum side s)
 						: "");
 }
 
-static struct table *header_table(const struct diff *diff)
+static struct table *header_table(const struct study *diff)
 {
 	const struct {
 		const char *title;
-		char *(*describe)(const struct diff *diff, enum side s);
+		char *(*describe)(const struct study *diff, enum side s);
 	} figures[] = {
 		{ "runs", describe_runs },
 		{ diff->waits ? "waits" : "samples", describe_samples },
 		{ "missing", describe_gaps },
 		{ "throughput", describe_throughput },
 	};
-	const struct diff_side *base = &diff->sides[BASE], *new = &diff->sides[NEW];
+	const struct run_set *base = diff->sets[BASE], *new = diff->sets[NEW];
 	struct table *table = table_create();
 
 	table_column(table, "", 0);
@@ -135,7 +135,7 @@ static struct table *header_table(const struct diff *diff)
 
 		/* These two are long, and matter only to tell the sides apart. */
 		if (!same || (fact != FACT_BUILD && fact != FACT_MACHINE))
-			add_pair(table, diff_fact_names[fact], base->facts[fact], new->facts[fact]);
+			add_pair(table, fact_names[fact], base->facts[fact], new->facts[fact]);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
 		g_autofree char *base_text = figures[i].describe(diff, BASE);
@@ -148,12 +148,12 @@ static struct table *header_table(const struct diff *diff)
 
 /* The rows of the comparison. */
 
-static double largest_mean(const struct diff_row *row)
+static double largest_mean(const struct study_row *row)
 {
-	return fmax(row->test.mean[BASE].value, row->test.mean[NEW].value);
+	return fmax(row->test.sets[BASE].mean.value, row->test.sets[NEW].mean.value);
 }
 
-static struct scale change_scale(const struct diff *diff)
+static struct scale change_scale(const struct study *diff)
 {
 	double largest = largest_mean(diff->total);
 
@@ -162,7 +162,7 @@ static struct scale change_scale(const struct diff *diff)
 	for (unsigned int i = 0; i < diff->rows->len; i++)
 		largest = fmax(largest, largest_mean(diff->rows->pdata[i]));
 	/* The largest may take four digits, so that the small ones keep theirs. */
-	return choose_scale(largest / 10, diff->sides[BASE].in_ns);
+	return choose_scale(largest / 10, diff->sets[BASE]->in_ns);
 }
 
 static void add_change(struct table *table, const struct estimate *change, double divisor)
@@ -183,7 +183,7 @@ static enum colour verdict_colour(const struct comparison *test)
 						   : COLOUR_DIM;
 }
 
-static void add_row(struct table *table, const struct diff *diff, const struct diff_row *row,
+static void add_row(struct table *table, const struct study *diff, const struct study_row *row,
 		    double divisor, bool times)
 {
 	bool per_operation = diff->options.normalize == NORMALIZE_WORK;
@@ -191,24 +191,25 @@ static void add_row(struct table *table, const struct diff *diff, const struct d
 	table_cell(table, diff_verdict(&row->test).text);
 	table_colour(table, verdict_colour(&row->test));
 	for (int s = 0; s < SIDES; s++)
-		table_cell(table, format_share(row->share[s]).text);
+		table_cell(table, format_share(row->cells[s].share).text);
 	for (int s = 0; times && s < SIDES; s++)
-		table_cell(table,
-			   format_amount(per_operation ? row->test.mean[s].value : row->amount[s],
-					 diff->sides[s].in_ns)
-				   .text);
+		table_cell(table, format_amount(per_operation ? row->test.sets[s].mean.value
+							      : row->cells[s].amount,
+						diff->sets[s]->in_ns)
+					  .text);
 	add_change(table, &row->test.difference, divisor);
 	table_cell(table, format_ratio(row).text);
 
-	if (!row->symbol)
-		table_cell(table, DIFF_TOTAL_NAME);
-	else if (g_str_has_prefix(row->dso, "[kernel.") && strcmp(row->symbol, UNKNOWN_NAME) != 0)
-		table_cell(table, row->symbol);
+	if (!row->name.symbol)
+		table_cell(table, TOTAL_NAME);
+	else if (g_str_has_prefix(row->name.dso, "[kernel.") &&
+		 strcmp(row->name.symbol, UNKNOWN_NAME) != 0)
+		table_cell(table, row->name.symbol);
 	else
-		table_cellf(table, "%s in %s", row->symbol, row->dso);
+		table_cellf(table, "%s in %s", row->name.symbol, row->name.dso);
 }
 
-static struct table *rows_table(const struct diff *diff, bool times)
+static struct table *rows_table(const struct study *diff, bool times)
 {
 	bool per_operation = diff->options.normalize == NORMALIZE_WORK;
 	struct scale scale = change_scale(diff);
@@ -224,11 +225,11 @@ static struct table *rows_table(const struct diff *diff, bool times)
 	table_column(table, format_text("Change%s%s", *scale.name ? ", " : "", scale.name).text,
 		     COLUMN_NUMBER);
 	table_column(table, "Ratio", COLUMN_NUMBER);
-	table_column(table, diff_is_by_caller(diff) ? "Lock caller" : "Function", COLUMN_SHRINK);
+	table_column(table, diff->options.lock_parent ? "Lock caller" : "Function", COLUMN_SHRINK);
 
 	add_row(table, diff, diff->total, scale.divisor, times);
 	for (unsigned int i = 0; i < diff->rows->len; i++) {
-		if (diff_shows(diff, diff->rows->pdata[i]))
+		if (study_shows(diff, diff->rows->pdata[i]))
 			add_row(table, diff, diff->rows->pdata[i], scale.divisor, times);
 	}
 	return table;
@@ -254,7 +255,7 @@ static void print_wrapped(const char *sentence, unsigned int width, FILE *out)
 	fputc('\n', out);
 }
 
-static GPtrArray *labelled_warnings(const struct diff *diff)
+static GPtrArray *labelled_warnings(const struct study *diff)
 {
 	GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
 
@@ -263,7 +264,7 @@ static GPtrArray *labelled_warnings(const struct diff *diff)
 	return sentences;
 }
 
-static GPtrArray *explanations(const struct diff *diff)
+static GPtrArray *explanations(const struct study *diff)
 {
 	GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
 
@@ -279,7 +280,7 @@ static void print_sentences(const GPtrArray *sentences, unsigned int width, FILE
 		print_wrapped(sentences->pdata[i], width, out);
 }
 
-void diff_print_table(const struct diff *diff, const struct table_style *style, FILE *out)
+void diff_print_table(const struct study *diff, const struct table_style *style, FILE *out)
 {
 	struct table_style page = { style->width ?: PAGE_WIDTH, style->colour };
 	/* On a narrow terminal, names matter more than times. */
@@ -309,7 +310,7 @@ static void print_markdown_sentences(const char *title, const GPtrArray *sentenc
 	table_print_markdown(table, out);
 }
 
-void diff_print_markdown(const struct diff *diff, FILE *out)
+void diff_print_markdown(const struct study *diff, FILE *out)
 {
 	g_autoptr(Table) header = header_table(diff), rows = rows_table(diff, true);
 	g_autoptr(GPtrArray) notes = explanations(diff);

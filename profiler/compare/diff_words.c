@@ -2,30 +2,32 @@
 
 #include <math.h>
 
+#include "profiler/compare/rename.h"
+
 struct tally {
 	unsigned int verdicts[VERDICT_UNCHANGED + 1]; /* but for the open ones */
 	unsigned int open, hidden;
 };
 
-static struct tally count_rows(const struct diff *diff)
+static struct tally count_rows(const struct study *diff)
 {
 	struct tally tally = { 0 };
 
 	for (unsigned int i = 0; i < diff->rows->len; i++) {
-		const struct diff_row *row = diff->rows->pdata[i];
+		const struct study_row *row = diff->rows->pdata[i];
 
 		if (comparison_is_open(&row->test))
 			tally.open++;
 		else
 			tally.verdicts[row->test.verdict]++;
-		tally.hidden += !diff_shows(diff, row);
+		tally.hidden += !study_shows(diff, row);
 	}
 	return tally;
 }
 
-char *diff_summary(const struct diff *diff)
+char *diff_summary(const struct study *diff)
 {
-	const char *rows = diff_is_by_caller(diff) ? "Lock callers" : "Functions";
+	const char *rows = diff->options.lock_parent ? "Lock callers" : "Functions";
 	struct tally tally = count_rows(diff);
 	GString *text = g_string_new(NULL);
 
@@ -45,9 +47,9 @@ char *diff_summary(const struct diff *diff)
 	return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-static void explain_rename(const struct diff_rename *rename, GPtrArray *sentences)
+static void explain_rename(const struct rename *rename, GPtrArray *sentences)
 {
-	const char *from = rename->from->symbol, *to = rename->to->symbol;
+	const char *from = rename->from->name.symbol, *to = rename->to->name.symbol;
 	g_autofree char *alias = g_strconcat(from, "=", to, NULL);
 	g_autofree char *quoted = g_shell_quote(alias);
 	bool plain = !alias[strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:=")];
@@ -59,7 +61,7 @@ static void explain_rename(const struct diff_rename *rename, GPtrArray *sentence
 		 plain ? alias : quoted);
 }
 
-static const char *tested(const struct diff *diff)
+static const char *tested(const struct study *diff)
 {
 	if (diff->options.normalize == NORMALIZE_TIME)
 		return "the time in a run";
@@ -69,13 +71,14 @@ static const char *tested(const struct diff *diff)
 			   : "the share of non-idle time";
 }
 
-void diff_explain(const struct diff *diff, GPtrArray *sentences)
+void diff_explain(const struct study *diff, GPtrArray *sentences)
 {
-	const char *repeats = diff->design.same_boot ? "runs" : "boots";
+	const char *repeats = design_has_one_boot(&diff->design) ? "runs" : "boots";
+	g_autoptr(GArray) renames = renames_find(diff);
 	struct tally tally = count_rows(diff);
 
-	for (unsigned int i = 0; i < diff->renames->len; i++)
-		explain_rename(&g_array_index(diff->renames, struct diff_rename, i), sentences);
+	for (unsigned int i = 0; i < renames->len; i++)
+		explain_rename(&g_array_index(renames, struct rename, i), sentences);
 	for (unsigned int i = 0; i < diff->notes->len; i++)
 		note_add(sentences, "%s", (const char *)diff->notes->pdata[i]);
 

@@ -1,5 +1,7 @@
 #include "profiler/compare/keys.h"
 
+#include <stdint.h>
+
 #include "symbols/name.h"
 
 const char *stable_name(const char *symbol)
@@ -87,14 +89,14 @@ double weights_get(GHashTable *weights, const char *name)
 
 static guint stack_hash(gconstpointer key)
 {
-	const struct diff_stack *stack = key;
+	const struct stack *stack = key;
 
 	return hash_names(stack->names, stack->depth);
 }
 
 static gboolean stack_equal(gconstpointer left, gconstpointer right)
 {
-	const struct diff_stack *a = left, *b = right;
+	const struct stack *a = left, *b = right;
 
 	return a->depth == b->depth && a->lock_frames == b->lock_frames &&
 	       !memcmp(a->names, b->names, a->depth * sizeof(*a->names));
@@ -105,18 +107,18 @@ GHashTable *stacks_create(void)
 	return g_hash_table_new_full(stack_hash, stack_equal, g_free, NULL);
 }
 
-struct diff_stack *stack_create(unsigned int depth, unsigned int lock_frames)
+struct stack *stack_create(unsigned int depth, unsigned int lock_frames)
 {
-	struct diff_stack *stack = g_malloc0(sizeof(*stack) + depth * sizeof(*stack->names));
+	struct stack *stack = g_malloc0(sizeof(*stack) + depth * sizeof(*stack->names));
 
 	stack->depth = depth;
 	stack->lock_frames = lock_frames;
 	return stack;
 }
 
-struct diff_stack *stacks_intern(GHashTable *stacks, struct diff_stack *stack)
+struct stack *stacks_intern(GHashTable *stacks, struct stack *stack)
 {
-	struct diff_stack *known = g_hash_table_lookup(stacks, stack);
+	struct stack *known = g_hash_table_lookup(stacks, stack);
 
 	if (known) {
 		g_free(stack);
@@ -124,4 +126,20 @@ struct diff_stack *stacks_intern(GHashTable *stacks, struct diff_stack *stack)
 	}
 	g_hash_table_add(stacks, stack);
 	return stack;
+}
+
+static gint by_names(gconstpointer left, gconstpointer right)
+{
+	const struct stack *a = left, *b = right;
+
+	for (unsigned int i = 0; i < MIN(a->depth, b->depth); i++) {
+		if (a->names[i] != b->names[i])
+			return strcmp(a->names[i], b->names[i]);
+	}
+	return (int)(a->depth - b->depth) ?: (int)(a->lock_frames - b->lock_frames);
+}
+
+GList *stacks_list(GHashTable *stacks)
+{
+	return g_list_sort(g_hash_table_get_keys(stacks), by_names);
 }

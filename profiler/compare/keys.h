@@ -1,7 +1,7 @@
 /* The names by which rows and stacks match across builds, and the tables that hold them. */
 #pragma once
 
-#include "profiler/compare/diff.h"
+#include <glib.h>
 
 /** @symbol without what differs between two builds of one function, interned. */
 const char *stable_name(const char *symbol);
@@ -25,9 +25,19 @@ GHashTable *weights_create(void);
 void weights_add(GHashTable *weights, const char *name, double weight);
 double weights_get(GHashTable *weights, const char *name);
 
-/** A set that owns its struct diff_stack. */
+/* One call path, by the names that rows have. A cut-off one ends in CUT_OFF_NAME. */
+struct stack {
+	double amount;
+	unsigned int lock_frames; /* how many of the first @names are its lock part */
+	unsigned int depth;
+	const char *names[]; /* leaf first */
+};
+
+/** A set that owns its struct stack. */
 GHashTable *stacks_create(void);
-/** Its values are 0, and its names are for the caller to fill. */
-struct diff_stack *stack_create(unsigned int depth, unsigned int lock_frames);
+/** Its amount is 0, and its names are for the caller to fill. */
+struct stack *stack_create(unsigned int depth, unsigned int lock_frames);
 /** Takes over @stack, and returns the one in @stacks that has its names. */
-struct diff_stack *stacks_intern(GHashTable *stacks, struct diff_stack *stack);
+struct stack *stacks_intern(GHashTable *stacks, struct stack *stack);
+/** Its stacks in order of their names, which does not depend on addresses. Free the list alone. */
+GList *stacks_list(GHashTable *stacks);

@@ -11,7 +11,7 @@ struct job {
 	enum side side;
 	const char *path;
 	struct recording_options reading;
-	struct diff_run *run;
+	struct run *run;
 	GError *error;
 };
 
@@ -63,11 +63,11 @@ static void job_clear(gpointer data)
 {
 	struct job *job = data;
 
-	g_clear_pointer(&job->run, diff_run_destroy);
+	g_clear_pointer(&job->run, run_destroy);
 	g_clear_error(&job->error);
 }
 
-static bool add_jobs(GArray *jobs, enum side side, const struct diff_input *input,
+static bool add_jobs(GArray *jobs, enum side side, const struct set_input *input,
 		     const char *kallsyms, GError **error)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -87,10 +87,10 @@ static void run_job(gpointer data, gpointer options)
 {
 	struct job *job = data;
 
-	job->run = diff_run_read(job->path, &job->reading, options, &job->error);
+	job->run = run_read(job->path, &job->reading, options, &job->error);
 }
 
-static void run_jobs(GArray *jobs, unsigned int threads, const struct diff_options *options)
+static void run_jobs(GArray *jobs, unsigned int threads, const struct compare_options *options)
 {
 	unsigned int readers = MIN(threads, jobs->len);
 	GThreadPool *pool = g_thread_pool_new(run_job, (void *)options, readers, true, NULL);
@@ -124,13 +124,14 @@ static void fail_job(const struct job *job, const char *kallsyms, GError **error
 	g_set_error_literal(error, job->error->domain, job->error->code, message->str);
 }
 
-static struct diff *compare_jobs(GArray *jobs, const struct diff_input inputs[SIDES],
-				 const struct diff_options *options, GPtrArray *notes,
-				 GError **error)
+static struct study *compare_jobs(GArray *jobs, const struct set_input inputs[SIDES],
+				  const struct compare_options *options, GPtrArray *notes,
+				  GError **error)
 {
-	g_autoptr(GPtrArray) base = g_ptr_array_new(), new = g_ptr_array_new();
-	GPtrArray *const runs[SIDES] = { base, new };
+	g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)set_destroy);
 
+	for (int s = 0; s < SIDES; s++)
+		g_ptr_array_add(sets, set_create(inputs[s].path, side_names[s]));
 	for (unsigned int i = 0; i < jobs->len; i++) {
 		struct job *job = &g_array_index(jobs, struct job, i);
 
@@ -138,16 +139,16 @@ static struct diff *compare_jobs(GArray *jobs, const struct diff_input inputs[SI
 			fail_job(job, inputs[job->side].reading.symbols.kallsyms, error);
 			return NULL;
 		}
-		g_ptr_array_add(runs[job->side], job->run);
 		for (unsigned int n = 0; n < job->run->notes->len; n++)
 			note_add(notes, "%s", (const char *)job->run->notes->pdata[n]);
+		g_ptr_array_add(((struct run_set *)sets->pdata[job->side])->runs,
+				g_steal_pointer(&job->run));
 	}
-	return diff_create((const char *[]){ inputs[BASE].path, inputs[NEW].path }, runs, options,
-			   error);
+	return study_create(sets, options, error);
 }
 
-struct diff *diff_load(const struct diff_input inputs[SIDES], const struct diff_options *options,
-		       GPtrArray *notes, GError **error)
+struct study *study_load(const struct set_input inputs[SIDES],
+			 const struct compare_options *options, GPtrArray *notes, GError **error)
 {
 	const char *base_kallsyms = inputs[BASE].reading.symbols.kallsyms;
 	const char *new_kallsyms = inputs[NEW].reading.symbols.kallsyms;
@@ -163,7 +164,7 @@ struct diff *diff_load(const struct diff_input inputs[SIDES], const struct diff_
 		return NULL;
 	run_jobs(jobs, inputs[BASE].reading.jobs ?: g_get_num_processors(), options);
 
-	struct diff *diff = compare_jobs(jobs, inputs, options, notes, error);
+	struct study *diff = compare_jobs(jobs, inputs, options, notes, error);
 	const struct filter *filter = &inputs[BASE].reading.filter;
 
 	if (diff && !diff->rows->len && (filter->symbols || filter->dsos))

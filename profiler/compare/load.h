@@ -2,9 +2,8 @@
 #pragma once
 
 #include "profiler/compare/diff.h"
-#include "profiler/model/recording.h"
 
-struct diff_input {
+struct set_input {
 	const char *path; /* a recording, or a folder of runs */
 	struct recording_options reading;
 };
@@ -13,5 +12,5 @@ struct diff_input {
  * Reads and compares. The result, the notes of the recordings that are added to @notes, and which
  * error is given do not depend on the number of threads.
  */
-struct diff *diff_load(const struct diff_input inputs[SIDES], const struct diff_options *options,
-		       GPtrArray *notes, GError **error);
+struct study *study_load(const struct set_input inputs[SIDES],
+			 const struct compare_options *options, GPtrArray *notes, GError **error);

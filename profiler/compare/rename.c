@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "profiler/compare/keys.h"
-
 /* A function has been left if it keeps under this part of its share. */
 #define LEFT_BEHIND 0.1
 /* Fewer samples than this, over a side's runs, come and go by chance. */
@@ -18,35 +16,37 @@
 #define CANDIDATES_MAX 100
 
 struct pairing {
-	struct diff_rename rename;
+	struct rename rename;
 	double score;
 };
 
-static double side_count(const struct diff *diff, const struct diff_row *row, enum side s)
+static double side_count(const struct study *diff, const struct study_row *row, enum side s)
 {
 	double count = 0;
 
-	for (unsigned int i = 0; i < diff->sides[s].runs; i++)
-		count += row->test.runs[s][i].count;
+	for (unsigned int i = 0; i < diff->sets[s]->runs->len; i++)
+		count += row->test.sets[s].runs[i].count;
 	return count;
 }
 
 static gint by_share(gconstpointer left, gconstpointer right, gpointer side)
 {
-	const struct diff_row *a = *(void *const *)left, *b = *(void *const *)right;
+	const struct study_row *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return compare_numbers(b->share[GPOINTER_TO_INT(side)], a->share[GPOINTER_TO_INT(side)]);
+	return compare_numbers(b->cells[GPOINTER_TO_INT(side)].share,
+			       a->cells[GPOINTER_TO_INT(side)].share);
 }
 
 /* The functions that are, near enough, on side @s alone. */
-static GPtrArray *find_candidates(const struct diff *diff, enum side s)
+static GPtrArray *find_candidates(const struct study *diff, enum side s)
 {
 	GPtrArray *rows = g_ptr_array_new();
 
 	for (unsigned int i = 0; i < diff->rows->len; i++) {
-		struct diff_row *row = diff->rows->pdata[i];
+		struct study_row *row = diff->rows->pdata[i];
 
-		if (*row->symbol != '[' && row->share[!s] <= LEFT_BEHIND * row->share[s] &&
+		if (*row->name.symbol != '[' &&
+		    row->cells[!s].share <= LEFT_BEHIND * row->cells[s].share &&
 		    side_count(diff, row, s) >= COUNT_MIN)
 			g_ptr_array_add(rows, row);
 	}
@@ -71,9 +71,9 @@ static double weights_total(GHashTable *weights)
  * The part of their time that two functions have from the same callers. One that calls the other
  * agrees too: that is how a function looks when a build starts or stops inlining it.
  */
-static double agreement(const struct diff_row *from, const struct diff_row *to)
+static double agreement(const struct study_row *from, const struct study_row *to)
 {
-	GHashTable *before = from->callers[BASE], *after = to->callers[NEW];
+	GHashTable *before = from->cells[BASE].callers, *after = to->cells[NEW].callers;
 	double before_total = weights_total(before), after_total = weights_total(after), common = 0;
 	GHashTableIter iter;
 	gpointer name, weight;
@@ -83,8 +83,8 @@ static double agreement(const struct diff_row *from, const struct diff_row *to)
 		common += fmin(*(double *)weight * after_total,
 			       weights_get(after, name) * before_total);
 	return fmax(common / before_total / after_total,
-		    fmax(weights_get(before, to->symbol) / before_total,
-			 weights_get(after, from->symbol) / after_total));
+		    fmax(weights_get(before, to->name.symbol) / before_total,
+			 weights_get(after, from->name.symbol) / after_total));
 }
 
 /* The part of two names' words that they share: 0.8 for close_fd and file_close_fd. */
@@ -103,26 +103,27 @@ static double likeness(const char *a, const char *b)
 	return total ? 2.0 * shared / total : 0;
 }
 
-static bool pair_up(const struct diff *diff, const struct diff_row *from, const struct diff_row *to,
-		    struct pairing *ret)
+static bool pair_up(const struct study *diff, const struct study_row *from,
+		    const struct study_row *to, struct pairing *ret)
 {
-	double distance = fabs(log(to->share[NEW] / from->share[BASE]));
-	double alike = likeness(from->symbol, to->symbol);
-	bool chains = g_hash_table_size(from->callers[BASE]) && g_hash_table_size(to->callers[NEW]);
+	double distance = fabs(log(to->cells[NEW].share / from->cells[BASE].share));
+	double alike = likeness(from->name.symbol, to->name.symbol);
+	bool chains = g_hash_table_size(from->cells[BASE].callers) &&
+		      g_hash_table_size(to->cells[NEW].callers);
 	double agreed = chains ? agreement(from, to) : 0;
 
 	*ret = (struct pairing){ { from, to, .likely = chains }, agreed + alike - distance / 10 };
-	if (from->symbol == to->symbol)
+	if (from->name.symbol == to->name.symbol)
 		return false;
 	if (chains)
 		return agreed >= AGREEMENT_MIN;
-	if (from->dso != to->dso)
+	if (from->name.dso != to->name.dso)
 		return false;
 	if (alike >= LIKENESS_MIN)
 		return distance <= log(SIZE_FACTOR_ALIKE);
 	/* Size alone is a weak hint, and none at all where both sides ran the same kernel. */
 	return distance <= log(SIZE_FACTOR) &&
-	       !(diff->design.same_boot && g_str_has_prefix(to->dso, "[kernel."));
+	       !(design_has_one_boot(&diff->design) && g_str_has_prefix(to->name.dso, "[kernel."));
 }
 
 static gint by_score(gconstpointer left, gconstpointer right)
@@ -132,8 +133,13 @@ static gint by_score(gconstpointer left, gconstpointer right)
 	return b->rename.likely - a->rename.likely ?: compare_numbers(b->score, a->score);
 }
 
-void renames_find(struct diff *diff)
+GArray *renames_find(const struct study *diff)
 {
+	GArray *renames = g_array_new(false, false, sizeof(struct rename));
+
+	if (!diff->options.lock_parent)
+		return renames;
+
 	g_autoptr(GPtrArray) left = find_candidates(diff, BASE);
 	g_autoptr(GPtrArray) entered = find_candidates(diff, NEW);
 	g_autoptr(GArray) pairings = g_array_new(false, false, sizeof(struct pairing));
@@ -149,13 +155,14 @@ void renames_find(struct diff *diff)
 	g_array_sort(pairings, by_score);
 
 	for (unsigned int i = 0; i < pairings->len; i++) {
-		struct diff_rename *rename = &g_array_index(pairings, struct pairing, i).rename;
+		struct rename *rename = &g_array_index(pairings, struct pairing, i).rename;
 
 		if (g_hash_table_contains(taken, rename->from) ||
 		    g_hash_table_contains(taken, rename->to))
 			continue;
 		g_hash_table_add(taken, (void *)rename->from);
 		g_hash_table_add(taken, (void *)rename->to);
-		g_array_append_vals(diff->renames, rename, 1);
+		g_array_append_vals(renames, rename, 1);
 	}
+	return renames;
 }

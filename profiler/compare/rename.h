@@ -3,5 +3,10 @@
 
 #include "profiler/compare/diff.h"
 
-/** Fills in @diff's renames from its judged rows. */
-void renames_find(struct diff *diff);
+struct rename {
+	const struct study_row *from, *to;
+	bool likely; /* the outer frames agree; otherwise the chains are too short to tell */
+};
+
+/** An array of struct rename, which is empty unless the rows are lock callers. */
+GArray *renames_find(const struct study *diff);

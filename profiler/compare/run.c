@@ -9,9 +9,9 @@
 #include "profiler/perfdata/event_kind.h"
 
 struct reader {
-	struct diff_run *run;
+	struct run *run;
 	struct recording *recording;
-	const struct diff_options *options;
+	const struct compare_options *options;
 	struct filter filter;	  /* of rows, by their stable names */
 	GHashTable *stable_names; /* spares most frames the lock that interning takes */
 	bool saw_kernel;
@@ -34,14 +34,14 @@ static void series_destroy(gpointer data)
 	g_free(series);
 }
 
-void diff_run_destroy(struct diff_run *run)
+void run_destroy(struct run *run)
 {
 	g_ptr_array_unref(run->series);
 	g_ptr_array_unref(run->notes);
 	g_free(run);
 }
 
-static struct series *series_add(struct diff_run *run, const char *name)
+static struct series *series_add(struct run *run, const char *name)
 {
 	struct series *series = g_new0(struct series, 1);
 
@@ -52,7 +52,7 @@ static struct series *series_add(struct diff_run *run, const char *name)
 	return series;
 }
 
-static struct series *series_find(const struct diff_run *run, const char *name)
+static struct series *series_find(const struct run *run, const char *name)
 {
 	for (unsigned int i = 0; i < run->series->len; i++) {
 		struct series *series = run->series->pdata[i];
@@ -91,13 +91,13 @@ static void add_stack(struct reader *reader, struct series *series, const struct
 		      double amount)
 {
 	unsigned int known = trace->lock.cut_off ? trace->lock.length : trace->depth;
-	struct diff_stack *stack = stack_create(known + trace->lock.cut_off, trace->lock.length);
+	struct stack *stack = stack_create(known + trace->lock.cut_off, trace->lock.length);
 
 	for (unsigned int i = 0; i < known; i++)
 		stack->names[i] = reader_name(reader, trace->frames[i]->symbol);
 	if (trace->lock.cut_off)
 		stack->names[known] = g_intern_static_string(CUT_OFF_NAME);
-	stacks_intern(series->stacks, stack)->value[0] += amount;
+	stacks_intern(series->stacks, stack)->amount += amount;
 }
 
 static void add_entry(struct reader *reader, struct series *series,
@@ -204,7 +204,7 @@ static bool read_samples(struct reader *reader, GError **error)
 		.chains = reader->options->stacks ? CHAIN_FULL : CHAIN_LOCK_PARENT,
 	};
 	g_autoptr(Profile) profile = profile_read(reader->recording, &needs, error);
-	struct diff_run *run = reader->run;
+	struct run *run = reader->run;
 	struct profile_entry entry;
 
 	if (!profile)
@@ -283,7 +283,7 @@ static bool read_waits(struct reader *reader, GError **error)
 
 /* Only waits need time order, and only the header tells. A pipe cannot be opened twice. */
 static struct recording *open_run(const char *path, struct recording_options options,
-				  const struct diff_options *diff, GError **error)
+				  const struct compare_options *diff, GError **error)
 {
 	options.lock_time_only = diff->lock_parent && !diff->stacks;
 	options.ordered = !strcmp(path, "-") ||
@@ -306,7 +306,7 @@ static void describe_run(struct reader *reader)
 	const struct recording_stats *stats = recording_stats(reader->recording);
 	struct kernel *kernel = reader->saw_kernel ? recording_kernel(reader->recording) : NULL;
 	const GPtrArray *notes = recording_notes(reader->recording);
-	struct diff_run *run = reader->run;
+	struct run *run = reader->run;
 
 	if (header->identity && header->identity->boot_id && *header->identity->boot_id)
 		run->boot_id = g_intern_string(header->identity->boot_id);
@@ -322,8 +322,8 @@ static void describe_run(struct reader *reader)
 		note_add(run->notes, "%s", (const char *)notes->pdata[i]);
 }
 
-struct diff_run *diff_run_read(const char *path, const struct recording_options *reading,
-			       const struct diff_options *options, GError **error)
+struct run *run_read(const char *path, const struct recording_options *reading,
+		     const struct compare_options *options, GError **error)
 {
 	g_autoptr(Recording) recording = open_run(path, *reading, options, error);
 
@@ -331,7 +331,7 @@ struct diff_run *diff_run_read(const char *path, const struct recording_options 
 		return NULL;
 
 	g_autoptr(GHashTable) stable_names = g_hash_table_new(NULL, NULL);
-	g_autoptr(DiffRun) run = g_new0(struct diff_run, 1);
+	g_autoptr(Run) run = g_new0(struct run, 1);
 	g_autoptr(GHashTable) symbols = stable_names_of(reading->filter.symbols, options->aliases);
 	struct filter filter = { .dsos = reading->filter.dsos, .symbols = symbols };
 	struct reader reader = { run, recording, options, filter, stable_names };

@@ -2,10 +2,29 @@
 #pragma once
 
 #include "profiler/compare/keys.h"
+#include "profiler/compare/options.h"
+#include "profiler/compare/statistics.h"
 #include "profiler/model/recording.h"
 
 /* The event name under which lock waits are compared. */
 #define LOCK_WAITS_NAME "lock-waits"
+
+/* What the header of a comparison sets side by side. */
+enum fact {
+	FACT_RELEASE,
+	FACT_BUILD,
+	FACT_COMPILER,
+	FACT_PREEMPTION,
+	FACT_MACHINE,
+	FACT_CPUS,
+	FACT_EVENT,
+	FACT_RATE,
+	FACT_DEPTH,
+	FACTS,
+};
+
+/* "kernel", "build", "compiler", ...: each is a title and a JSON field. */
+extern const char *const fact_names[FACTS];
 
 struct run_row {
 	struct row_name name;
@@ -23,11 +42,11 @@ struct series {
 	struct observation locks;
 	double cut_off;	    /* lock samples or waits without a caller */
 	GHashTable *rows;   /* set of struct run_row */
-	GHashTable *stacks; /* as stacks_create(), with amounts in value[0] */
+	GHashTable *stacks; /* as stacks_create() */
 };
 
 /* Its strings are interned. */
-typedef struct diff_run {
+typedef struct run {
 	const char *path;
 	const char *boot_id;		/* NULL if unknown */
 	const char *facts[FACTS];	/* but for the event and its rate */
@@ -39,19 +58,13 @@ typedef struct diff_run {
 	bool kernel_unnamed; /* it has kernel samples, and no symbols for them */
 	GPtrArray *series;   /* struct series, at least one, in the recording's order */
 	GPtrArray *notes;
-} DiffRun;
+} Run;
 
 /**
  * Reads the recording at @path, for @options->event or else for every event. It gives lock waits
  * if it has them and nothing but tracepoints besides. Any thread may call it.
  */
-struct diff_run *diff_run_read(const char *path, const struct recording_options *reading,
-			       const struct diff_options *options, GError **error);
-void diff_run_destroy(struct diff_run *run);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiffRun, diff_run_destroy)
-
-/* A run, and the series of it that is compared. */
-struct chosen {
-	const struct diff_run *run;
-	const struct series *series;
-};
+struct run *run_read(const char *path, const struct recording_options *reading,
+		     const struct compare_options *options, GError **error);
+void run_destroy(struct run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_destroy)

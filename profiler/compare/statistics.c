@@ -15,7 +15,7 @@
 #define MISS_RATE 0.2
 
 /*
- * One side of a row, in logarithms. Its units are what varies independently: boots where it has
+ * One set of a row, in logarithms. Its units are what varies independently: boots where it has
  * several, and otherwise runs.
  */
 struct moments {
@@ -32,17 +32,19 @@ struct variance {
 struct row {
 	struct comparison *result;
 	size_t index;
-	double count; /* mean of a run, over both sides */
+	double count; /* mean of a run, over all sets */
 	double pseudo_value;
-	struct moments sides[SIDES];
+	struct moments *sets;
+	double change, squares; /* in logarithms, over all sets */
+	double least_counting, mean_counting;
 	struct variance prior; /* of similar rows */
 };
 
 struct family {
 	const struct design *design;
-	unsigned int units[SIDES];
-	unsigned int degrees;	     /* that a row's own units give */
-	double boot_variance[SIDES]; /* what is assumed of each side's mean */
+	unsigned int fewest_units;
+	unsigned int degrees; /* that a row's own units give */
+	double boot_variance; /* what is assumed of a boot */
 	struct student_level alone, strictest, power;
 };
 
@@ -58,15 +60,39 @@ static double square(double x)
 	return x * x;
 }
 
+bool design_has_one_boot(const struct design *design)
+{
+	for (unsigned int s = 0; s < design->count; s++) {
+		if (design->sets[s].boot_id != design->sets[0].boot_id)
+			return false;
+	}
+	return design->sets[0].boot_id;
+}
+
 bool design_is_single(const struct design *design)
 {
-	return design->sides[BASE].runs < 2 || design->sides[NEW].runs < 2;
+	for (unsigned int s = 0; s < design->count; s++) {
+		if (design->sets[s].runs < 2)
+			return true;
+	}
+	return false;
 }
 
 bool design_assumes_boot_noise(const struct design *design)
 {
-	return !design->same_boot &&
-	       (design->sides[BASE].boots < 2 || design->sides[NEW].boots < 2);
+	for (unsigned int s = 0; s < design->count; s++) {
+		if (design->sets[s].boots < 2)
+			return !design_has_one_boot(design);
+	}
+	return false;
+}
+
+/* What a set's mean adds to the rise of the least-squares line: of two sets, -1 and 1. */
+static double set_weight(const struct design *design, unsigned int s)
+{
+	double n = design->count;
+
+	return (2 * s - (n - 1)) * 6 / (n * (n + 1));
 }
 
 const char *verdict_name(enum verdict verdict)
@@ -81,9 +107,9 @@ const char *verdict_name(enum verdict verdict)
 	return names[verdict];
 }
 
-static unsigned int side_units(const struct design_side *side)
+static unsigned int set_units(const struct design_set *set)
 {
-	return side->boots > 1 ? side->boots : side->runs;
+	return set->boots > 1 ? set->boots : set->runs;
 }
 
 /* Poisson's 1 / n, kept finite for an absent row. */
@@ -92,20 +118,20 @@ static double counting_variance(double count)
 	return 1 / (count + 1);
 }
 
-static struct moments side_moments(const struct design_side *side, const struct observation *runs,
-				   double pseudo_value)
+static struct moments set_moments(const struct design_set *set, const struct observation *runs,
+				  double pseudo_value)
 {
-	unsigned int count = side_units(side);
+	unsigned int count = set_units(set);
 	struct unit {
 		double runs, sum, counting;
 	} *units = g_new0(struct unit, count);
 	struct moments moments = { 0 };
 
-	for (unsigned int i = 0; i < side->runs; i++) {
-		struct unit *unit = &units[side->boots > 1 ? side->boot[i] : i];
+	for (unsigned int i = 0; i < set->runs; i++) {
+		struct unit *unit = &units[set->boots > 1 ? set->boot[i] : i];
 
 		unit->runs++;
-		unit->sum += log(runs[i].amount / side->divisor[i] + pseudo_value);
+		unit->sum += log(runs[i].amount / set->divisor[i] + pseudo_value);
 		unit->counting += counting_variance(runs[i].count);
 	}
 	for (unsigned int i = 0; i < count; i++) {
@@ -122,38 +148,39 @@ static void measure_row(const struct design *design, struct row *row)
 {
 	struct comparison *result = row->result;
 	struct observation sum = { 0 };
-	double coarsest = 0;
+	double coarsest = 0, runs = 0;
 
-	for (int s = 0; s < SIDES; s++) {
-		const struct design_side *side = &design->sides[s];
+	for (unsigned int s = 0; s < design->count; s++) {
+		const struct design_set *set = &design->sets[s];
 		double divisors = 0;
 
-		for (unsigned int i = 0; i < side->runs; i++) {
-			const struct observation *run = &result->runs[s][i];
+		for (unsigned int i = 0; i < set->runs; i++) {
+			const struct observation *run = &result->sets[s].runs[i];
 
 			observation_add(&sum, *run);
-			divisors += side->divisor[i];
-			result->mean[s].value += run->amount / side->divisor[i] / side->runs;
+			divisors += set->divisor[i];
+			result->sets[s].mean.value += run->amount / set->divisor[i] / set->runs;
 		}
-		coarsest = fmax(coarsest, side->runs / divisors);
+		coarsest = fmax(coarsest, set->runs / divisors);
+		runs += set->runs;
 	}
-	row->count = sum.count / (design->sides[BASE].runs + design->sides[NEW].runs);
+	row->count = sum.count / runs;
 	row->pseudo_value = PSEUDO_COUNT * coarsest * (sum.amount ? sum.amount / sum.count : 1);
-	for (int s = 0; s < SIDES; s++)
-		row->sides[s] = side_moments(&design->sides[s], result->runs[s], row->pseudo_value);
-}
-
-static double both_squares(const struct row *row)
-{
-	return row->sides[BASE].squares + row->sides[NEW].squares;
+	row->least_counting = INFINITY;
+	for (unsigned int s = 0; s < design->count; s++) {
+		row->sets[s] =
+			set_moments(&design->sets[s], result->sets[s].runs, row->pseudo_value);
+		row->change += set_weight(design, s) * row->sets[s].mean;
+		row->squares += row->sets[s].squares;
+		row->least_counting = fmin(row->least_counting, row->sets[s].counting);
+		row->mean_counting += row->sets[s].counting / design->count;
+	}
 }
 
 /* Runs that happen to count alike would otherwise give the logarithm of nothing. */
 static double log_variance(const struct family *family, const struct row *row)
 {
-	double least = fmin(row->sides[BASE].counting, row->sides[NEW].counting);
-
-	return log(fmax(both_squares(row) / family->degrees, least));
+	return log(fmax(row->squares / family->degrees, row->least_counting));
 }
 
 /*
@@ -226,19 +253,23 @@ static struct variance moderate(const struct row *row, double squares, unsigned 
 
 static struct variance pooled_variance(const struct family *family, const struct row *row)
 {
-	return moderate(row, both_squares(row), family->degrees,
-			(row->sides[BASE].counting + row->sides[NEW].counting) / 2);
+	return moderate(row, row->squares, family->degrees, row->mean_counting);
 }
 
 static struct uncertainty difference_uncertainty(const struct family *family, const struct row *row)
 {
 	struct uncertainty ret = { .measured = pooled_variance(family, row) };
+	double scale = 0;
 
-	ret.measured.value *= 1.0 / family->units[BASE] + 1.0 / family->units[NEW];
-	for (int s = 0; s < SIDES; s++) {
-		ret.counting += row->sides[s].counting / family->units[s];
-		ret.assumed += family->boot_variance[s];
+	for (unsigned int s = 0; s < family->design->count; s++) {
+		const struct design_set *set = &family->design->sets[s];
+		double weight = square(set_weight(family->design, s));
+
+		scale += weight / set_units(set);
+		ret.counting += weight * row->sets[s].counting / set_units(set);
+		ret.assumed += weight * family->boot_variance / set->boots;
 	}
+	ret.measured.value *= scale;
 	return ret;
 }
 
@@ -275,20 +306,15 @@ static double detectable_change(struct family *family, const struct uncertainty 
 	return margin(of, &family->strictest) + margin(of, &family->power);
 }
 
-static double log_change(const struct row *row)
+static void estimate_set(struct family *family, const struct row *row, unsigned int s)
 {
-	return row->sides[NEW].mean - row->sides[BASE].mean;
-}
-
-static void estimate_side(struct family *family, const struct row *row, enum side s)
-{
-	const struct moments *side = &row->sides[s];
-	struct estimate *mean = &row->result->mean[s];
-	unsigned int units = family->units[s];
+	const struct moments *set = &row->sets[s];
+	struct estimate *mean = &row->result->sets[s].mean;
+	unsigned int units = set_units(&family->design->sets[s]);
 	struct uncertainty uncertainty = {
-		.measured = moderate(row, side->squares, units - 1, side->counting),
-		.counting = side->counting / units,
-		.assumed = family->boot_variance[s],
+		.measured = moderate(row, set->squares, units - 1, set->counting),
+		.counting = set->counting / units,
+		.assumed = family->boot_variance / family->design->sets[s].boots,
 	};
 
 	uncertainty.measured.value /= units;
@@ -303,15 +329,15 @@ static void estimate_side(struct family *family, const struct row *row, enum sid
 		mean->high = fmin(mean->high, 1);
 }
 
-/* The sides' intervals are lopsided, so each bound combines the two halves that face it. */
-static struct estimate estimate_difference(const struct estimate *base, const struct estimate *new)
+/* The sets' intervals are lopsided, so each bound combines the two halves that face it. */
+static struct estimate estimate_difference(const struct estimate *from, const struct estimate *to)
 {
-	double value = new->value - base->value;
+	double value = to->value - from->value;
 
 	return (struct estimate){
 		value,
-		value - hypot(new->value - new->low, base->high - base->value),
-		value + hypot(new->high - new->value, base->value - base->low),
+		value - hypot(to->value - to->low, from->high - from->value),
+		value + hypot(to->high - to->value, from->value - from->low),
 	};
 }
 
@@ -319,11 +345,12 @@ static void test_row(struct family *family, const struct row *row)
 {
 	struct uncertainty uncertainty = difference_uncertainty(family, row);
 	struct comparison *result = row->result;
+	unsigned int last = family->design->count - 1;
 
-	estimate_side(family, row, BASE);
-	estimate_side(family, row, NEW);
-	result->difference = estimate_difference(&result->mean[BASE], &result->mean[NEW]);
-	result->p_value = p_value(&uncertainty, log_change(row));
+	for (unsigned int s = 0; s <= last; s++)
+		estimate_set(family, row, s);
+	result->difference = estimate_difference(&result->sets[0].mean, &result->sets[last].mean);
+	result->p_value = p_value(&uncertainty, row->change);
 	result->detectable = fmin(exp(detectable_change(family, &uncertainty)), DETECTABLE_MAX);
 }
 
@@ -331,18 +358,20 @@ static void test_row(struct family *family, const struct row *row)
 static unsigned int runs_needed(struct family *family, const struct row *row)
 {
 	const struct design *design = family->design;
-	double boot = design_assumes_boot_noise(design) ? square(design->boot_noise) : 0;
-	double variance = pooled_variance(family, row).value + boot;
-	double counting = row->sides[BASE].counting + row->sides[NEW].counting;
-	unsigned int runs = boot ? 2 : MIN(family->units[BASE], family->units[NEW]) + 1;
+	double variance = pooled_variance(family, row).value + family->boot_variance;
+	unsigned int runs = family->boot_variance ? 2 : family->fewest_units + 1;
+	double weights = 0;
 
+	for (unsigned int s = 0; s < design->count; s++)
+		weights += square(set_weight(design, s));
 	for (; runs < RUNS_NEEDED_MAX; runs++) {
 		struct uncertainty then = {
-			.measured = { 2 * variance / runs, 2 * (runs - 1) + row->prior.degrees },
-			.counting = counting / runs,
+			.measured = { weights * variance / runs,
+				      design->count * (runs - 1) + row->prior.degrees },
+			.counting = weights * row->mean_counting / runs,
 		};
 
-		if (detectable_change(family, &then) <= fabs(log_change(row)))
+		if (detectable_change(family, &then) <= fabs(row->change))
 			break;
 	}
 	return MIN(runs, RUNS_NEEDED_MAX);
@@ -360,8 +389,7 @@ static void give_verdicts(struct family *family, struct row *rows, size_t count)
 
 		confirmed = confirmed && result->p_value <= FAMILY_LEVEL / (count - i);
 		if (confirmed) {
-			result->verdict =
-				log_change(&rows[i]) > 0 ? VERDICT_REGRESSED : VERDICT_IMPROVED;
+			result->verdict = rows[i].change > 0 ? VERDICT_REGRESSED : VERDICT_IMPROVED;
 			continue;
 		}
 		result->verdict = seen && single ? VERDICT_UNCONFIRMED : VERDICT_UNCHANGED;
@@ -372,22 +400,22 @@ static void give_verdicts(struct family *family, struct row *rows, size_t count)
 void compare_rows(const struct design *design, struct comparison *const *comparisons, size_t count)
 {
 	g_autofree struct row *rows = g_new0(struct row, count);
+	g_autofree struct moments *moments = g_new(struct moments, count * design->count);
 	struct family family = {
 		.design = design,
+		.fewest_units = UINT_MAX,
+		.boot_variance = design_assumes_boot_noise(design) ? square(design->boot_noise) : 0,
 		.alone.level = ROW_LEVEL,
 		.strictest.level = FAMILY_LEVEL / count,
 		.power.level = 2 * MISS_RATE,
 	};
 
-	for (int s = 0; s < SIDES; s++) {
-		family.units[s] = side_units(&design->sides[s]);
-		family.degrees += family.units[s] - 1;
-		if (design_assumes_boot_noise(design))
-			family.boot_variance[s] =
-				square(design->boot_noise) / design->sides[s].boots;
+	for (unsigned int s = 0; s < design->count; s++) {
+		family.fewest_units = MIN(family.fewest_units, set_units(&design->sets[s]));
+		family.degrees += set_units(&design->sets[s]) - 1;
 	}
 	for (size_t i = 0; i < count; i++) {
-		rows[i] = (struct row){ comparisons[i], i };
+		rows[i] = (struct row){ comparisons[i], i, .sets = moments + i * design->count };
 		measure_row(design, &rows[i]);
 	}
 	if (family.degrees)

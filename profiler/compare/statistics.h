@@ -11,21 +11,15 @@
 #define FAMILY_LEVEL 0.025
 /* One minus the confidence of each row's own intervals. */
 #define ROW_LEVEL 0.05
-/* The spread between runs that is assumed when no side has two runs to measure it by. */
+/* The spread between runs that is assumed when no set has two runs to measure it by. */
 #define ASSUMED_SPREAD 0.1
 /* runs_needed and detectable go no higher. */
 #define RUNS_NEEDED_MAX 100
 #define DETECTABLE_MAX 1000
 
-enum side {
-	BASE,
-	NEW,
-	SIDES,
-};
-
 enum verdict {
 	VERDICT_REGRESSED,
-	VERDICT_UNCONFIRMED, /* it seems to have changed, but a side has only one run */
+	VERDICT_UNCONFIRMED, /* it seems to have changed, but a set has only one run */
 	VERDICT_IMPROVED,
 	VERDICT_UNCHANGED,
 };
@@ -42,15 +36,20 @@ static inline void observation_add(struct observation *sum, struct observation s
 	sum->count += seen.count;
 }
 
-struct design_side {
+struct design_set {
 	unsigned int runs, boots;
-	unsigned int *boot; /* of each run, below @boots */
-	double *divisor;    /* of each run, above 0: a row's value is its amount over this */
+	unsigned int *boot;  /* of each run, below @boots */
+	double *divisor;     /* of each run, above 0: a row's value is its amount over this */
+	const char *boot_id; /* interned, if all runs are known to share one boot */
 };
 
+/*
+ * Two or more sets in order. What is tested is the line through them, from the first to the last:
+ * for two sets, their difference.
+ */
 struct design {
-	struct design_side sides[SIDES];
-	bool same_boot;	   /* all runs of both sides share one boot */
+	struct design_set *sets;
+	unsigned int count;
 	bool fractions;	   /* no value can be above 1 */
 	double boot_noise; /* as a fraction; used if design_assumes_boot_noise() */
 };
@@ -60,14 +59,19 @@ struct estimate {
 	double value, low, high;
 };
 
+/* One row in one set. */
+struct measurement {
+	struct observation *runs; /* the input, one for each run; all else is the result */
+	struct estimate mean;
+};
+
 struct comparison {
-	struct observation *runs[SIDES]; /* the input, one for each run; the rest is the result */
-	struct estimate mean[SIDES];
-	struct estimate difference; /* new - base */
+	struct measurement *sets;
+	struct estimate difference; /* last - first */
 	double p_value;		    /* of this row alone, before Holm's correction */
 	double detectable;	    /* the least ratio that these runs confirm 4 times in 5 */
 	/*
-	 * For an open change, one that is neither confirmed nor within noise: the runs a side that
+	 * For an open change, one that is neither confirmed nor within noise: the runs a set that
 	 * would confirm it, each in its own boot unless all shared one. Otherwise 0.
 	 */
 	unsigned int runs_needed;
@@ -80,9 +84,11 @@ static inline bool comparison_is_open(const struct comparison *comparison)
 	return comparison->verdict == VERDICT_UNCHANGED && comparison->runs_needed;
 }
 
-/** Whether a side has one run, so that no change can be confirmed. */
+/** Whether all runs of all sets share one boot. */
+bool design_has_one_boot(const struct design *design);
+/** Whether a set has one run, so that no change can be confirmed. */
 bool design_is_single(const struct design *design);
-/** Whether the sides come from different boots, too few to measure the spread between boots. */
+/** Whether the sets come from different boots, too few to measure the spread between boots. */
 bool design_assumes_boot_noise(const struct design *design);
 
 /** Judges at least one row, as one family. Their results must start zeroed. */

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "profiler/compare/statistics.h"
+#include "profiler/compare/diff.h"
 
 #define ROWS 200
 #define RUNS_MAX 12
@@ -26,7 +26,9 @@ struct rates {
 };
 
 struct experiment {
+	struct design_set sets[SIDES];
 	struct design design;
+	struct measurement measurements[ROWS][SIDES];
 	unsigned int boot[SIDES][RUNS_MAX];
 	double divisor[SIDES][RUNS_MAX];
 	struct observation runs[ROWS][SIDES][RUNS_MAX];
@@ -64,14 +66,15 @@ static double log_uniform(GRand *random, double low, double high)
 
 static void lay_out(struct experiment *experiment, const struct scenario *scenario)
 {
-	experiment->design.same_boot = !scenario->boots[BASE] || scenario->ignore_boots;
-	experiment->design.boot_noise = 0.1;
+	const char *boot_id = !scenario->boots[BASE] || scenario->ignore_boots ? "one" : NULL;
+
+	experiment->design = (struct design){ experiment->sets, SIDES, .boot_noise = 0.1 };
 	for (int s = 0; s < SIDES; s++) {
 		unsigned int boots = scenario->boots[s] ?: 1;
 
-		experiment->design.sides[s] =
-			(struct design_side){ scenario->runs, boots, experiment->boot[s],
-					      experiment->divisor[s] };
+		experiment->design.sets[s] =
+			(struct design_set){ scenario->runs, boots, experiment->boot[s],
+					     experiment->divisor[s], boot_id };
 		for (unsigned int i = 0; i < scenario->runs; i++) {
 			experiment->boot[s][i] = i % boots;
 			experiment->divisor[s][i] = SAMPLES;
@@ -89,7 +92,7 @@ static void draw_row(struct experiment *experiment, const struct scenario *scena
 		double mean = SAMPLES * share * (s == NEW && !row ? scenario->ratio ?: 1 : 1);
 		double boots[RUNS_MAX];
 
-		for (unsigned int i = 0; i < experiment->design.sides[s].boots; i++)
+		for (unsigned int i = 0; i < experiment->design.sets[s].boots; i++)
 			boots[i] = log_normal(random, scenario->boot_effect);
 		for (unsigned int i = 0; i < scenario->runs; i++) {
 			double boot = boots[experiment->boot[s][i]];
@@ -97,8 +100,9 @@ static void draw_row(struct experiment *experiment, const struct scenario *scena
 
 			experiment->runs[row][s][i] = (struct observation){ count, count };
 		}
-		experiment->rows[row].runs[s] = experiment->runs[row][s];
+		experiment->measurements[row][s].runs = experiment->runs[row][s];
 	}
+	experiment->rows[row].sets = experiment->measurements[row];
 }
 
 static void tally(struct rates *rates, const struct comparison *rows, double true_difference,
@@ -205,13 +209,18 @@ Test(statistics, one_run_confirms_nothing_and_asks_for_enough_runs)
 static struct comparison compare_counts(const double base[3], const double new[3],
 					double new_samples)
 {
-	struct observation runs[SIDES][3];
+	static struct observation runs[SIDES][3];
+	static struct measurement measured[SIDES];
 	unsigned int boot[3] = { 0 };
 	double divisors[SIDES][3];
-	struct design design = { { { 3, 1, boot, divisors[BASE] }, { 3, 1, boot, divisors[NEW] } },
-				 .same_boot = true };
-	struct comparison row = { .runs = { runs[BASE], runs[NEW] } };
+	struct design_set sets[SIDES];
+	struct design design = { sets, SIDES };
+	struct comparison row = { measured };
 
+	for (int s = 0; s < SIDES; s++) {
+		sets[s] = (struct design_set){ 3, 1, boot, divisors[s], "one" };
+		measured[s] = (struct measurement){ runs[s] };
+	}
 	for (int i = 0; i < 3; i++) {
 		runs[BASE][i] = (struct observation){ base[i], base[i] };
 		runs[NEW][i] = (struct observation){ new[i], new[i] };
@@ -219,7 +228,6 @@ static struct comparison compare_counts(const double base[3], const double new[3
 		divisors[NEW][i] = new_samples;
 	}
 	compare_rows(&design, (struct comparison *[]){ &row }, 1);
-	row.runs[BASE] = row.runs[NEW] = NULL;
 	return row;
 }
 
@@ -255,7 +263,7 @@ Test(statistics, one_sample_leaves_zero_within_the_intervals)
 {
 	struct comparison row = compare_counts(RUNS(0, 0, 0), RUNS(0, 1, 0), 1000);
 
-	cr_assert_gt(row.mean[BASE].high, 0);
-	cr_assert_eq(row.mean[NEW].low, 0);
+	cr_assert_gt(row.sets[BASE].mean.high, 0);
+	cr_assert_eq(row.sets[NEW].mean.low, 0);
 	cr_assert_lt(row.difference.low, 0);
 }
