@@ -44,7 +44,7 @@ struct drain {
 static void write_batch(struct drainer *drainer)
 {
 	if (drainer->used && !drainer->error)
-		writer_append(drainer->drain->setup.writer, drainer->batch, drainer->used,
+		writer_append(drainer->drain->setup.file->writer, drainer->batch, drainer->used,
 			      &drainer->error);
 	drainer->used = 0;
 }
@@ -60,7 +60,7 @@ static uint64_t replace_id(const struct drain_setup *setup, struct perf_event_he
 	uint64_t *field = record->type == PERF_RECORD_SAMPLE ? (uint64_t *)record + 1 : end - 1;
 	uint64_t id = *field;
 
-	if (setup->header->events->len > 1) {
+	if (setup->file->header->events->len > 1) {
 		*event_ret = capture_event_index(setup->capture, id);
 		*field = *event_ret + 1;
 	} else {
@@ -83,8 +83,8 @@ static bool keep_sample(struct drainer *drainer, struct perf_event_header *recor
 	    (duplicates && !duplicate_filter_admit(duplicates, sample->tid, event->index, id)))
 		return false;
 
-	trim_sample(&setup->trim, record, sample);
-	if (setup->user_symbols)
+	trim_sample(&setup->file->trim, record, sample);
+	if (setup->file->user_symbols)
 		sightings_add_sample(&drainer->sightings, sample);
 	drainer->counts.samples++;
 	return true;
@@ -117,7 +117,7 @@ static bool keep_other(struct drainer *drainer, const struct perf_event_header *
 	default:
 		return true;
 	}
-	if (setup->user_symbols)
+	if (setup->file->user_symbols)
 		sightings_add_record(&drainer->sightings, event, record);
 	return true;
 }
@@ -135,7 +135,7 @@ static void drain_ring(struct drainer *drainer, struct ring *ring,
 		ring_take(ring, record, size);
 
 		uint64_t id = setup->capture->identified ? replace_id(setup, record, &index) : 0;
-		const struct event *event = header_event(setup->header, index);
+		const struct event *event = header_event(setup->file->header, index);
 
 		if (record->type == PERF_RECORD_SAMPLE
 			    ? keep_sample(drainer, record, event, duplicates, id)
@@ -168,9 +168,9 @@ static void count_pass(struct drainer *drainer, uint64_t round)
 	if (++drain->passes_done < drain->count)
 		return;
 	if (!drainer->error)
-		writer_end_round(drain->setup.writer, &drainer->error);
-	if (drain->setup.user_symbols)
-		user_symbols_end_round(drain->setup.user_symbols);
+		writer_end_round(drain->setup.file->writer, &drainer->error);
+	if (drain->setup.file->user_symbols)
+		user_symbols_end_round(drain->setup.file->user_symbols);
 	drain->passes_done = 0;
 	drain->round++;
 }
@@ -188,8 +188,8 @@ static void make_pass(struct drainer *drainer)
 	for (unsigned int i = 0; i < drainer->ring_count; i++)
 		drain_ring(drainer, drainer->rings[i],
 			   drainer->duplicates ? &drainer->duplicates[i] : NULL);
-	if (setup->user_symbols)
-		user_symbols_take(setup->user_symbols, &drainer->sightings);
+	if (setup->file->user_symbols)
+		user_symbols_take(setup->file->user_symbols, &drainer->sightings);
 	write_batch(drainer);
 	count_pass(drainer, round);
 }

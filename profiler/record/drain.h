@@ -1,19 +1,12 @@
 /* The threads that move records from the rings to the writer, one for each group of CPUs. */
 #pragma once
 
-#include "profiler/capture/capture.h"
-#include "profiler/perfdata/write/writer.h"
-#include "profiler/record/trim.h"
-#include "profiler/record/user_symbols.h"
+#include "profiler/record/data_file.h"
 
 /* Everything is borrowed, and must outlive the drain. */
 struct drain_setup {
 	struct capture *capture;
-	/* Has one event for each of the capture's, whose id is its index + 1. */
-	const struct header *header;
-	struct writer *writer;
-	struct user_symbols *user_symbols; /* may be NULL */
-	struct trim trim;
+	struct data_file *file;
 	pid_t excluded_pid; /* or NO_TASK */
 	unsigned int cpus_per_thread;
 	int failure_fd; /* an eventfd, signalled if writing fails */

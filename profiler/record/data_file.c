@@ -1,0 +1,107 @@
+#include "profiler/record/data_file.h"
+
+#include <unistd.h>
+
+#include "profiler/record/describe.h"
+#include "profiler/record/synthesize.h"
+
+struct data_file *data_file_create(struct writer *writer)
+{
+	struct data_file *file = g_new0(struct data_file, 1);
+
+	file->writer = writer;
+	file->notes = g_ptr_array_new_with_free_func(g_free);
+	return file;
+}
+
+void data_file_destroy(struct data_file *file)
+{
+	g_clear_pointer(&file->user_symbols, user_symbols_destroy);
+	writer_destroy(file->writer);
+	header_destroy(file->header);
+	kernel_symbols_clear(&file->kernel);
+	g_ptr_array_unref(file->notes);
+	g_free(file);
+}
+
+void data_file_describe(struct data_file *file, const struct file_origin *origin)
+{
+	const struct record_options *options = origin->options;
+	struct header *header = header_create();
+
+	describe_machine(header);
+	describe_events(header, origin->specs, origin->capture);
+	if (origin->argv)
+		header->command_line = g_strjoinv(" ", (char **)origin->argv);
+	header->identity->depth = options->depth;
+	header->identity->lock_reserve = options->lock_reserve;
+	header->identity->ring_pages = origin->capture->ring_pages;
+	header->payloads[PRIVATE_KERNEL_SYMBOLS] = g_steal_pointer(&file->kernel.encoded);
+
+	file->origin = origin;
+	file->header = header;
+	file->trim = (struct trim){ options->depth, file->kernel.ranges, options->lock_func };
+	if (!origin->live)
+		file->user_symbols = user_symbols_create(header_event(header, 0));
+}
+
+static void add_processes(struct data_file *file, struct synthesizer *synthesizer)
+{
+	if (target_kind(file->origin->target) == TARGET_COMMAND)
+		return;
+	if (!proc_shows_our_pids()) {
+		note_add(file->notes,
+			 "/proc is another pid namespace's, so processes that are running "
+			 "already will have no names; unshare needs --mount-proc");
+	} else if (file->origin->capture->tracks_all_tasks) {
+		synthesize_all_processes(synthesizer,
+					 file->origin->options->include_self ? NO_TASK : getpid());
+	} else {
+		g_autoptr(GArray) tasks = target_tasks(file->origin->target);
+
+		synthesize_processes_of(synthesizer, tasks);
+	}
+}
+
+static void show_user_symbols(struct data_file *file, const struct synthesizer *synthesizer)
+{
+	g_autofree struct sightings *sightings = g_new0(struct sightings, 1);
+
+	for (size_t at = 0; at < synthesizer->records->len;) {
+		const struct perf_event_header *record = (void *)(synthesizer->records->data + at);
+
+		sightings_add_record(sightings, synthesizer->event, record);
+		at += record->size;
+	}
+	user_symbols_take(file->user_symbols, sightings);
+}
+
+static bool write_synthesized(struct data_file *file, GError **error)
+{
+	g_autoptr(GByteArray) records = g_byte_array_new();
+	struct synthesizer synthesizer = { records, header_event(file->header, 0) };
+
+	if (file->kernel.kallsyms)
+		synthesize_kernel(&synthesizer, file->kernel.kallsyms);
+	add_processes(file, &synthesizer);
+	if (file->origin->options->all_cgroups)
+		synthesize_cgroups(&synthesizer);
+	synthesizer_clear(&synthesizer);
+
+	if (file->user_symbols)
+		show_user_symbols(file, &synthesizer);
+	return !records->len || writer_append(file->writer, records->data, records->len, error);
+}
+
+bool data_file_begin(struct data_file *file, GError **error)
+{
+	return writer_start(file->writer, file->header, error) && write_synthesized(file, error);
+}
+
+void data_file_complete(struct data_file *file)
+{
+	if (file->user_symbols && !user_symbols_finish(file->user_symbols, file->header))
+		note_add(file->notes,
+			 "samples came too fast to store the name of every user function; "
+			 "keep the binaries for the report");
+}

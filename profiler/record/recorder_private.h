@@ -1,0 +1,37 @@
+/* What recorder.c, which sets a recorder up, shares with its thread in recorder_thread.c. */
+#pragma once
+
+#include "profiler/record/drain.h"
+#include "profiler/record/recorder.h"
+
+struct recorder {
+	const struct record_options *options;
+	struct target *target;
+	struct recorder_setup setup;
+
+	struct workload *workload;
+	struct tracefs *tracefs;
+	GPtrArray *specs;
+	struct capture *capture;
+	struct file_origin origin;
+	struct data_file *file;
+	struct drain *drain;
+
+	GThread *thread;
+	int start_fd, stop_fd; /* eventfds */
+	bool started;
+	bool released;	    /* the command */
+	bool ended_command; /* with a SIGTERM of the recorder's own */
+	gint64 enabled_us;  /* 0 during the delay */
+	struct recorder_stats stats;
+	GError *error;
+
+	GMutex notes_lock;
+	GPtrArray *notes;
+};
+
+/** For recorder_take_notes(). Any thread may call it. */
+void recorder_note(struct recorder *recorder, const char *text);
+
+/** The thread's function. It waits for recorder_start(). */
+void *recorder_run(void *data);
