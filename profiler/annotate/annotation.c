@@ -60,7 +60,7 @@ static void collect_hits(struct builder *builder, const struct profile *profile,
 {
 	struct recording *recording = profile_recording(profile);
 	g_autoptr(CallCheck) check = call_check_create(recording);
-	bool lock_parent = recording_options(recording)->lock_parent;
+	bool lock_parent = recording_options(recording)->locks.parent;
 	struct profile_entry entry;
 	uint64_t cut_off = 0;
 
@@ -132,11 +132,11 @@ static void find_lines(const struct annotation *annotation,
 
 	frame.address = frame.start + annotated->code.address - function->start;
 	frame.is_return = false;
-	count = recording_lines(annotation->recording, &frame, &lines);
+	count = tracer_lines(recording_tracer(annotation->recording), &frame, &lines);
 	if (!count)
 		return;
 	own = &lines[count - 1];
-	inner = recording_line(annotation->recording, &frame, true);
+	inner = tracer_line(recording_tracer(annotation->recording), &frame, true);
 	annotated->line =
 		(struct annotated_line){ *own, source_text_line(annotation->sources, own) };
 	if (inner && inner != own)

@@ -149,7 +149,7 @@ static void print_title(const struct annotated_function *function, bool locks, F
 void annotation_print(const struct annotation *annotation, const struct listing_options *options,
 		      FILE *out)
 {
-	bool locks = recording_options(annotation->recording)->lock_parent;
+	bool locks = recording_options(annotation->recording)->locks.parent;
 
 	for (unsigned int i = 0; i < annotation->functions->len; i++) {
 		g_autoptr(Table) table = table_create();

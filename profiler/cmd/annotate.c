@@ -99,7 +99,7 @@ static struct annotation *annotate(struct recording *recording, const struct ann
 				   GError **error)
 {
 	struct profile_options needs = {
-		.chains = args->input->options.lock_parent ? CHAIN_LOCK_PARENT : CHAIN_LEAF,
+		.chains = args->input->options.locks.parent ? CHAIN_LOCK_PARENT : CHAIN_LEAF,
 	};
 	g_autoptr(Profile) profile = profile_read(recording, &needs, error);
 

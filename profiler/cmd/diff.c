@@ -119,7 +119,7 @@ static void check_arguments(struct argp_state *state, struct arguments *argument
 		argp_error(state, "only one side can come from standard input");
 	if (!arguments->limited && arguments->format <= FORMAT_MARKDOWN)
 		arguments->options.percent_limit = READABLE_PERCENT_LIMIT;
-	arguments->options.lock_parent = arguments->input->options.lock_parent;
+	arguments->options.lock_parent = arguments->input->options.locks.parent;
 	arguments->options.stacks = arguments->format == FORMAT_HTML;
 }
 

@@ -124,7 +124,7 @@ static void note_gaps(struct export_job *job, uint64_t lost)
 	if (lost)
 		note_add(job->notes, "%s samples were lost while recording, and are in no count",
 			 format_count(lost).text);
-	if (job->cut_off && job->input->options.lock_parent)
+	if (job->cut_off && job->input->options.locks.parent)
 		note_add(job->notes,
 			 "%s lock samples have no caller, and count as " CUT_OFF_NAME
 			 "; 'lprof report --lock-parent' says how to record them",
@@ -181,9 +181,13 @@ static struct recording *open_in_order(struct export_job *job, GError **error)
 
 static bool write_html(struct export_job *job, FILE *out, GError **error)
 {
+	bool folded = job->input->options.locks.parent;
+
+	job->input->options.locks.parent = true;
+
 	g_autoptr(Recording) recording = open_in_order(job, error);
 
-	if (!recording || !html_write_report(recording, out, &job->exported, error))
+	if (!recording || !html_write_report(recording, folded, out, &job->exported, error))
 		return false;
 	take_stock(job, recording);
 	return check_not_empty(job, error);
@@ -305,7 +309,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		job->weight_chosen = true;
 		break;
 	case OPT_ONLY_LOCKS:
-		job->only_locks = job->input->options.lock_parent = true;
+		job->only_locks = job->input->options.locks.parent = true;
 		break;
 	case ARGP_KEY_ARG:
 		input_add(job->input, arg);

@@ -1,4 +1,5 @@
 #include "profiler/cmd/input.h"
+#include "profiler/model/runs.h"
 
 #include <unistd.h>
 
@@ -115,10 +116,10 @@ static error_t parse_class_option(int key, char *arg, struct argp_state *state)
 
 	switch (key) {
 	case OPT_LOCK_PARENT:
-		options->lock_parent = true;
+		options->locks.parent = true;
 		return 0;
 	case OPT_LOCKS:
-		lock_classes_parse(arg, &options->lock_classes, &error);
+		lock_classes_parse(arg, &options->locks.classes, &error);
 		option_check(state, "--locks", error);
 		options->lock_classes_all = strcasestr(arg, "all") && !strcasestr(arg, "user");
 		return 0;
@@ -364,8 +365,7 @@ GPtrArray *input_paths(const struct input *input, GError **error)
 		return NULL;
 	}
 	for (unsigned int i = 0; i < (input->names ? input->names->len : 1); i++) {
-		if (!recording_list(input->names ? input->names->pdata[i] : DEFAULT_INPUT, paths,
-				    error))
+		if (!runs_list(input->names ? input->names->pdata[i] : DEFAULT_INPUT, paths, error))
 			return NULL;
 	}
 	return g_steal_pointer(&paths);

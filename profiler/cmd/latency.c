@@ -1,4 +1,5 @@
 #include "profiler/latency/print.h"
+#include "profiler/model/runs.h"
 
 #include "profiler/capture/bpf/lock_counter.h"
 #include "profiler/cmd/input.h"
@@ -379,7 +380,7 @@ static bool open_inputs(const struct arguments *args, const struct recording_opt
 
 		if (i < args->offsets->len)
 			input.offset_ns = g_array_index(args->offsets, int64_t, i);
-		if (!recording_list(names ? names->pdata[i] : "perf.data", paths, error))
+		if (!runs_list(names ? names->pdata[i] : "perf.data", paths, error))
 			return false;
 		while (inputs->len < paths->len) {
 			input.recording = recording_open(paths->pdata[inputs->len], reading, error);

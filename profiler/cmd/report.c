@@ -118,7 +118,8 @@ static void settle(struct argp_state *state, struct report_args *args)
 		args->view.graph_limit = args->view.percent_limit
 						 ?: args->format == FORMAT_TABLE ? TABLE_GRAPH_LIMIT
 										 : 0;
-	reading->lock_parent |= report->only_locks;
+	reading->locks.parent |= report->only_locks;
+	report->locks = reading->locks;
 	if (!report->graph)
 		reading->inlines = INLINES_NONE;
 }
@@ -201,7 +202,7 @@ static bool add_recording(struct report *report, const struct report_args *args,
 			  GString *headers, GPtrArray *notes, GError **error)
 {
 	const struct recording_options *reading = &args->input->options;
-	struct profile_options needs = report_needs(&args->options, reading->lock_parent);
+	struct profile_options needs = report_needs(&args->options);
 	g_autoptr(Recording) recording = recording_open(path, reading, error);
 	g_autoptr(Profile) profile = recording ? profile_read(recording, &needs, error) : NULL;
 

@@ -53,8 +53,9 @@ static void settle(struct top_args *args)
 		record->call_graph = CALL_GRAPH_FP;
 		record->depth = DEFAULT_DEPTH;
 	}
-	record->all_cgroups |= !!(report_needs(&args->job.report, false).keys & KEY_CGROUP);
+	record->all_cgroups |= !!(report_needs(&args->job.report).keys & KEY_CGROUP);
 	reading->lock_func = record->lock_func ? g_regex_ref(record->lock_func) : NULL;
+	args->job.report.locks = reading->locks;
 	reading->depth = record->depth;
 	/* So that a file that does not fit is refused at the first sample, before any is shown. */
 	reading->ordered = reading->symbols.kallsyms || reading->symbols.vmlinux;
@@ -80,7 +81,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_ONLY_LOCKS:
 		args->job.report.only_locks = true;
-		args->input.options.lock_parent = true;
+		args->input.options.locks.parent = true;
 		break;
 	case 's':
 		sort_order_parse(arg, &args->job.report.sort, &error);

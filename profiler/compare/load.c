@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "profiler/compare/run.h"
+#include "profiler/model/runs.h"
 #include "symbols/file.h"
 
 struct job {
@@ -72,7 +73,7 @@ static bool add_jobs(GArray *jobs, enum side side, const struct set_input *input
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
-	if (!recording_list(input->path, paths, error))
+	if (!runs_list(input->path, paths, error))
 		return false;
 	for (unsigned int i = 0; i < paths->len; i++) {
 		struct job job = { side, g_intern_string(paths->pdata[i]), input->reading };

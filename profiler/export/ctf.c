@@ -150,6 +150,8 @@ static const struct event_format *declared_format(struct ctf *ctf, const struct 
 /* False if the filters reject it. */
 static bool add_sample(struct ctf *ctf, const struct sample *sample)
 {
+	const struct lock_options *locks = &recording_options(ctf->recording)->locks;
+	struct tracer *tracer = recording_tracer(ctf->recording);
 	/* Readers count time in a signed number, and refuse a stream in which it goes back. */
 	uint64_t time = sample->time < INT64_MAX / 2 ? sample->time : 0;
 	struct chain chain;
@@ -157,11 +159,8 @@ static bool add_sample(struct ctf *ctf, const struct sample *sample)
 
 	ctf->latest = MAX(ctf->latest, time);
 	mark_losses(ctf, time);
-	recording_chain(ctf->recording,
-			recording_options(ctf->recording)->lock_parent ? CHAIN_LOCK_PARENT
-								       : CHAIN_LEAF,
-			&chain);
-	if (!recording_trace(ctf->recording, chain.locations, chain.depth, &trace))
+	tracer_chain(tracer, sample, locks->parent ? CHAIN_LOCK_PARENT : CHAIN_LEAF, &chain);
+	if (!tracer_trace(tracer, locks, chain.locations, chain.depth, &trace))
 		return false;
 
 	struct stream *stream = stream_of(ctf, sample->cpu, time);
@@ -171,7 +170,7 @@ static bool add_sample(struct ctf *ctf, const struct sample *sample)
 	ctf_put_integer(stream->packet, sample->event->index, sizeof(uint32_t));
 	ctf_put_integer(stream->packet, stream->header.end, sizeof(uint64_t));
 	ctf_put_fields(stream->packet, sample, declared_format(ctf, sample->event),
-		       recording_comm(ctf->recording), trace.charged);
+		       recording_comm(ctf->recording, sample), trace.charged);
 	if (stream->packet->len >= PACKET_SIZE)
 		stream_flush(ctf, stream);
 	return true;

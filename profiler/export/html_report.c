@@ -238,7 +238,8 @@ static GHashTable *flames_create(const struct profile *profile)
 /* In one pass, since a pipe can be read only once. */
 static bool read_recording(struct report_page *page, GError **error)
 {
-	struct report_options options = { .only_locks = true };
+	struct report_options options = { .locks = recording_options(page->recording)->locks,
+					  .only_locks = true };
 	g_autoptr(Profile) profile =
 		profile_create(page->recording, &(struct profile_options){ .chains = CHAIN_FULL });
 	g_autoptr(LatencySurvey) survey = latency_survey_create(page->recording);
@@ -263,12 +264,11 @@ static bool read_recording(struct report_page *page, GError **error)
 	return true;
 }
 
-bool html_write_report(struct recording *recording, FILE *out, uint64_t *shown, GError **error)
+bool html_write_report(struct recording *recording, bool folded, FILE *out, uint64_t *shown,
+		       GError **error)
 {
-	const struct recording_options *options = recording_options(recording);
-	g_auto(ReportPage) page = { recording, .folded = options->lock_parent };
+	g_auto(ReportPage) page = { recording, .folded = folded };
 
-	recording_set_locks(recording, true, options->lock_classes);
 	if (!read_recording(&page, error))
 		return false;
 	for (unsigned int i = 0; i < page.report->events->len; i++)

@@ -7,8 +7,9 @@
 
 /**
  * Reads all of @recording, finishes it and writes its page; nothing is written on an error. Open
- * it with recording_options.ordered, so that starts and ends can be matched. The page always ranks
- * lock callers: --lock-parent only makes the flame graph start folded. Adds the samples
- * that pass the filters to @shown.
+ * it with recording_options.ordered, so that starts and ends can be matched, and with locks.parent:
+ * the page always ranks lock callers, and @folded only makes the flame graph start so. Adds the
+ * samples that pass the filters to @shown.
  */
-bool html_write_report(struct recording *recording, FILE *out, uint64_t *shown, GError **error);
+bool html_write_report(struct recording *recording, bool folded, FILE *out, uint64_t *shown,
+		       GError **error);

@@ -133,9 +133,9 @@ static void string_free(gpointer string)
 	g_string_free(string, true);
 }
 
-static void put_comm(struct printer *printer, bool padded)
+static void put_comm(struct printer *printer, const struct sample *sample, bool padded)
 {
-	const char *comm = recording_comm(printer->recording);
+	const char *comm = recording_comm(printer->recording, sample);
 	struct piece *safe = word_map_find(&printer->comms, (uintptr_t)comm);
 
 	if (!safe) {
@@ -192,7 +192,7 @@ static void put_heading(struct printer *printer, const struct sample *sample, un
 	GString *out = printer->out;
 
 	if (fields & FIELD_COMM)
-		put_comm(printer, !prints_chain(printer, sample->event));
+		put_comm(printer, sample, !prints_chain(printer, sample->event));
 	if (fields & (FIELD_PID | FIELD_TID))
 		put_task(out, sample, fields);
 	if (fields & FIELD_CPU) {
@@ -213,7 +213,7 @@ static void put_heading(struct printer *printer, const struct sample *sample, un
 		put(out, name->str, name->len);
 	}
 	if (fields & FIELD_CGROUP) {
-		text_append(out, recording_cgroup(printer->recording));
+		text_append(out, recording_cgroup(printer->recording, sample));
 		g_string_append_c(out, ' ');
 	}
 	if (fields & FIELD_TRACE) {
@@ -225,8 +225,9 @@ static void put_heading(struct printer *printer, const struct sample *sample, un
 
 static void append_source_line(struct printer *printer, GString *out, const struct frame *frame)
 {
-	const struct source_line *line = recording_line(
-		printer->recording, frame, recording_options(printer->recording)->lock_parent);
+	const struct source_line *line =
+		tracer_line(recording_tracer(printer->recording), frame,
+			    recording_options(printer->recording)->locks.parent);
 
 	g_string_append(out, "\n  ");
 	text_append(out, line ? line->file : "??");
@@ -293,7 +294,9 @@ static const GString *format_frames(struct printer *printer, unsigned int fields
 	GString *out = g_string_truncate(printer->frames, 0);
 	struct trace trace;
 
-	if (!recording_trace(printer->recording, chain->locations, chain->depth, &trace))
+	if (!tracer_trace(recording_tracer(printer->recording),
+			  &recording_options(printer->recording)->locks, chain->locations,
+			  chain->depth, &trace))
 		return NULL;
 	if (chained) {
 		put_chain(printer, &trace, fields);
@@ -309,20 +312,22 @@ static const GString *format_frames(struct printer *printer, unsigned int fields
 	return out;
 }
 
-static const struct chain_text *frames_text(struct printer *printer, const struct event *event,
+static const struct chain_text *frames_text(struct printer *printer, const struct sample *sample,
 					    unsigned int fields)
 {
+	const struct event *event = sample->event;
 	static const struct chain_text none = { .length = 1, .text = "\n" };
 	const struct recording_options *options = recording_options(printer->recording);
 	uint64_t variant = recording_stats(printer->recording)->kernel_changes << 32 | event->index;
 	bool placed = fields & (PLACE_FIELDS | FIELD_SRCLINE);
 	bool chained = placed && prints_chain(printer, event);
-	enum chain_need need = options->lock_parent ? CHAIN_LOCK_PARENT : CHAIN_LEAF;
+	enum chain_need need = options->locks.parent ? CHAIN_LOCK_PARENT : CHAIN_LEAF;
 	struct chain *chain = &printer->chain;
 
 	if (!placed && !options->filter.dsos && !options->filter.symbols)
 		return &none;
-	recording_chain(printer->recording, chained ? CHAIN_FULL : need, chain);
+	tracer_chain(recording_tracer(printer->recording), sample, chained ? CHAIN_FULL : need,
+		     chain);
 	return chain_texts_find(printer->texts, chain, variant)
 		       ?: chain_texts_keep(printer->texts, chain, variant,
 					   format_frames(printer, fields, chained));
@@ -331,7 +336,7 @@ static const struct chain_text *frames_text(struct printer *printer, const struc
 static bool put_sample(struct printer *printer, const struct sample *sample)
 {
 	unsigned int fields = fields_for(printer, sample->event);
-	const struct chain_text *frames = frames_text(printer, sample->event, fields);
+	const struct chain_text *frames = frames_text(printer, sample, fields);
 
 	if (frames->hidden)
 		return false;

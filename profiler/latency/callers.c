@@ -29,15 +29,10 @@ void callers_destroy(struct callers *callers)
 bool callers_trace(struct recording *recording, const location_t *locations, unsigned int depth,
 		   struct trace *ret)
 {
-	bool lock_parent = recording_options(recording)->lock_parent;
-	unsigned int classes = recording_options(recording)->lock_classes;
+	unsigned int classes = recording_options(recording)->locks.classes;
+	struct lock_options locks = { true, classes ?: LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER };
 
-	recording_set_locks(recording, true, classes ?: LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER);
-
-	bool wanted = recording_trace(recording, locations, depth, ret);
-
-	recording_set_locks(recording, lock_parent, classes);
-	return wanted;
+	return tracer_trace(recording_tracer(recording), &locks, locations, depth, ret);
 }
 
 const struct frame *callers_find(struct callers *callers, const location_t *locations,

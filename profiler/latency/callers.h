@@ -15,7 +15,7 @@ const struct frame *callers_find(struct callers *callers, const location_t *loca
 				 unsigned int depth);
 
 /**
- * recording_trace() under --lock-parent, and by default with all kernel classes but wrapper: a wait
+ * tracer_trace() under --lock-parent, and by default with all kernel classes but wrapper: a wait
  * can be for any kind of lock, and a wrapper's name often says for which.
  */
 bool callers_trace(struct recording *recording, const location_t *locations, unsigned int depth,

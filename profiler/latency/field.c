@@ -52,14 +52,14 @@ static struct value read_input(struct field *field, const struct sample *sample 
 	return number(field->scope.input + 1);
 }
 
-static struct value read_comm(struct field *field, const struct sample *sample G_GNUC_UNUSED)
+static struct value read_comm(struct field *field, const struct sample *sample)
 {
-	return interned(recording_comm(field->scope.recording));
+	return interned(recording_comm(field->scope.recording, sample));
 }
 
-static struct value read_cgroup(struct field *field, const struct sample *sample G_GNUC_UNUSED)
+static struct value read_cgroup(struct field *field, const struct sample *sample)
 {
-	return interned(recording_cgroup(field->scope.recording) ?: UNKNOWN_NAME);
+	return interned(recording_cgroup(field->scope.recording, sample) ?: UNKNOWN_NAME);
 }
 
 static const char *intern_number(uint64_t value)

@@ -192,7 +192,7 @@ static bool find_owner(const struct matcher *matcher, const struct action *actio
 	} else {
 		ret->tid = hit->sample->tid;
 		ret->pid = hit->sample->pid;
-		ret->comm = recording_comm(hit->reader->recording);
+		ret->comm = recording_comm(hit->reader->recording, hit->sample);
 	}
 	return in_set(owners->pids, GINT_TO_POINTER(ret->pid)) &&
 	       in_set(owners->tids, GINT_TO_POINTER(ret->tid)) &&
@@ -224,7 +224,8 @@ static bool keep_chain(struct matcher *matcher, struct open_wait *open, const st
 	wait->depth = 0;
 	if (!hit->reader->callers && !hit->sample->nr_ips && hit->sample->event->format)
 		return true;
-	recording_chain(hit->reader->recording, CHAIN_FULL, &matcher->chain);
+	tracer_chain(recording_tracer(hit->reader->recording), hit->sample, CHAIN_FULL,
+		     &matcher->chain);
 	wait->depth = matcher->chain.depth;
 	if (wait->depth > open->capacity) {
 		open->capacity = MAX(wait->depth, 16);

@@ -82,7 +82,8 @@ static void add_sum(struct tally *tally, const struct rule *rule, struct recordi
 	const char *dso = NULL;
 	struct chain chain;
 
-	recording_kernel_chain(recording, sum->stack + skip, sum->depth - skip, &chain);
+	tracer_kernel_chain(recording_tracer(recording), sum->stack + skip, sum->depth - skip,
+			    &chain);
 	if (!callers_trace(recording, chain.locations, chain.depth, &trace))
 		return;
 	for (unsigned int i = 0; rule->by.names[i]; i++) {

@@ -55,12 +55,12 @@ static void note_chains(struct recording *recording, GPtrArray *notes)
 			 "%s has chains of depth %u, so --depth %u shows no more; record with "
 			 "--depth %u",
 			 recording_name(recording), depth, options->depth, options->depth);
-	if (options->lock_classes & LOCK_USER && !options->lock_classes_all &&
+	if (options->locks.classes & LOCK_USER && !options->lock_classes_all &&
 	    !header_has_user_stacks(header))
 		note_add(notes,
 			 "user locks keep their own time: the C library has no frame pointers, so "
 			 "finding their callers needs 'record --call-graph dwarf'");
-	if (options->lock_parent && header_is_arm64(header) &&
+	if (options->locks.parent && header_is_arm64(header) &&
 	    header_any_event(header, lacks_link_register))
 		note_add(notes,
 			 "this arm64 recording lacks the link register, so lock parents may be "

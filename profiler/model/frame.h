@@ -73,4 +73,5 @@ struct trace {
 	 */
 	const struct frame *charged;
 	unsigned int first;
+	bool by_parent; /* it was made under --lock-parent */
 };

@@ -24,6 +24,11 @@ void machine_deinit(struct machine *machine);
 
 void machine_apply(struct machine *machine, const struct sideband *record);
 
+static inline const char *machine_comm(struct machine *machine, const struct sample *sample)
+{
+	return thread_comm(tasks_get(machine->tasks, sample->pid, sample->tid));
+}
+
 /** Interned; UNKNOWN_NAME if no record gave it. */
 const char *machine_cgroup(const struct machine *machine, uint64_t id);
 

@@ -384,6 +384,7 @@ void namer_trace(struct namer *namer, const location_t *locations, unsigned int 
 
 	ret->frames = (const struct frame *const *)frames->pdata;
 	ret->depth = frames->len;
+	ret->by_parent = options->lock_parent;
 	ret->first = options->lock_parent ? lock.length : 0;
 	ret->charged = ret->frames[ret->first];
 	if (options->user_inlines || options->kernel_inlines)

@@ -1,9 +1,10 @@
-/* Folders of runs. */
+#include "profiler/model/runs.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#include "profiler/model/recording.h"
 #include "profiler/perfdata/format.h"
+#include "symbols/error.h"
 
 /* The directory form of one recording, as perf record --threads or --kcore writes it. */
 static bool is_one_recording(const char *path)
@@ -41,7 +42,7 @@ static gint compare_naturally(gconstpointer a, gconstpointer b)
 	return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool recording_list(const char *path, GPtrArray *paths, GError **error)
+bool runs_list(const char *path, GPtrArray *paths, GError **error)
 {
 	if (!strcmp(path, "-") || is_one_recording(path)) {
 		g_ptr_array_add(paths, g_strdup(path));

@@ -15,7 +15,7 @@ struct report_index {
 	uint64_t entries;
 };
 
-struct profile_options report_needs(const struct report_options *options, bool lock_parent)
+struct profile_options report_needs(const struct report_options *options)
 {
 	struct profile_options needs = { 0 };
 
@@ -23,7 +23,7 @@ struct profile_options report_needs(const struct report_options *options, bool l
 		needs.keys |= options->sort.keys[i]->needs;
 	if (options->graph || options->children)
 		needs.chains = CHAIN_FULL;
-	else if (lock_parent || sort_order_find(&options->sort, "lock") >= 0)
+	else if (options->locks.parent || sort_order_find(&options->sort, "lock") >= 0)
 		needs.chains = CHAIN_LOCK_PARENT;
 	return needs;
 }
@@ -54,6 +54,7 @@ struct report *report_create(const struct report_options *options)
 	word_map_init(&index->rows);
 
 	report->options = *options;
+	report->lock_parent = options->locks.parent;
 	report->complete = true;
 	report->events = g_ptr_array_new_with_free_func(event_free);
 	report->origins = g_ptr_array_new_with_free_func(g_free);
@@ -290,19 +291,19 @@ static void add_totals(struct report *report, struct recording *recording)
 void report_add(struct report *report, const struct profile *profile)
 {
 	struct recording *recording = profile_recording(profile);
+	const struct lock_options *locks = &report->options.locks;
 	g_autoptr(CallCheck) check = call_check_create(recording);
 	struct profile_entry entry;
 	bool in_kernel = false;
 
-	report->lock_parent = recording_options(recording)->lock_parent;
 	add_events(report, recording);
 	add_totals(report, recording);
-	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+	for (size_t position = 0; profile_next_as(profile, locks, &position, &entry);) {
 		add_entry(report, recording, &entry, check);
 		in_kernel |= entry.trace.leaf->kernel;
 	}
 
-	report->lock_classes |= recording_lock_classes(recording);
+	report->lock_classes |= tracer_classes(recording_tracer(recording), locks);
 	if (in_kernel)
 		note_add(report->origins, "%s", kernel_origin(recording_kernel(recording)));
 }

@@ -12,6 +12,7 @@ enum report_graph {
 
 struct report_options {
 	struct sort_order sort;
+	struct lock_options locks;
 	enum report_graph graph;
 	const char *source_dir; /* where to look first for a srcline's text; borrowed, or NULL */
 	bool children;
@@ -66,7 +67,7 @@ struct report_event {
 /* It owns all it points to, and its strings are interned: it outlives the recordings. */
 typedef struct report {
 	struct report_options options;
-	bool lock_parent;
+	bool lock_parent; /* options.locks.parent */
 	unsigned int lock_classes;
 	uint64_t samples, lost, throttles;
 	uint64_t unknown_records, unknown_features;
@@ -81,7 +82,7 @@ typedef struct report {
 } Report;
 
 /** What a profile must keep for a report with these options. */
-struct profile_options report_needs(const struct report_options *options, bool lock_parent);
+struct profile_options report_needs(const struct report_options *options);
 
 struct report *report_create(const struct report_options *options);
 void report_destroy(struct report *report);

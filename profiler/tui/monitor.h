@@ -28,5 +28,5 @@ uint64_t monitor_elapsed_ns(const struct monitor *monitor);
 /** Starts a new interval. The one that ends is shown from now on if @show, and else dropped. */
 void monitor_turn(struct monitor *monitor, bool show);
 
-/** A finished report of the shown interval, by the recording's present meaning of lock parent. */
+/** A finished report of the shown interval. */
 struct report *monitor_report(const struct monitor *monitor, const struct report_options *options);

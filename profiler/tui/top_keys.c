@@ -80,22 +80,20 @@ static void next_sort(struct top *top)
 /* False if @key is not one that changes what the rows are. */
 static bool change_rows(struct top *top, int key)
 {
-	const struct recording_options *reading = recording_options(top->monitor->recording);
-	unsigned int classes = reading->lock_classes;
-	bool lock_parent = reading->lock_parent;
+	struct lock_options *locks = &top->options.locks;
 
 	switch (key) {
 	case 'l':
-		lock_parent = !lock_parent;
+		locks->parent = !locks->parent;
 		top->options.only_locks = false;
 		break;
 	case 'o':
-		lock_parent = true;
+		locks->parent = true;
 		top->options.only_locks = !top->options.only_locks;
 		break;
 	case 'c':
-		lock_parent = true;
-		classes = next_classes(classes);
+		locks->parent = true;
+		locks->classes = next_classes(locks->classes);
 		break;
 	case 's':
 		next_sort(top);
@@ -106,7 +104,6 @@ static bool change_rows(struct top *top, int key)
 	default:
 		return false;
 	}
-	recording_set_locks(top->monitor->recording, lock_parent, classes);
 	return true;
 }
 

@@ -29,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 static bool session_start(struct session *session, GError **error)
 {
 	const struct top_job *job = session->job;
-	unsigned int keys = report_needs(&job->report, false).keys | (job->stdio ? 0 : TOP_KEYS);
+	unsigned int keys = report_needs(&job->report).keys | (job->stdio ? 0 : TOP_KEYS);
 	struct recorder_setup setup = {
 		.command_output = job->stdio ? WORKLOAD_TO_STDERR : WORKLOAD_TO_NOWHERE,
 	};

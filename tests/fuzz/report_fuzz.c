@@ -32,7 +32,7 @@ static struct recording *open_recording(const uint8_t *data, size_t size, bool o
 					    ? NULL
 					    : small_kallsyms(),
 		.symbols.force = true,
-		.lock_parent = size % 3,
+		.locks.parent = size % 3,
 		.ordered = ordered,
 		.jobs = 1,
 	};
@@ -59,11 +59,12 @@ static void export(const struct profile *profile, FILE *out)
 
 static void report(struct recording *recording, FILE *out)
 {
-	struct report_options options = { .graph = GRAPH_CALLERS };
+	struct report_options options = { .locks = recording_options(recording)->locks,
+					  .graph = GRAPH_CALLERS };
 
 	sort_order_parse("comm,pid,cpu,node,cgroup,dso,symbol,lock", &options.sort, NULL);
 
-	struct profile_options needs = report_needs(&options, true);
+	struct profile_options needs = report_needs(&options);
 	g_autoptr(Profile) profile = profile_read(recording, &needs, NULL);
 	g_autoptr(Report) summary = report_create(&options);
 
@@ -85,7 +86,8 @@ static void encode_ctf(struct recording *recording)
 		const struct event *event = sample->event;
 
 		ctf_declare_event(g_string_truncate(out, 0), event, event->name, event->format);
-		ctf_put_fields(out, sample, event->format, recording_comm(recording), &frame);
+		ctf_put_fields(out, sample, event->format, recording_comm(recording, sample),
+			       &frame);
 	}
 }
 

@@ -87,8 +87,8 @@ static union sort_value by_callsite(const struct sort_subject *subject)
 
 const struct source_line *sort_subject_line(const struct sort_subject *subject)
 {
-	return recording_line(subject->recording, subject->frame,
-			      recording_options(subject->recording)->lock_parent);
+	return tracer_line(recording_tracer(subject->recording), subject->frame,
+			   subject->entry->trace.by_parent);
 }
 
 static union sort_value by_srcline(const struct sort_subject *subject)

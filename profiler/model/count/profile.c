@@ -29,6 +29,7 @@ struct bucket {
 /* GHashTable would take most of a report's time, so this has its own open-addressed table. */
 struct profile {
 	struct recording *recording;
+	struct sample_reader *reader;
 	struct profile_options options;
 	unsigned int context_words;
 
@@ -79,6 +80,7 @@ struct profile *profile_create(struct recording *recording, const struct profile
 	struct profile *profile = g_new0(struct profile, 1);
 
 	profile->recording = recording;
+	profile->reader = recording_reader(recording);
 	profile->options = *options;
 	profile->context_words = options->keys || options->slice_ns ? CONTEXT_WORDS : 0;
 	profile_clear(profile);
@@ -209,8 +211,10 @@ static void put_context(struct profile *profile, const struct sample *sample, ui
 {
 	const struct profile_options *options = &profile->options;
 	struct context context = {
-		.comm = options->keys & KEY_COMM ? recording_comm(profile->recording) : NULL,
-		.cgroup = options->keys & KEY_CGROUP ? recording_cgroup(profile->recording) : NULL,
+		.comm = options->keys & KEY_COMM ? recording_comm(profile->recording, sample)
+						 : NULL,
+		.cgroup = options->keys & KEY_CGROUP ? recording_cgroup(profile->recording, sample)
+						     : NULL,
 		.pid = options->keys & KEY_PID ? sample->pid : 0,
 		.tid = options->keys & KEY_TID ? sample->tid : 0,
 		.cpu = options->keys & KEY_CPU ? sample->cpu : 0,
@@ -227,7 +231,7 @@ static void add_sample(struct profile *profile, const struct sample *sample,
 	struct bucket *waiting = (struct bucket *)(profile->batch.words + profile->batch.used);
 	struct chain *chain = &profile->chain;
 
-	recording_chain(profile->recording, profile->options.chains, chain);
+	tracer_chain(profile->reader->tracer, sample, profile->options.chains, chain);
 	waiting->period = sample->period;
 	waiting->shape = make_shape(sample->event->index, !sample->tid, chain->depth);
 	waiting->key[0] = chain->locations[0];
@@ -255,8 +259,7 @@ void profile_add(struct profile *profile, const struct sample *sample)
 
 static bool takes_shortcuts(const struct profile *profile)
 {
-	return !profile->context_words &&
-	       recording_can_skip(profile->recording, profile->options.chains);
+	return !profile->context_words && reader_can_skip(profile->reader, profile->options.chains);
 }
 
 /* Counts those of the next samples that are like an earlier one. */
@@ -266,7 +269,7 @@ static void add_known(struct profile *profile, struct shortcuts *shortcuts)
 	struct destinations found;
 	unsigned int count;
 
-	while ((count = recording_peek(profile->recording, &records))) {
+	while ((count = reader_peek(profile->reader, &records))) {
 		count_batch(profile); /* which completes the newest shortcuts */
 		shortcuts_follow(shortcuts, records, count, &found);
 		for (unsigned int i = 0; i < count; i++) {
@@ -278,16 +281,16 @@ static void add_known(struct profile *profile, struct shortcuts *shortcuts)
 			bucket->samples++;
 			bucket->period += found.periods[i];
 		}
-		recording_skip(profile->recording, count, found.unknown, found.unknown_count);
+		reader_skip(profile->reader, count, found.unknown, found.unknown_count);
 	}
 }
 
 static void profile_add_rest(struct profile *profile)
 {
-	g_autoptr(Shortcuts) shortcuts = shortcuts_create(profile->recording);
+	g_autoptr(Shortcuts) shortcuts = shortcuts_create(profile->reader->tracer->machine);
 	const struct sample *sample;
 
-	while ((sample = recording_next(profile->recording))) {
+	while ((sample = reader_next(profile->reader))) {
 		bool quick = takes_shortcuts(profile);
 
 		add_sample(profile, sample, quick ? shortcuts : NULL);
@@ -320,7 +323,8 @@ static bool is_idle(struct recording *recording, const struct frame *leaf)
 	return leaf->idle || (leaf->kernel && !kernel_has_symbols(recording_kernel(recording)));
 }
 
-bool profile_next(const struct profile *profile, size_t *position, struct profile_entry *ret)
+bool profile_next_as(const struct profile *profile, const struct lock_options *locks,
+		     size_t *position, struct profile_entry *ret)
 {
 	struct recording *recording = profile->recording;
 
@@ -335,7 +339,7 @@ bool profile_next(const struct profile *profile, size_t *position, struct profil
 		struct trace trace;
 
 		*position += BUCKET_WORDS + key_words(profile, bucket->shape);
-		if (!recording_trace(recording, bucket->key, depth, &trace))
+		if (!tracer_trace(profile->reader->tracer, locks, bucket->key, depth, &trace))
 			continue;
 
 		const struct event *event =
@@ -359,4 +363,10 @@ bool profile_next(const struct profile *profile, size_t *position, struct profil
 		return true;
 	}
 	return false;
+}
+
+bool profile_next(const struct profile *profile, size_t *position, struct profile_entry *ret)
+{
+	return profile_next_as(profile, &recording_options(profile->recording)->locks, position,
+			       ret);
 }

@@ -41,7 +41,7 @@ struct profile *profile_read(struct recording *recording, const struct profile_o
 void profile_destroy(struct profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
 
-/** Counts the sample that recording_next() gave last. */
+/** Counts a sample of the recording, before its next one is read. */
 void profile_add(struct profile *profile, const struct sample *sample);
 /** Forgets all counts, and frees their memory. */
 void profile_clear(struct profile *profile);
@@ -53,3 +53,6 @@ struct recording *profile_recording(const struct profile *profile);
  * starts at 0. The entry's trace is valid until the next call.
  */
 bool profile_next(const struct profile *profile, size_t *position, struct profile_entry *ret);
+/** The same by other lock options than the recording's. Other classes need CHAIN_FULL. */
+bool profile_next_as(const struct profile *profile, const struct lock_options *locks,
+		     size_t *position, struct profile_entry *ret);

@@ -1,6 +1,5 @@
 #include "profiler/model/count/shortcuts.h"
 
-#include "profiler/model/recording_private.h"
 #include "profiler/model/word_map.h"
 #include "profiler/perfdata/format.h"
 
@@ -34,11 +33,11 @@ struct owners {
 	uint64_t any, user; /* the second is added in user mode */
 };
 
-struct shortcuts *shortcuts_create(struct recording *recording)
+struct shortcuts *shortcuts_create(const struct machine *machine)
 {
 	struct shortcuts *shortcuts = g_new0(struct shortcuts, 1);
 
-	shortcuts->machine = &recording->machine;
+	shortcuts->machine = machine;
 	return shortcuts;
 }
 

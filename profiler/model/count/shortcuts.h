@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profiler/model/recording.h"
+#include "profiler/model/reader.h"
 
 #define NO_SHORTCUT SIZE_MAX
 
@@ -18,12 +18,12 @@ struct destinations {
 
 typedef struct shortcuts Shortcuts;
 
-/** @recording must outlive the result. */
-struct shortcuts *shortcuts_create(struct recording *recording);
+/** @machine must outlive the result. */
+struct shortcuts *shortcuts_create(const struct machine *machine);
 void shortcuts_destroy(struct shortcuts *shortcuts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shortcuts, shortcuts_destroy)
 
-/** @records are what recording_peek() gave. */
+/** @records are what reader_peek() gave. */
 void shortcuts_follow(struct shortcuts *shortcuts, const struct record *records, unsigned int count,
 		      struct destinations *ret);
 

@@ -102,7 +102,7 @@ static void corrupt(GByteArray *file, GRand *random)
 /* True if it could be read. */
 static bool profile_damaged(const GByteArray *file, bool ordered)
 {
-	const struct recording_options options = { .lock_parent = true, .ordered = ordered };
+	const struct recording_options options = { .locks.parent = true, .ordered = ordered };
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Recording) recording =
 		recording_open_fd(in_memory(file, file->len), "input", &options, &error);

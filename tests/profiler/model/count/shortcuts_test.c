@@ -91,8 +91,8 @@ static void sum_entries(GHashTable *sums, const struct profile *profile, int sig
 
 static void expect_as_one_by_one(unsigned int classes)
 {
-	struct recording_options options = { .lock_parent = true,
-					     .lock_classes = classes,
+	struct recording_options options = { .locks.parent = true,
+					     .locks.classes = classes,
 					     .jobs = 1 };
 	g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(Recording) first = recording_open("perf.data", &options, NULL);
