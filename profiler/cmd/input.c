@@ -371,17 +371,19 @@ GPtrArray *input_paths(const struct input *input, GError **error)
 	return g_steal_pointer(&paths);
 }
 
+bool input_check_single(const GPtrArray *paths, GError **error)
+{
+	return paths->len == 1 ||
+	       fail_usage(error,
+			  "this command reads one recording, not %u; choose one, as in -i %s",
+			  paths->len, (char *)paths->pdata[0]);
+}
+
 struct recording *input_open(const struct input *input, GError **error)
 {
 	g_autoptr(GPtrArray) paths = input_paths(input, error);
 
-	if (!paths)
+	if (!paths || !input_check_single(paths, error))
 		return NULL;
-	if (paths->len > 1) {
-		fail_usage(error,
-			   "this command reads one recording, not %u; choose one, as in -i %s",
-			   paths->len, (char *)paths->pdata[0]);
-		return NULL;
-	}
 	return recording_open(paths->pdata[0], &input->options, error);
 }

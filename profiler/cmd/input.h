@@ -32,5 +32,8 @@ extern const struct argp input_argp;
 /** The recordings that -i names, with folders of runs expanded; perf.data by default. */
 GPtrArray *input_paths(const struct input *input, GError **error);
 
+/** A usage error unless there is just one of the @paths. */
+bool input_check_single(const GPtrArray *paths, GError **error);
+
 /** Opens the input of a command that takes exactly one. @input must outlive the result. */
 struct recording *input_open(const struct input *input, GError **error);

@@ -361,14 +361,9 @@ static int record(struct arguments *args, const struct rule *rule, char **argv, 
 	return status;
 }
 
-static void clear_input(void *input)
-{
-	recording_destroy(((struct latency_input *)input)->recording);
-}
-
-/* Adds the recordings of each -i to @inputs, and their names to @paths. */
-static bool open_inputs(const struct arguments *args, const struct recording_options *reading,
-			GPtrArray *paths, GArray *inputs, GError **error)
+/* Adds the recordings of each -i to @paths, and the offset of each to @offsets. */
+static bool list_inputs(const struct arguments *args, GPtrArray *paths, GArray *offsets,
+			GError **error)
 {
 	const GPtrArray *names = args->input.names;
 
@@ -376,18 +371,12 @@ static bool open_inputs(const struct arguments *args, const struct recording_opt
 		return fail(error, "there is no perf.data to read; name a recording with -i, or "
 				   "give a command or -a to record");
 	for (unsigned int i = 0; i < (names ? names->len : 1); i++) {
-		struct latency_input input = { 0 };
+		int64_t ns = i < args->offsets->len ? g_array_index(args->offsets, int64_t, i) : 0;
 
-		if (i < args->offsets->len)
-			input.offset_ns = g_array_index(args->offsets, int64_t, i);
 		if (!runs_list(names ? names->pdata[i] : "perf.data", paths, error))
 			return false;
-		while (inputs->len < paths->len) {
-			input.recording = recording_open(paths->pdata[inputs->len], reading, error);
-			if (!input.recording)
-				return false;
-			g_array_append_val(inputs, input);
-		}
+		while (offsets->len < paths->len)
+			g_array_append_val(offsets, ns);
 	}
 	return true;
 }
@@ -397,7 +386,8 @@ static void read_inputs(const struct arguments *args, const struct rule *rule, G
 	g_autoptr(GHashTable) pids = id_set(args->target.pids), tids = id_set(args->target.tids),
 			      cpus = id_set(args->target.cpu_list);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(struct latency_input));
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GArray) offsets = g_array_new(false, false, sizeof(int64_t));
 	struct latency_options wanted;
 	struct recording_options reading = split_options(args, &wanted);
 
@@ -405,13 +395,13 @@ static void read_inputs(const struct arguments *args, const struct rule *rule, G
 	wanted.owners.tids = tids;
 	wanted.owners.cpus = cpus;
 	reading.progress = terminal_progress;
-	g_array_set_clear_func(inputs, clear_input);
-	if (!open_inputs(args, &reading, paths, inputs, error))
+	if (!list_inputs(args, paths, offsets, error))
 		return;
 
-	const struct latency_input *input = (struct latency_input *)inputs->data;
-	g_autoptr(Latency) latency = latency_read(rule, input, inputs->len, &wanted, error);
-	g_autofree struct latency_origin *origins = g_new(struct latency_origin, inputs->len);
+	const int64_t *ns = (int64_t *)offsets->data;
+	g_autoptr(Latency) latency =
+		latency_read_files(rule, paths, ns, &reading, &wanted, notes, error);
+	g_autofree struct latency_origin *origins = g_new(struct latency_origin, paths->len);
 
 	if (!latency)
 		return;
@@ -419,13 +409,12 @@ static void read_inputs(const struct arguments *args, const struct rule *rule, G
 		fail_usage(error, "--aggregate sums while it records; leave it out to read events");
 		return;
 	}
-	for (unsigned int i = 0; i < inputs->len; i++) {
+	for (unsigned int i = 0; i < paths->len; i++) {
 		const char *path = paths->pdata[i];
 
-		origins[i] = (struct latency_origin){ g_str_equal(path, "-") ? NULL : path,
-						      input[i].offset_ns };
-		say_notes(recording_notes(input[i].recording));
+		origins[i] = (struct latency_origin){ g_str_equal(path, "-") ? NULL : path, ns[i] };
 	}
+	say_notes(notes);
 	show(args, latency, origins);
 }
 

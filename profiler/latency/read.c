@@ -182,3 +182,39 @@ GPtrArray *latency_survey_finish(struct latency_survey *survey)
 		survey_note(survey, error);
 	return results;
 }
+
+static void clear_input(void *input)
+{
+	recording_destroy(((struct latency_input *)input)->recording);
+}
+
+struct latency *latency_read_files(const struct rule *rule, const GPtrArray *paths,
+				   const int64_t *offsets_ns,
+				   const struct recording_options *reading,
+				   const struct latency_options *options, GPtrArray *notes,
+				   GError **error)
+{
+	g_autoptr(GArray) opened = g_array_new(false, false, sizeof(struct latency_input));
+
+	g_array_set_clear_func(opened, clear_input);
+	for (unsigned int i = 0; i < paths->len; i++) {
+		struct latency_input input = { .recording = recording_open(paths->pdata[i], reading,
+									   error),
+					       .offset_ns = offsets_ns[i] };
+
+		if (!input.recording)
+			return NULL;
+		g_array_append_val(opened, input);
+	}
+
+	const struct latency_input *inputs = (struct latency_input *)opened->data;
+	struct latency *latency = latency_read(rule, inputs, opened->len, options, error);
+
+	for (unsigned int i = 0; i < opened->len; i++) {
+		const GPtrArray *own = recording_notes(inputs[i].recording);
+
+		for (unsigned int j = 0; j < own->len; j++)
+			g_ptr_array_add(notes, g_strdup(own->pdata[j]));
+	}
+	return latency;
+}
