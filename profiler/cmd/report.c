@@ -1,4 +1,5 @@
 #include "profiler/cmd/input.h"
+#include "profiler/model/count/profiles.h"
 #include "profiler/output/terminal.h"
 #include "profiler/report/print.h"
 
@@ -198,25 +199,24 @@ static const struct argp argp = {
 	(const struct argp_child[]){ { &input_argp }, { 0 } },
 };
 
-static bool add_recording(struct report *report, const struct report_args *args, const char *path,
-			  GString *headers, GPtrArray *notes, GError **error)
+/* What is kept of the recordings. */
+struct findings {
+	struct report *report;
+	GPtrArray *notes;
+	GString *headers; /* NULL without --header */
+};
+
+static void add_profile(const struct profile *profile, void *data)
 {
-	const struct recording_options *reading = &args->input->options;
-	struct profile_options needs = report_needs(&args->options);
-	g_autoptr(Recording) recording = recording_open(path, reading, error);
-	g_autoptr(Profile) profile = recording ? profile_read(recording, &needs, error) : NULL;
-
-	if (!profile)
-		return false;
-	report_add(report, profile);
-
+	struct recording *recording = profile_recording(profile);
 	const GPtrArray *own = recording_notes(recording);
+	struct findings *findings = data;
 
+	report_add(findings->report, profile);
 	for (unsigned int i = 0; i < own->len; i++)
-		note_add(notes, "%s", (char *)own->pdata[i]);
-	if (args->header)
-		header_append(headers, recording);
-	return true;
+		note_add(findings->notes, "%s", (char *)own->pdata[i]);
+	if (findings->headers)
+		header_append(findings->headers, recording);
 }
 
 static void print_headers(const GPtrArray *paths, GError **error)
@@ -249,15 +249,14 @@ static int report_main(int argc, char **argv, GError **error)
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(Report) report = report_create(&args.options);
 	g_autoptr(GString) headers = g_string_new(NULL);
+	struct profile_options needs = report_needs(&args.options);
+	struct findings findings = { report, notes, args.header ? headers : NULL };
 
 	if (paths && args.header_only)
 		print_headers(paths, error);
-	if (!paths || args.header_only)
+	if (!paths || args.header_only ||
+	    !profiles_read(paths, &input.options, &needs, add_profile, &findings, error))
 		return 0;
-	for (unsigned int i = 0; i < paths->len; i++) {
-		if (!add_recording(report, &args, paths->pdata[i], headers, notes, error))
-			return 0;
-	}
 	report_finish(report);
 	say_notes(notes);
 
