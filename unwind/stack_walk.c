@@ -1,5 +1,7 @@
 #include "unwind/stack_walk.h"
 
+#include "symbols/hash.h"
+
 #define SITE_BITS 14
 
 /* What is at a run-time address, so that a frame seen before costs one look-up. */
@@ -30,7 +32,7 @@ void stack_walker_destroy(struct stack_walker *walker)
 static const struct site *find_site(struct stack_walker *walker, const struct code_map *map,
 				    uint64_t address)
 {
-	uint64_t hash = (address + (map->version << 24)) * 0x9e3779b97f4a7c15;
+	uint64_t hash = hash_mix(map->version, address);
 	struct site *site = &walker->sites[hash >> (64 - SITE_BITS)];
 	struct cfi *cfi = NULL;
 	uint64_t linked;

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 
+#include "symbols/hash.h"
 #include "symbols/name.h"
 
 const char *stable_name(const char *symbol)
@@ -41,7 +42,7 @@ static guint hash_names(const char *const *names, unsigned int count)
 	uint64_t hash = 0;
 
 	for (unsigned int i = 0; i < count; i++)
-		hash = (hash ^ hash >> 32 ^ (uintptr_t)names[i]) * UINT64_C(0x9e3779b97f4a7c15);
+		hash = hash_mix(hash, (uintptr_t)names[i]);
 	return hash >> 32;
 }
 

@@ -33,7 +33,7 @@ void chain_texts_destroy(struct chain_texts *texts)
 static uint64_t hash_chain(const struct chain *chain, uint64_t variant)
 {
 	for (unsigned int i = 0; i < chain->depth; i++)
-		variant = word_mix(variant, chain->locations[i] * 31 + chain->addresses[i]);
+		variant = hash_mix(variant, chain->locations[i] * 31 + chain->addresses[i]);
 	return variant;
 }
 

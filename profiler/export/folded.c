@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "profiler/output/text.h"
+#include "symbols/hash.h"
 
 struct name {
 	char *text;
@@ -81,7 +82,7 @@ static void extend(struct folded *folded, struct line *line, const char *origina
 		g_hash_table_lookup(folded->by_original, original) ?: add_name(folded, original);
 
 	line->names[line->depth++] = name;
-	line->hash = (((uintptr_t)name + line->hash) * 0x9e3779b97f4a7c15) >> 32;
+	line->hash = hash_mix(line->hash, (uintptr_t)name) >> 32;
 }
 
 void folded_add(struct folded *folded, const struct profile_entry *entry)

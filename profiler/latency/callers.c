@@ -1,6 +1,6 @@
 #include "profiler/latency/callers.h"
 
-#include "profiler/model/word_table.h"
+#include "symbols/hash.h"
 
 #define CACHE_BITS 14
 

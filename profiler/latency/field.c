@@ -6,6 +6,7 @@
 
 #include "profiler/perfdata/event_kind.h"
 #include "profiler/perfdata/tracing_data.h"
+#include "symbols/hash.h"
 
 #define CACHED_NAMES 1024
 
@@ -408,12 +409,12 @@ uint64_t field_identity(struct field *field, const struct sample *sample)
 		return thread_identity(field, sample);
 
 	struct value value = field_read(field, sample);
-	uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+	uint64_t hash = value.number;
 
 	if (field->kind != VALUE_TEXT)
 		return value.number;
 	for (size_t i = 0; i < value.number; i++)
-		hash = (hash ^ (uint8_t)value.text[i]) * 0x100000001b3;
+		hash = hash_mix(hash, (uint8_t)value.text[i]);
 	return hash;
 }
 

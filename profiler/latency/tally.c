@@ -3,6 +3,7 @@
 #include "profiler/latency/callers.h"
 #include "profiler/latency/distribution.h"
 #include "profiler/model/word_table.h"
+#include "symbols/hash.h"
 
 struct row {
 	struct word_entry entry;
@@ -133,7 +134,8 @@ static void sample_point(struct tally *tally, const struct wait *wait)
 	struct latency_point point = point_of(&wait->instance);
 	uint64_t seen = tally->all->whole.count;
 
-	tally->random = hash_mix(tally->random, seen);
+	tally->random = hash_mix(0, tally->random ^ seen);
+	tally->random ^= tally->random >> 29;
 
 	uint64_t place = (unsigned __int128)tally->random * seen >> 64;
 

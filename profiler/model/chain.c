@@ -1,13 +1,8 @@
 #include "profiler/model/chain.h"
 
+#include "profiler/perfdata/chain_part.h"
 #include "profiler/perfdata/event_kind.h"
 #include "unwind/link_register.h"
-
-/* The kernel's frames, or the program's. The first is an exact address, the rest are returns. */
-struct part {
-	const unaligned_u64 *ips;
-	unsigned int count;
-};
 
 /* Leaves room for a part's first frames, whatever the other part took. */
 #define PART_MAX (CHAIN_MAX / 2 - 2)
@@ -15,28 +10,6 @@ struct part {
 void chain_builder_deinit(struct chain_builder *builder)
 {
 	g_clear_pointer(&builder->unwinder, unwinder_destroy);
-}
-
-static unsigned int sample_mode(const struct sample *sample)
-{
-	return sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-}
-
-/* The addresses after @marker. A chain without markers is all in the sample's own mode. */
-static inline struct part find_part(const struct sample *sample, uint64_t marker, unsigned int mode)
-{
-	const unaligned_u64 *start = sample->ips, *end = start + sample->nr_ips, *ip;
-
-	if (!sample->nr_ips)
-		return (struct part){ 0 };
-	if (*start >= PERF_CONTEXT_MAX || sample_mode(sample) != mode) {
-		while (start < end && *start++ != marker)
-			;
-	}
-	end = start + MIN(end - start, PART_MAX);
-	for (ip = start; ip < end && *ip < PERF_CONTEXT_MAX;)
-		ip++;
-	return (struct part){ start, ip - start };
 }
 
 static inline void append(struct chain *chain, uint64_t address, location_t location)
@@ -57,7 +30,7 @@ static inline void append_first(struct chain *chain, const struct sample *sample
 
 /* 0 unless @regs hold an arm64 link register that may be missing from @part. */
 static uint64_t missing_link(const struct chain_builder *builder, const struct sample_regs *regs,
-			     const struct part *part)
+			     const struct chain_part *part)
 {
 	uint64_t lr;
 
@@ -71,18 +44,14 @@ static void add_kernel(struct chain_builder *builder, const struct sample *sampl
 		       struct chain *chain)
 {
 	struct machine *machine = builder->machine;
-	struct part part = find_part(sample, PERF_CONTEXT_KERNEL, PERF_RECORD_MISC_KERNEL);
-	unsigned int i = 1;
+	struct chain_part part = sample_kernel_part(sample);
 
 	if (!part.count)
 		return;
 	append_first(chain, sample, PERF_RECORD_MISC_KERNEL, part.ips[0],
 		     machine_locate_kernel(machine, part.ips[0]));
 
-	if (sample->event->attr.type == PERF_TYPE_TRACEPOINT) {
-		/* Some kernels store a tracepoint's address, and then unwind from it. */
-		i += part.count > 1 && part.ips[1] == part.ips[0];
-	} else {
+	if (sample->event->attr.type != PERF_TYPE_TRACEPOINT) {
 		uint64_t link = missing_link(builder, &sample->intr_regs, &part);
 
 		if (link)
@@ -90,7 +59,7 @@ static void add_kernel(struct chain_builder *builder, const struct sample *sampl
 			       machine_locate_kernel(machine, link) | LOCATION_RETURN |
 				       LOCATION_CANDIDATE);
 	}
-	for (; i < part.count; i++)
+	for (unsigned int i = 1; i < MIN(part.count, PART_MAX); i++)
 		append(chain, part.ips[i],
 		       machine_locate_kernel(machine, part.ips[i]) | LOCATION_RETURN);
 }
@@ -98,7 +67,7 @@ static void add_kernel(struct chain_builder *builder, const struct sample *sampl
 static void add_frame_pointers(struct chain_builder *builder, const struct sample *sample,
 			       struct maps *maps, struct chain *chain)
 {
-	struct part part = find_part(sample, PERF_CONTEXT_USER, PERF_RECORD_MISC_USER);
+	struct chain_part part = sample_user_part(sample);
 
 	if (!part.count)
 		return;
@@ -109,7 +78,7 @@ static void add_frame_pointers(struct chain_builder *builder, const struct sampl
 
 	if (link)
 		append(chain, link, maps_locate(maps, link) | LOCATION_RETURN | LOCATION_CANDIDATE);
-	for (unsigned int i = 1; i < part.count; i++)
+	for (unsigned int i = 1; i < MIN(part.count, PART_MAX); i++)
 		append(chain, part.ips[i], maps_locate(maps, part.ips[i]) | LOCATION_RETURN);
 }
 

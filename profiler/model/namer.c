@@ -127,7 +127,7 @@ static void name_frame(struct namer *namer, struct frame *frame)
 	frame->dso = region->dso;
 	frame->address = region->base + (frame->location & LOCATION_OFFSET);
 
-	uint64_t hash = word_mix((uintptr_t)frame->dso, frame->address >> NEIGHBOURHOOD_SHIFT);
+	uint64_t hash = hash_mix((uintptr_t)frame->dso, frame->address >> NEIGHBOURHOOD_SHIFT);
 	const struct frame **neighbour = &namer->neighbours[(hash >> 32) % NEIGHBOURHOODS];
 
 	if (same_function(*neighbour, frame)) {

@@ -7,6 +7,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "symbols/hash.h"
+
 struct word_slot {
 	uint64_t key;
 	void *value; /* NULL if free */
@@ -32,15 +34,9 @@ void word_map_insert(struct word_map *map, uint64_t key, void *value);
 /** Asks for huge pages under a big table that is read at random, and returns it. */
 void *prefer_huge_pages(void *memory, size_t size);
 
-/** Folds one more word into a hash. Its upper bits are the good ones. */
-static inline uint64_t word_mix(uint64_t hash, uint64_t word)
-{
-	return ((hash << 29 | hash >> 35) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 static inline struct word_slot *word_map_slot(const struct word_map *map, uint64_t key)
 {
-	for (size_t i = word_mix(0, key ^ key >> 32) >> 32;; i++) {
+	for (size_t i = hash_mix(0, key ^ key >> 32) >> 32;; i++) {
 		struct word_slot *slot = &map->slots[i & map->mask];
 
 		if (slot->key == key || !slot->value)

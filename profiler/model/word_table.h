@@ -30,12 +30,6 @@ void word_table_init(struct word_table *table);
 /** Returns all entries, linked by @next, and leaves a table to be initialized or forgotten. */
 struct word_entry *word_table_dissolve(struct word_table *table);
 
-static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 29;
-}
-
 /** The link that points to the entry, or to NULL. It is valid until the table changes. */
 static inline struct word_entry **word_table_find(const struct word_table *table,
 						  const struct word_key *key)

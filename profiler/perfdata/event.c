@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "symbols/hash.h"
+
 #define FIXED_FIELDS                                                                    \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
@@ -88,7 +90,7 @@ void event_set_name(struct event *event, char *name)
 /* g_int64_hash() drops the high half, which would let a file make all its ids collide. */
 static guint id_hash(const void *id)
 {
-	return (*(const uint64_t *)id * 0x9e3779b97f4a7c15) >> 32;
+	return hash_mix(0, *(const uint64_t *)id) >> 32;
 }
 
 void event_table_init(struct event_table *table)

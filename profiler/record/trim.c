@@ -1,5 +1,6 @@
 #include "profiler/record/trim.h"
 
+#include "profiler/perfdata/chain_part.h"
 #include "unwind/lock_parent.h"
 
 #define TRIMMED_CLASSES (LOCK_KERNEL_CLASSES | LOCK_EXTRA)
@@ -11,27 +12,18 @@ struct kernel_frames {
 	unsigned int first, depth;
 };
 
-static bool is_marker(uint64_t entry)
-{
-	return entry >= PERF_CONTEXT_MAX;
-}
-
 /* A precise event may be sampled in user code and unwound in the kernel; that is left alone. */
 static bool find_kernel_frames(const struct trim *trim, const struct sample *sample,
 			       struct kernel_frames *ret)
 {
-	const unaligned_u64 *ips = sample->ips;
-	unsigned int first = 1, end = 1;
-
-	if (!trim->ranges || ips[0] != PERF_CONTEXT_KERNEL ||
-	    (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+	if (!trim->ranges || sample->ips[0] != PERF_CONTEXT_KERNEL ||
+	    sample_mode(sample) == PERF_RECORD_MISC_USER)
 		return false;
-	while (end < sample->nr_ips && !is_marker(ips[end]))
-		end++;
-	/* Some kernels give the first address of a tracepoint's chain twice. */
-	if (sample->event->attr.type == PERF_TYPE_TRACEPOINT && end > 2 && ips[1] == ips[2])
-		first++;
-	*ret = (struct kernel_frames){ trim->ranges, ips, first, end - first };
+
+	struct chain_part part = sample_kernel_part(sample);
+
+	*ret = (struct kernel_frames){ trim->ranges, sample->ips, part.ips - sample->ips,
+				       part.count };
 	return true;
 }
 
@@ -67,7 +59,7 @@ static void cut_chain(struct perf_event_header *record, struct sample *sample, u
 {
 	unaligned_u64 *ips = (unaligned_u64 *)sample->ips;
 
-	while (keep && is_marker(ips[keep - 1]))
+	while (keep && chain_is_marker(ips[keep - 1]))
 		keep--;
 	cut(record, ips + keep, ips + sample->nr_ips);
 	ips[-1] = sample->nr_ips = keep;

@@ -5,7 +5,9 @@
 
 #include "profiler/model/location.h"
 #include "profiler/model/tasks.h"
+#include "profiler/perfdata/chain_part.h"
 #include "profiler/record/mapped_file.h"
+#include "symbols/hash.h"
 
 #define BACKLOG_MAX (1 << 20) /* items */
 #define OPEN_FILES_MAX 1024
@@ -62,7 +64,7 @@ static void forget_addresses(struct sightings *sightings)
 
 static void add_address(struct sightings *sightings, const struct sample *sample, uint64_t address)
 {
-	uint64_t key = (address ^ (uint64_t)sample->pid << 42) * 0x9e3779b97f4a7c15;
+	uint64_t key = hash_mix(0, address ^ (uint64_t)sample->pid << 42);
 	uint64_t *slot = &sightings->seen[(key >> 32) % G_N_ELEMENTS(sightings->seen)];
 
 	if (*slot != (key ^ sightings->salt)) {
@@ -86,16 +88,12 @@ static void add_words(struct sightings *sightings, const struct sample *sample,
 
 void sightings_add_sample(struct sightings *sightings, const struct sample *sample)
 {
-	bool user = false;
+	struct chain_part part = sample_user_part(sample);
 
-	if ((sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+	if (sample_mode(sample) == PERF_RECORD_MISC_USER)
 		add_address(sightings, sample, sample->ip);
-	for (unsigned int i = 0; i < sample->nr_ips; i++) {
-		if (sample->ips[i] >= PERF_CONTEXT_MAX)
-			user = sample->ips[i] == PERF_CONTEXT_USER;
-		else if (user)
-			add_address(sightings, sample, sample->ips[i]);
-	}
+	for (unsigned int i = 0; i < part.count; i++)
+		add_address(sightings, sample, part.ips[i]);
 	if (sample->user_regs.abi)
 		add_words(sightings, sample, sample->user_regs.values,
 			  __builtin_popcountll(sample->user_regs.mask));

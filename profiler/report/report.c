@@ -103,7 +103,7 @@ static struct report_row *row_get(struct report *report, struct report_event *ev
 
 	for (unsigned int i = 0; i < sort->count; i++) {
 		values[i] = sort->keys[i]->value(subject);
-		key = word_mix(key, values[i].number);
+		key = hash_mix(key, values[i].number);
 	}
 	for (; (row = word_map_find(rows, key)); key++) {
 		if (row->event == event && !memcmp(row->values, values, size))

@@ -40,7 +40,7 @@ static struct call_node *find_node(struct call_forest *forest, const struct call
 {
 	struct call_node *found;
 
-	*key = word_mix((uintptr_t)node->parent, (uintptr_t)node->symbol);
+	*key = hash_mix((uintptr_t)node->parent, (uintptr_t)node->symbol);
 	while ((found = word_map_find(&forest->nodes, *key)) && !same_node(found, node))
 		++*key;
 	return found;

@@ -99,7 +99,7 @@ static inline uint64_t hash_key(uint64_t shape, const uint64_t *key, unsigned in
 	uint64_t hash = shape;
 
 	for (unsigned int i = 0; i < words; i++)
-		hash = word_mix(hash, key[i]);
+		hash = hash_mix(hash, key[i]);
 	return hash ^ hash >> 32;
 }
 

@@ -69,7 +69,7 @@ static inline uint64_t owner_in_mode(struct owners owners, uint16_t misc)
 
 static inline struct leaf_slot *leaf_slot(struct shortcuts *shortcuts, uint64_t owner, uint64_t ip)
 {
-	return &shortcuts->leaves[word_mix(owner, ip) >> (64 - LEAF_BITS)];
+	return &shortcuts->leaves[hash_mix(owner, ip) >> (64 - LEAF_BITS)];
 }
 
 static inline struct chain_slot *chain_slot(struct shortcuts *shortcuts, uint64_t ip,
@@ -79,7 +79,7 @@ static inline struct chain_slot *chain_slot(struct shortcuts *shortcuts, uint64_
 
 	for (unsigned int i = 0; i < count; i++)
 		sum = 9 * sum + words[i];
-	return &shortcuts->chains[word_mix(0, sum) >> (64 - CHAIN_BITS)];
+	return &shortcuts->chains[hash_mix(0, sum) >> (64 - CHAIN_BITS)];
 }
 
 static inline const unaligned_u64 *word_at(const struct record *record, size_t offset)

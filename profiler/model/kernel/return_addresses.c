@@ -1,5 +1,6 @@
 #include "profiler/model/kernel/return_addresses.h"
 
+#include "profiler/perfdata/chain_part.h"
 #include "profiler/perfdata/source.h"
 
 #define CHAINS_WANTED 20000
@@ -12,17 +13,18 @@ void return_addresses_deinit(struct return_addresses *addresses)
 
 bool return_addresses_add(struct return_addresses *addresses, const struct sample *sample)
 {
-	if (sample->nr_ips < 3 || sample->ips[0] != PERF_CONTEXT_KERNEL)
+	struct chain_part part = sample_kernel_part(sample);
+
+	if (sample->nr_ips < 3 || !part.count)
 		return ++addresses->others < SAMPLES_SEARCHED;
 	if (!addresses->returns)
 		addresses->returns =
 			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 
-	for (unsigned int i = 2; i < sample->nr_ips && sample->ips[i] < PERF_CONTEXT_MAX; i++) {
-		uint64_t address = sample->ips[i];
+	for (unsigned int i = 1; i < part.count; i++) {
+		uint64_t address = part.ips[i];
 
-		if (address != sample->ips[1] &&
-		    !g_hash_table_contains(addresses->returns, &address))
+		if (address != part.ips[0] && !g_hash_table_contains(addresses->returns, &address))
 			g_hash_table_add(addresses->returns, g_memdup2(&address, sizeof(address)));
 	}
 	return ++addresses->chains < CHAINS_WANTED;
