@@ -1,4 +1,5 @@
 #include "profiler/cmd/input.h"
+#include "profiler/model/count/attribute.h"
 #include "profiler/model/runs.h"
 
 #include <unistd.h>
@@ -386,4 +387,16 @@ struct recording *input_open(const struct input *input, GError **error)
 	if (!paths || !input_check_single(paths, error))
 		return NULL;
 	return recording_open(paths->pdata[0], &input->options, error);
+}
+
+char *input_help_keys(int key G_GNUC_UNUSED, const char *text, void *input G_GNUC_UNUSED)
+{
+	if (!text || !strstr(text, "{keys}"))
+		return (char *)text;
+
+	g_autofree char *names = attribute_names(" or ");
+	GString *help = g_string_new(text);
+
+	g_string_replace(help, "{keys}", names, 0);
+	return g_string_free(help, false);
 }

@@ -37,3 +37,6 @@ bool input_check_single(const GPtrArray *paths, GError **error);
 
 /** Opens the input of a command that takes exactly one. @input must outlive the result. */
 struct recording *input_open(const struct input *input, GError **error);
+
+/** An argp help filter that writes the names of the sort keys in place of "{keys}". */
+char *input_help_keys(int key, const char *text, void *input);

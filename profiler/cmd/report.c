@@ -33,9 +33,7 @@ enum {
 };
 
 static const struct argp_option options[] = {
-	{ "sort", 's', "KEY,...", 0,
-	  "What makes a row: comm, pid, tid, cpu, node, cgroup, dso, symbol, lock, callsite or "
-	  "srcline (default dso,symbol)" },
+	{ "sort", 's', "KEY,...", 0, "What makes a row: {keys} (default dso,symbol)" },
 	{ "only-locks", OPT_ONLY_LOCKS, NULL, 0, "Rank by lock time alone; implies --lock-parent" },
 	{ "call-graph", 'g', "ORDER", OPTION_ARG_OPTIONAL,
 	  "Show a tree under each row, starting at the callee (the row) or at the outermost "
@@ -197,6 +195,7 @@ static const struct argp argp = {
 	"  lprof report --only-locks --sort srcline --vmlinux vmlinux\n"
 	"  lprof report -i old.data --kallsyms old.kallsyms --format json",
 	(const struct argp_child[]){ { &input_argp }, { 0 } },
+	.help_filter = input_help_keys,
 };
 
 /* What is kept of the recordings. */

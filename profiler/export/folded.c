@@ -92,7 +92,7 @@ void folded_add(struct folded *folded, const struct profile_entry *entry)
 	struct line *wanted = (void *)g_byte_array_set_size(folded->scratch, size)->data;
 
 	*wanted = (struct line){ 0 };
-	extend(folded, wanted, entry->comm);
+	extend(folded, wanted, entry->context.comm);
 	for (unsigned int i = trace->depth; i-- > trace->first;)
 		extend(folded, wanted, trace->frames[i]->symbol);
 

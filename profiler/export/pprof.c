@@ -265,9 +265,9 @@ void pprof_add(struct pprof *pprof, const struct profile_entry *entry)
 	for (unsigned int i = entry->trace.first; i < entry->trace.depth; i++)
 		put_varint(locations, location_id(pprof, entry->trace.frames[i]));
 	put_message(sample, SAMPLE_LOCATIONS, locations);
-	put_label(pprof, sample, "comm", entry->comm);
+	put_label(pprof, sample, "comm", entry->context.comm);
 	if (entry->event->attr.sample_type & PERF_SAMPLE_CGROUP)
-		put_label(pprof, sample, "cgroup", entry->cgroup);
+		put_label(pprof, sample, "cgroup", entry->context.cgroup);
 
 	struct values *values = values_of(pprof, sample);
 

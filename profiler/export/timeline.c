@@ -97,8 +97,8 @@ static void drain_batch(struct timeline *timeline)
 	for (size_t position = 0; profile_next(batch, &position, &entry);) {
 		struct timeline_cell cell = {
 			.event_name = entry.event_name,
-			.cpu = entry.cpu,
-			.slice = entry.slice * batch_slice_ns / timeline->slice_ns,
+			.cpu = entry.context.cpu,
+			.slice = entry.context.slice * batch_slice_ns / timeline->slice_ns,
 			.samples = entry.samples,
 			.period = entry.period,
 			.lock_period = entry.trace.lock.length ? entry.period : 0,

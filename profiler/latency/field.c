@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <seccomp.h>
 
+#include "profiler/latency/callers.h"
+#include "profiler/model/count/attribute.h"
 #include "profiler/perfdata/event_kind.h"
 #include "profiler/perfdata/tracing_data.h"
 #include "symbols/hash.h"
@@ -33,34 +35,31 @@ static struct value read_text(struct field *field, const struct sample *sample)
 	return (struct value){ size, text };
 }
 
-static struct value read_tid(struct field *field G_GNUC_UNUSED, const struct sample *sample)
-{
-	return number(sample->tid);
-}
-
-static struct value read_pid(struct field *field G_GNUC_UNUSED, const struct sample *sample)
-{
-	return number(sample->pid);
-}
-
-static struct value read_cpu(struct field *field G_GNUC_UNUSED, const struct sample *sample)
-{
-	return number(sample->cpu);
-}
-
 static struct value read_input(struct field *field, const struct sample *sample G_GNUC_UNUSED)
 {
 	return number(field->scope.input + 1);
 }
 
-static struct value read_comm(struct field *field, const struct sample *sample)
+/* What tells of the code is of the lock's caller, as the "caller" column is. */
+static struct value read_attribute(struct field *field, const struct sample *sample)
 {
-	return interned(recording_comm(field->scope.recording, sample));
-}
+	struct recording *recording = field->scope.recording;
+	const struct attribute *attribute = field->attribute;
+	struct profile_entry entry;
 
-static struct value read_cgroup(struct field *field, const struct sample *sample)
-{
-	return interned(recording_cgroup(field->scope.recording, sample) ?: UNKNOWN_NAME);
+	entry.context =
+		sample_context(recording, sample, &(struct profile_options){ attribute->needs });
+	entry.trace.charged = NULL;
+	if (field->chain) {
+		tracer_chain(recording_tracer(recording), sample, CHAIN_FULL, field->chain);
+		callers_trace(recording, field->chain->locations, field->chain->depth,
+			      &entry.trace);
+	}
+
+	union attribute_value value = attribute->value(
+		&(struct attribute_subject){ recording, &entry, entry.trace.charged });
+
+	return attribute->numeric ? number(value.number) : interned(value.text);
 }
 
 static const char *intern_number(uint64_t value)
@@ -212,13 +211,7 @@ static const struct known_field {
 	struct value (*read)(struct field *field, const struct sample *sample);
 	const char *raw;    /* the tracepoint's field that it is made from */
 	const char *events; /* a glob for the only events that have it */
-	uint64_t sample_type;
 } known_fields[] = {
-	{ "tid", VALUE_SIGNED, read_tid, .sample_type = PERF_SAMPLE_TID },
-	{ "pid", VALUE_SIGNED, read_pid, .sample_type = PERF_SAMPLE_TID },
-	{ "comm", VALUE_TEXT, read_comm, .sample_type = PERF_SAMPLE_TID },
-	{ "cpu", VALUE_UNSIGNED, read_cpu, .sample_type = PERF_SAMPLE_CPU },
-	{ "cgroup", VALUE_TEXT, read_cgroup, .sample_type = PERF_SAMPLE_CGROUP },
 	{ "input", VALUE_UNSIGNED, read_input },
 	{ "context", VALUE_TEXT, read_context, "common_flags" },
 	{ "type", VALUE_TEXT, read_type, "flags", "lock:contention_*" },
@@ -274,8 +267,7 @@ static bool event_has(const struct event *event, const struct known_field *known
 {
 	g_autofree char *name = full_name(event);
 
-	return (event->attr.sample_type & known->sample_type) == known->sample_type &&
-	       (!known->raw || find_raw(event, known->raw)) &&
+	return (!known->raw || find_raw(event, known->raw)) &&
 	       (!known->events || !fnmatch(known->events, name, 0));
 }
 
@@ -320,6 +312,33 @@ static bool use_element(struct field *field, const struct format_field *array,
 	return true;
 }
 
+static bool event_tells(const struct event *event, const struct attribute *attribute)
+{
+	uint64_t fields = attribute->field;
+
+	if (attribute->needs & (KEY_COMM | KEY_PID | KEY_TID))
+		fields |= PERF_SAMPLE_TID;
+	if (attribute->of_code)
+		fields |= PERF_SAMPLE_CALLCHAIN;
+	return (event->attr.sample_type & fields) == fields;
+}
+
+static bool use_attribute(struct field *field, const struct attribute *attribute)
+{
+	if (!attribute || !event_tells(field->scope.event, attribute))
+		return false;
+	field->attribute = attribute;
+	field->kind = attribute->numeric ? VALUE_SIGNED : VALUE_TEXT;
+	field->read = read_attribute;
+	field->is_tid = attribute->needs == KEY_TID;
+	field->interns = true;
+	if (field->is_tid)
+		field->raw = find_raw(field->scope.event, "common_pid");
+	if (attribute->of_code)
+		field->chain = g_new(struct chain, 1);
+	return true;
+}
+
 static bool use_known(struct field *field, const char *name)
 {
 	const struct event *event = field->scope.event;
@@ -331,14 +350,18 @@ static bool use_known(struct field *field, const char *name)
 			continue;
 		field->kind = known->kind;
 		field->read = known->read;
-		field->is_tid = known->read == read_tid;
 		field->is_input = known->read == read_input;
 		field->interns = known->read != read_text && known->read != read_vector;
-		if (known->raw || field->is_tid)
-			field->raw = find_raw(event, known->raw ?: "common_pid");
+		if (known->raw)
+			field->raw = find_raw(event, known->raw);
 		return true;
 	}
-	return false;
+	return use_attribute(field, attribute_find(name));
+}
+
+static void list_own(GString *list, const struct event *event, const char *name)
+{
+	g_string_append_printf(list, ", %s%s", find_raw(event, name) ? "@" : "", name);
 }
 
 static void fail_unknown(const struct event *event, const char *name, GError **error)
@@ -349,13 +372,13 @@ static void fail_unknown(const struct event *event, const char *name, GError **e
 		if (!event->format->fields[i].is_common)
 			g_string_append_printf(list, ", %s", event->format->fields[i].name);
 	}
+	for (size_t i = 0; attribute_at(i); i++) {
+		if (event_tells(event, attribute_at(i)))
+			list_own(list, event, attribute_at(i)->name);
+	}
 	for (size_t i = 0; i < G_N_ELEMENTS(known_fields); i++) {
-		const struct known_field *known = &known_fields[i];
-
-		if (event_has(event, known))
-			g_string_append_printf(list, ", %s%s",
-					       find_raw(event, known->name) ? "@" : "",
-					       known->name);
+		if (event_has(event, &known_fields[i]))
+			list_own(list, event, known_fields[i].name);
 	}
 	fail(error, "%s has no field '%s'; use one of%s", event->name, name, list->str + 1);
 }
@@ -384,6 +407,7 @@ void field_destroy(struct field *field)
 {
 	if (!field)
 		return;
+	g_free(field->chain);
 	g_free(field->element);
 	g_free(field->names);
 	g_free(field);

@@ -30,6 +30,8 @@ typedef struct field {
 	/* Private. */
 	struct value (*read)(struct field *field, const struct sample *sample);
 	struct field_scope scope;
+	const struct attribute *attribute;
+	struct chain *chain; /* room for an attribute of the code */
 	const struct format_field *raw;
 	struct format_field *element; /* what @raw points to, for one element of an array */
 	struct value *names;	      /* looked up so far */

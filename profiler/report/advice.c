@@ -99,7 +99,7 @@ static void advise_on_fields(struct report *report, const struct report_event *e
 	const struct report_options *options = &report->options;
 
 	for (unsigned int i = 0; i < options->sort.count; i++) {
-		const struct sort_key *key = options->sort.keys[i];
+		const struct attribute *key = options->sort.keys[i];
 
 		if (key->field & ~event->fields)
 			note_add(report->advice, "The samples do not say their %s: record with %s.",

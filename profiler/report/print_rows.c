@@ -42,7 +42,7 @@ static void add_columns(const struct sheet *sheet)
 		table_column(table, "Samples", COLUMN_NUMBER);
 
 	for (unsigned int i = 0; i < options->sort.count; i++) {
-		const struct sort_key *key = options->sort.keys[i];
+		const struct attribute *key = options->sort.keys[i];
 
 		if ((int)i != sheet->folded_dso)
 			table_column(table, key->title,
@@ -96,7 +96,7 @@ static void add_keys(const struct sheet *sheet, const struct report_row *row)
 	const char *doubt = row->doubtful.samples ? "(?) " : "";
 
 	for (int i = 0; i < (int)sort->count; i++) {
-		union sort_value value = row->values[i];
+		union attribute_value value = row->values[i];
 
 		if (i == sheet->folded_dso)
 			continue;

@@ -19,12 +19,11 @@ struct profile_options report_needs(const struct report_options *options)
 {
 	struct profile_options needs = { 0 };
 
-	for (unsigned int i = 0; i < options->sort.count; i++)
-		needs.keys |= options->sort.keys[i]->needs;
 	if (options->graph || options->children)
 		needs.chains = CHAIN_FULL;
-	else if (options->locks.parent || sort_order_find(&options->sort, "lock") >= 0)
+	else if (options->locks.parent)
 		needs.chains = CHAIN_LOCK_PARENT;
+	sort_order_needs(&options->sort, &needs);
 	return needs;
 }
 
@@ -92,12 +91,12 @@ static struct report_event *event_get(struct report *report, const char *name)
 }
 
 static struct report_row *row_get(struct report *report, struct report_event *event,
-				  const struct sort_subject *subject)
+				  const struct attribute_subject *subject)
 {
 	const struct sort_order *sort = &report->options.sort;
-	size_t size = sort->count * sizeof(union sort_value);
+	size_t size = sort->count * sizeof(union attribute_value);
 	struct word_map *rows = &report->index->rows;
-	union sort_value values[SORT_MAX];
+	union attribute_value values[SORT_MAX];
 	uint64_t key = (uintptr_t)event;
 	struct report_row *row;
 
@@ -114,8 +113,9 @@ static struct report_row *row_get(struct report *report, struct report_event *ev
 	row->event = event;
 	row->key_count = sort->count;
 	memcpy(row->values, values, size);
-	if (report->index->sources && sort_subject_line(subject))
-		row->source = source_text_line(report->index->sources, sort_subject_line(subject));
+	if (report->index->sources && attribute_subject_line(subject))
+		row->source =
+			source_text_line(report->index->sources, attribute_subject_line(subject));
 	if (report->options.graph)
 		row->tree = call_forest_root(report->index->forest);
 	word_map_insert(rows, key, row);
@@ -171,7 +171,7 @@ static void add_lock_time(struct report_event *event, struct report_row *row,
 }
 
 /* With --children, a sample passes the filters by any of its frames, but only those get rows. */
-static bool has_row(const struct sort_subject *subject)
+static bool has_row(const struct attribute_subject *subject)
 {
 	return filter_passes_frame(&recording_options(subject->recording)->filter, subject->frame);
 }
@@ -197,7 +197,7 @@ static void add_path(struct report *report, struct report_row *row,
 
 /* A recursive function counts once, at the end of the chain that leaves its tree the most. */
 static void add_children(struct report *report, struct report_event *event,
-			 struct sort_subject *subject)
+			 struct attribute_subject *subject)
 {
 	const struct trace *trace = &subject->entry->trace;
 	bool inwards = report->options.graph == GRAPH_CALLEES;
@@ -224,7 +224,7 @@ static void add_entry(struct report *report, struct recording *recording,
 		      const struct profile_entry *entry, struct call_check *check)
 {
 	const struct trace *trace = &entry->trace;
-	struct sort_subject subject = { recording, entry, trace->charged };
+	struct attribute_subject subject = { recording, entry, trace->charged };
 	struct report_event *event = event_get(report, entry->event_name);
 	struct report_row *row = has_row(&subject) ? row_get(report, event, &subject) : NULL;
 
@@ -338,7 +338,7 @@ static gint compare_rows(gconstpointer a, gconstpointer b, gpointer data)
 			    ?: compare_counts(&x->self, &y->self);
 
 	for (unsigned int i = 0; !order && i < options->sort.count; i++) {
-		union sort_value left = x->values[i], right = y->values[i];
+		union attribute_value left = x->values[i], right = y->values[i];
 
 		order = options->sort.keys[i]->numeric
 				? (left.number > right.number) - (left.number < right.number)

@@ -46,7 +46,7 @@ struct report_row {
 	uint64_t last_entry;	/* that counted towards @children */
 	const struct report_event *event;
 	unsigned int key_count;
-	union sort_value values[]; /* one for each key of the sort order */
+	union attribute_value values[]; /* one for each key of the sort order */
 };
 
 #define MISSED_CLASSES 5

@@ -30,7 +30,7 @@ typedef struct top {
 	int cursor; /* the selected row */
 	int scroll; /* the first line that the other pages show */
 	int page_lines;
-	union sort_value opened[SORT_MAX]; /* the row whose callers are shown */
+	union attribute_value opened[SORT_MAX]; /* the row whose callers are shown */
 } Top;
 
 void top_clear(struct top *top);

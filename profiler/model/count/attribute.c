@@ -4,68 +4,68 @@
 
 #define NOT_A_LOCK "[no lock]"
 
-static union sort_value text(const char *interned)
+static union attribute_value text(const char *interned)
 {
-	return (union sort_value){ .text = interned };
+	return (union attribute_value){ .text = interned };
 }
 
-static union sort_value number(int64_t value)
+static union attribute_value number(int64_t value)
 {
-	return (union sort_value){ .number = value };
+	return (union attribute_value){ .number = value };
 }
 
-static union sort_value take_text(char *owned)
+static union attribute_value take_text(char *owned)
 {
-	union sort_value value = text(g_intern_string(owned));
+	union attribute_value value = text(g_intern_string(owned));
 
 	g_free(owned);
 	return value;
 }
 
-static union sort_value by_comm(const struct sort_subject *subject)
+static union attribute_value by_comm(const struct attribute_subject *subject)
 {
-	return text(subject->entry->comm);
+	return text(subject->entry->context.comm);
 }
 
-static union sort_value by_pid(const struct sort_subject *subject)
+static union attribute_value by_pid(const struct attribute_subject *subject)
 {
-	return number(subject->entry->pid);
+	return number(subject->entry->context.pid);
 }
 
-static union sort_value by_tid(const struct sort_subject *subject)
+static union attribute_value by_tid(const struct attribute_subject *subject)
 {
-	return number(subject->entry->tid);
+	return number(subject->entry->context.tid);
 }
 
-static union sort_value by_cpu(const struct sort_subject *subject)
+static union attribute_value by_cpu(const struct attribute_subject *subject)
 {
-	return number((int32_t)subject->entry->cpu);
+	return number((int32_t)subject->entry->context.cpu);
 }
 
-static union sort_value by_node(const struct sort_subject *subject)
+static union attribute_value by_node(const struct attribute_subject *subject)
 {
 	const GArray *nodes = recording_header(subject->recording)->cpu_nodes;
-	uint32_t cpu = subject->entry->cpu;
+	uint32_t cpu = subject->entry->context.cpu;
 
 	return number(nodes && cpu < nodes->len ? g_array_index(nodes, int, cpu) : -1);
 }
 
-static union sort_value by_cgroup(const struct sort_subject *subject)
+static union attribute_value by_cgroup(const struct attribute_subject *subject)
 {
-	return text(subject->entry->cgroup);
+	return text(subject->entry->context.cgroup);
 }
 
-static union sort_value by_dso(const struct sort_subject *subject)
+static union attribute_value by_dso(const struct attribute_subject *subject)
 {
 	return text(subject->frame->dso_name);
 }
 
-static union sort_value by_symbol(const struct sort_subject *subject)
+static union attribute_value by_symbol(const struct attribute_subject *subject)
 {
 	return text(subject->frame->symbol);
 }
 
-static union sort_value by_lock(const struct sort_subject *subject)
+static union attribute_value by_lock(const struct attribute_subject *subject)
 {
 	const struct frame *function = subject->entry->trace.lock_function;
 
@@ -73,7 +73,7 @@ static union sort_value by_lock(const struct sort_subject *subject)
 }
 
 /* A function without a name is still worth its place in the file. */
-static union sort_value by_callsite(const struct sort_subject *subject)
+static union attribute_value by_callsite(const struct attribute_subject *subject)
 {
 	const struct frame *frame = subject->frame;
 
@@ -85,22 +85,22 @@ static union sort_value by_callsite(const struct sort_subject *subject)
 	return text(frame->symbol);
 }
 
-const struct source_line *sort_subject_line(const struct sort_subject *subject)
+const struct source_line *attribute_subject_line(const struct attribute_subject *subject)
 {
 	return tracer_line(recording_tracer(subject->recording), subject->frame,
 			   subject->entry->trace.by_parent);
 }
 
-static union sort_value by_srcline(const struct sort_subject *subject)
+static union attribute_value by_srcline(const struct attribute_subject *subject)
 {
-	const struct source_line *line = sort_subject_line(subject);
+	const struct source_line *line = attribute_subject_line(subject);
 
 	if (!line)
 		return by_callsite(subject);
 	return take_text(g_strdup_printf("%s:%u", line->file, line->line));
 }
 
-static const struct sort_key keys[] = {
+static const struct attribute attributes[] = {
 	{ "comm", "command", "Command", by_comm, .needs = KEY_COMM },
 	{ "pid", "tgid", "Pid", by_pid, .numeric = true, .needs = KEY_PID },
 	{ "tid", "thread", "Tid", by_tid, .numeric = true, .needs = KEY_TID },
@@ -110,27 +110,38 @@ static const struct sort_key keys[] = {
 	  .field = PERF_SAMPLE_CPU, .remedy = "perf's --sample-cpu" },
 	{ "cgroup", NULL, "Cgroup", by_cgroup, .needs = KEY_CGROUP, .field = PERF_SAMPLE_CGROUP,
 	  .remedy = "--all-cgroups" },
-	{ "dso", "dsos", "Object", by_dso },
-	{ "symbol", "sym", "Symbol", by_symbol },
-	{ "lock", NULL, "Lock function", by_lock },
-	{ "callsite", "symoff", "Call site", by_callsite },
-	{ "srcline", NULL, "Source line", by_srcline },
+	{ "dso", "dsos", "Object", by_dso, .of_code = true },
+	{ "symbol", "sym", "Symbol", by_symbol, .of_code = true },
+	{ "lock", NULL, "Lock function", by_lock, .of_code = true, .chains = CHAIN_LOCK_PARENT },
+	{ "callsite", "symoff", "Call site", by_callsite, .of_code = true },
+	{ "srcline", NULL, "Source line", by_srcline, .of_code = true },
 };
 
-_Static_assert(G_N_ELEMENTS(keys) <= SORT_MAX, "an order can hold every key");
+_Static_assert(G_N_ELEMENTS(attributes) <= SORT_MAX, "an order can hold every key");
 
-static const struct sort_key *find_key(const char *name, GError **error)
+const struct attribute *attribute_at(size_t index)
 {
-	g_autoptr(GString) known = g_string_new(NULL);
+	return index < G_N_ELEMENTS(attributes) ? &attributes[index] : NULL;
+}
 
-	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-		if (!g_ascii_strcasecmp(name, keys[i].name) ||
-		    (keys[i].alias && !g_ascii_strcasecmp(name, keys[i].alias)))
-			return &keys[i];
-		g_string_append_printf(known, "%s%s", i ? ", " : "", keys[i].name);
+const struct attribute *attribute_find(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
+		if (!g_ascii_strcasecmp(name, attributes[i].name) ||
+		    (attributes[i].alias && !g_ascii_strcasecmp(name, attributes[i].alias)))
+			return &attributes[i];
 	}
-	fail_usage(error, "'%s' is not a sort key; choose from %s", name, known->str);
 	return NULL;
+}
+
+char *attribute_names(const char *last_joint)
+{
+	GString *names = g_string_new(attributes[0].name);
+
+	for (size_t i = 1; i < G_N_ELEMENTS(attributes); i++)
+		g_string_append_printf(names, "%s%s", attribute_at(i + 1) ? ", " : last_joint,
+				       attributes[i].name);
+	return g_string_free(names, false);
 }
 
 bool sort_order_parse(const char *list, struct sort_order *ret, GError **error)
@@ -145,14 +156,26 @@ bool sort_order_parse(const char *list, struct sort_order *ret, GError **error)
 		if (!strcmp(g_strstrip(*name), "overhead") && names[1])
 			continue;
 
-		const struct sort_key *key = find_key(*name, error);
+		const struct attribute *key = attribute_find(*name);
 
-		if (!key)
-			return false;
+		if (!key) {
+			g_autofree char *known = attribute_names(", ");
+
+			return fail_usage(error, "'%s' is not a sort key; choose from %s", *name,
+					  known);
+		}
 		if (sort_order_find(ret, key->name) < 0)
 			ret->keys[ret->count++] = key;
 	}
 	return ret->count || sort_order_parse(SORT_DEFAULT, ret, error);
+}
+
+void sort_order_needs(const struct sort_order *order, struct profile_options *needs)
+{
+	for (unsigned int i = 0; i < order->count; i++) {
+		needs->keys |= order->keys[i]->needs;
+		needs->chains = MAX(needs->chains, order->keys[i]->chains);
+	}
 }
 
 int sort_order_find(const struct sort_order *order, const char *name)

@@ -8,15 +8,7 @@
 #define BATCH 64
 #define BATCH_WORDS 2048
 
-/* Only the words that the options ask for are hashed and stored. */
-struct context {
-	const char *comm, *cgroup;
-	int32_t pid, tid;
-	uint32_t cpu, unused;
-	uint64_t slice;
-};
-
-#define CONTEXT_WORDS (sizeof(struct context) / sizeof(uint64_t))
+#define CONTEXT_WORDS (sizeof(struct sample_context) / sizeof(uint64_t))
 
 struct bucket {
 	uint64_t samples, period;
@@ -198,7 +190,7 @@ static void count_batch(struct profile *profile)
 		struct bucket *bucket =
 			bucket_get(profile, hashes[i], waiting->shape, waiting->key, words);
 
-		bucket->samples++;
+		bucket->samples += waiting->samples;
 		bucket->period += waiting->period;
 		if (profile->batch.shortcuts[i])
 			*profile->batch.shortcuts[i] = (uint64_t *)bucket - profile->words;
@@ -207,49 +199,57 @@ static void count_batch(struct profile *profile)
 	profile->batch.count = profile->batch.used = 0;
 }
 
-static void put_context(struct profile *profile, const struct sample *sample, uint64_t *words)
+/* The position of the chain's bucket is stored through @shortcut, unless that is NULL. */
+static inline void add_to_batch(struct profile *profile, const struct chain_count *count,
+				size_t *shortcut)
 {
-	const struct profile_options *options = &profile->options;
-	struct context context = {
-		.comm = options->keys & KEY_COMM ? recording_comm(profile->recording, sample)
-						 : NULL,
-		.cgroup = options->keys & KEY_CGROUP ? recording_cgroup(profile->recording, sample)
-						     : NULL,
-		.pid = options->keys & KEY_PID ? sample->pid : 0,
-		.tid = options->keys & KEY_TID ? sample->tid : 0,
-		.cpu = options->keys & KEY_CPU ? sample->cpu : 0,
-		.slice = options->slice_ns ? sample->time / options->slice_ns : 0,
-	};
+	struct bucket *waiting = (struct bucket *)(profile->batch.words + profile->batch.used);
 
-	memcpy(words, &context, sizeof(context));
+	waiting->samples = count->samples;
+	waiting->period = count->period;
+	waiting->shape = make_shape(count->event->index, count->idle_task, count->depth);
+	waiting->key[0] = count->locations[0];
+	if (count->depth > 1)
+		memcpy(waiting->key, count->locations, count->depth * sizeof(location_t));
+	if (profile->context_words)
+		memcpy(waiting->key + count->depth, &count->context, sizeof(count->context));
+
+	unsigned int words = key_words(profile, waiting->shape);
+	uint64_t hash = hash_key(waiting->shape, waiting->key, words);
+
+	__builtin_prefetch(&profile->slots[hash & profile->slot_mask]);
+	profile->batch.shortcuts[profile->batch.count] = shortcut;
+	profile->batch.hashes[profile->batch.count++] = hash;
+	profile->batch.used += BUCKET_WORDS + words;
+	if (profile->batch.count == BATCH || profile->batch.used >= BATCH_WORDS)
+		count_batch(profile);
+}
+
+void profile_add_chain(struct profile *profile, const struct chain_count *count)
+{
+	add_to_batch(profile, count, NULL);
 }
 
 /* @shortcuts may be NULL. */
 static void add_sample(struct profile *profile, const struct sample *sample,
 		       struct shortcuts *shortcuts)
 {
-	struct bucket *waiting = (struct bucket *)(profile->batch.words + profile->batch.used);
 	struct chain *chain = &profile->chain;
 
 	tracer_chain(profile->reader->tracer, sample, profile->options.chains, chain);
-	waiting->period = sample->period;
-	waiting->shape = make_shape(sample->event->index, !sample->tid, chain->depth);
-	waiting->key[0] = chain->locations[0];
-	if (chain->depth > 1)
-		memcpy(waiting->key, chain->locations, chain->depth * sizeof(location_t));
+
+	struct chain_count count = {
+		.event = sample->event,
+		.locations = chain->locations,
+		.depth = chain->depth,
+		.idle_task = !sample->tid,
+		.samples = 1,
+		.period = sample->period,
+	};
+
 	if (profile->context_words)
-		put_context(profile, sample, waiting->key + chain->depth);
-
-	unsigned int words = key_words(profile, waiting->shape);
-	uint64_t hash = hash_key(waiting->shape, waiting->key, words);
-
-	__builtin_prefetch(&profile->slots[hash & profile->slot_mask]);
-	profile->batch.shortcuts[profile->batch.count] =
-		shortcuts ? shortcuts_add(shortcuts, sample, chain) : NULL;
-	profile->batch.hashes[profile->batch.count++] = hash;
-	profile->batch.used += BUCKET_WORDS + words;
-	if (profile->batch.count == BATCH || profile->batch.used >= BATCH_WORDS)
-		count_batch(profile);
+		count.context = sample_context(profile->recording, sample, &profile->options);
+	add_to_batch(profile, &count, shortcuts ? shortcuts_add(shortcuts, sample, chain) : NULL);
 }
 
 void profile_add(struct profile *profile, const struct sample *sample)
@@ -323,41 +323,56 @@ static bool is_idle(struct recording *recording, const struct frame *leaf)
 	return leaf->idle || (leaf->kernel && !kernel_has_symbols(recording_kernel(recording)));
 }
 
+static bool next_count(const struct profile *profile, size_t *position, struct chain_count *ret)
+{
+	/* The counts stay what they are to a caller; only where they are kept changes. */
+	if (profile->batch.count)
+		count_batch((struct profile *)profile);
+	if (*position >= profile->used)
+		return false;
+
+	const struct bucket *bucket = bucket_at(profile, *position);
+
+	*position += BUCKET_WORDS + key_words(profile, bucket->shape);
+	*ret = (struct chain_count){
+		.event = header_event(recording_header(profile->recording), bucket->shape >> 32),
+		.locations = bucket->key,
+		.depth = shape_depth(bucket->shape),
+		.idle_task = bucket->shape >> 16 & 1,
+		.samples = bucket->samples,
+		.period = bucket->period,
+	};
+	if (profile->context_words)
+		memcpy(&ret->context, bucket->key + ret->depth, sizeof(ret->context));
+	return true;
+}
+
+void profile_merge(struct profile *profile, const struct profile *other)
+{
+	struct chain_count count;
+
+	for (size_t position = 0; next_count(other, &position, &count);)
+		profile_add_chain(profile, &count);
+}
+
 bool profile_next_as(const struct profile *profile, const struct lock_options *locks,
 		     size_t *position, struct profile_entry *ret)
 {
 	struct recording *recording = profile->recording;
+	struct chain_count count;
+	struct trace trace;
 
-	/* The counts stay what they are to a caller; only where they are kept changes. */
-	if (profile->batch.count)
-		count_batch((struct profile *)profile);
-
-	while (*position < profile->used) {
-		const struct bucket *bucket = bucket_at(profile, *position);
-		unsigned int depth = shape_depth(bucket->shape);
-		struct context context = { 0 };
-		struct trace trace;
-
-		*position += BUCKET_WORDS + key_words(profile, bucket->shape);
-		if (!tracer_trace(profile->reader->tracer, locks, bucket->key, depth, &trace))
+	while (next_count(profile, position, &count)) {
+		if (!tracer_trace(profile->reader->tracer, locks, count.locations, count.depth,
+				  &trace))
 			continue;
-
-		const struct event *event =
-			recording_header(recording)->events->pdata[bucket->shape >> 32];
-
-		memcpy(&context, bucket->key + depth, profile->context_words * sizeof(uint64_t));
 		*ret = (struct profile_entry){
-			.event = event,
-			.event_name = recording_event_name(recording, event),
-			.comm = context.comm,
-			.cgroup = context.cgroup,
-			.pid = context.pid,
-			.tid = context.tid,
-			.cpu = context.cpu,
-			.slice = context.slice,
-			.samples = bucket->samples,
-			.period = bucket->period,
-			.idle = bucket->shape >> 16 & 1 && is_idle(recording, trace.leaf),
+			.event = count.event,
+			.event_name = recording_event_name(recording, count.event),
+			.context = count.context,
+			.samples = count.samples,
+			.period = count.period,
+			.idle = count.idle_task && is_idle(recording, trace.leaf),
 			.trace = trace,
 		};
 		return true;

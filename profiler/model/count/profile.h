@@ -18,17 +18,47 @@ struct profile_options {
 	uint64_t slice_ns; /* if not 0, also tell samples apart by time / slice_ns */
 };
 
+/* A sample's values for those. */
+struct sample_context {
+	const char *comm, *cgroup;
+	int32_t pid, tid;
+	uint32_t cpu, unused;
+	uint64_t slice;
+};
+
+/** What @options ask for of a sample of @recording, before its next one is read. */
+static inline struct sample_context sample_context(struct recording *recording,
+						   const struct sample *sample,
+						   const struct profile_options *options)
+{
+	return (struct sample_context){
+		.comm = options->keys & KEY_COMM ? recording_comm(recording, sample) : NULL,
+		.cgroup = options->keys & KEY_CGROUP ? recording_cgroup(recording, sample) : NULL,
+		.pid = options->keys & KEY_PID ? sample->pid : 0,
+		.tid = options->keys & KEY_TID ? sample->tid : 0,
+		.cpu = options->keys & KEY_CPU ? sample->cpu : 0,
+		.slice = options->slice_ns ? sample->time / options->slice_ns : 0,
+	};
+}
+
 /* Fields that were not asked for are 0. The strings are interned. */
 struct profile_entry {
 	const struct event *event;
 	const char *event_name; /* as recording_event_name() */
-	const char *comm, *cgroup;
-	int32_t pid, tid;
-	uint32_t cpu;
-	uint64_t slice;
+	struct sample_context context;
 	uint64_t samples, period;
 	bool idle; /* the idle task, waiting */
 	struct trace trace;
+};
+
+/* So many samples of one chain. */
+struct chain_count {
+	const struct event *event;
+	const location_t *locations;
+	unsigned int depth;
+	bool idle_task;
+	struct sample_context context; /* 0 in what the profile does not keep */
+	uint64_t samples, period;
 };
 
 typedef struct profile Profile;
@@ -43,6 +73,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
 
 /** Counts a sample of the recording, before its next one is read. */
 void profile_add(struct profile *profile, const struct sample *sample);
+/** The chain is of the profile's recording, and has 1 to CHAIN_MAX locations. */
+void profile_add_chain(struct profile *profile, const struct chain_count *count);
+/** Adds the counts of another profile, which has the same recording and options. */
+void profile_merge(struct profile *profile, const struct profile *other);
 /** Forgets all counts, and frees their memory. */
 void profile_clear(struct profile *profile);
 
