@@ -7,6 +7,7 @@
 #include "profiler/export/folded.h"
 #include "profiler/export/html_report.h"
 #include "profiler/export/pprof.h"
+#include "profiler/model/count/profiles.h"
 #include "profiler/output/terminal.h"
 #include "profiler/output/text.h"
 #include "profiler/perfdata/event_kind.h"
@@ -18,8 +19,9 @@ struct export_job {
 	const char *event; /* the chosen one, or else the first with samples */
 
 	GPtrArray *notes;
-	GPtrArray *event_names;		      /* of all recordings, for messages */
-	uint64_t recorded, exported, cut_off; /* samples */
+	GPtrArray *event_names;			    /* of all recordings, for messages */
+	uint64_t recorded, lost, exported, cut_off; /* samples */
+	const struct sink *sink;
 };
 
 /* What receives the entries of profiles. */
@@ -35,6 +37,7 @@ static void take_stock(struct export_job *job, struct recording *recording)
 	const GPtrArray *notes = recording_notes(recording);
 
 	job->recorded += recording_stats(recording)->samples;
+	job->lost += recording_stats(recording)->lost;
 	for (unsigned int i = 0; i < notes->len; i++)
 		note_add(job->notes, "%s", (char *)notes->pdata[i]);
 	for (unsigned int i = 0; i < header->events->len; i++) {
@@ -83,9 +86,10 @@ static const char *first_event(const struct profile *profile)
 	return first.event_name;
 }
 
-static void add_profile(struct export_job *job, const struct sink *sink,
-			const struct profile *profile)
+static void add_profile(const struct profile *profile, void *data)
 {
+	struct export_job *job = data;
+	const struct sink *sink = job->sink;
 	const char *noted = NULL;
 	struct profile_entry entry;
 
@@ -108,14 +112,15 @@ static void add_profile(struct export_job *job, const struct sink *sink,
 				 job->event, noted);
 		}
 	}
+	take_stock(job, profile_recording(profile));
 }
 
 /* Folded stacks and pprof have no header in which to say it. */
-static void note_gaps(struct export_job *job, uint64_t lost)
+static void note_gaps(struct export_job *job)
 {
-	if (lost)
+	if (job->lost)
 		note_add(job->notes, "%s samples were lost while recording, and are in no count",
-			 format_count(lost).text);
+			 format_count(job->lost).text);
 	if (job->cut_off && job->reading.locks.parent)
 		note_add(job->notes,
 			 "%s lock samples have no caller, and count as " CUT_OFF_NAME
@@ -126,22 +131,11 @@ static void note_gaps(struct export_job *job, uint64_t lost)
 static bool add_recordings(struct export_job *job, const struct sink *sink, GError **error)
 {
 	const struct profile_options needs = { .keys = sink->keys, .chains = CHAIN_FULL };
-	const GPtrArray *paths = job->paths;
-	uint64_t lost = 0;
 
-	for (unsigned int i = 0; i < paths->len; i++) {
-		g_autoptr(Recording) recording =
-			recording_open(paths->pdata[i], &job->reading, error);
-		g_autoptr(Profile) profile =
-			recording ? profile_read(recording, &needs, error) : NULL;
-
-		if (!profile)
-			return false;
-		add_profile(job, sink, profile);
-		take_stock(job, recording);
-		lost += recording_stats(recording)->lost;
-	}
-	note_gaps(job, lost);
+	job->sink = sink;
+	if (!profiles_read(job->paths, &job->reading, &needs, add_profile, job, error))
+		return false;
+	note_gaps(job);
 	return check_not_empty(job, error);
 }
 
