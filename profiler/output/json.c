@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "profiler/output/text.h"
+
 struct json_object *json_text(const char *text)
 {
 	g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
@@ -93,9 +95,30 @@ struct json_object *json_append_object(struct json_object *array)
 	return object;
 }
 
+static void print_escaped(FILE *out, gunichar c)
+{
+	g_autofree gunichar2 *units = g_ucs4_to_utf16(&c, 1, NULL, NULL, NULL);
+
+	for (const gunichar2 *unit = units; unit && *unit; unit++)
+		fprintf(out, "\\u%04x", *unit);
+}
+
+/* json-c escapes only C0 controls, but a terminal obeys C1 controls and direction marks too. */
 void json_print(FILE *out, struct json_object *object)
 {
-	fputs(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+	const char *rest = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	while (*rest) {
+		const char *plain = rest;
+
+		while (*rest && (g_ascii_isprint(*rest) || text_shows(g_utf8_get_char(rest))))
+			rest = g_utf8_next_char(rest);
+		fwrite(plain, 1, rest - plain, out);
+		if (*rest) {
+			print_escaped(out, g_utf8_get_char(rest));
+			rest = g_utf8_next_char(rest);
+		}
+	}
 	fputc('\n', out);
 	json_object_put(object);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static bool is_shown(gunichar c)
+bool text_shows(gunichar c)
 {
 	if (c >= (gunichar)-2)
 		return false;
@@ -32,7 +32,7 @@ void text_append(GString *out, const char *text)
 
 		gunichar c = g_utf8_get_char_validated(text, -1);
 
-		if (is_shown(c)) {
+		if (text_shows(c)) {
 			g_string_append_unichar(out, c);
 			text = g_utf8_next_char(text);
 		} else {
@@ -76,6 +76,14 @@ void text_print_wrapped(FILE *out, const char *text, unsigned int width)
 	fputc('\n', out);
 }
 
+/* Spreadsheets trim a cell before they look at it, and some take full-width signs for their own. */
+static bool is_formula(const char *safe)
+{
+	while (g_unichar_isspace(g_utf8_get_char(safe)))
+		safe = g_utf8_next_char(safe);
+	return *safe && g_utf8_strchr("=+-@＝＋－＠", -1, g_utf8_get_char(safe));
+}
+
 void csv_append(GString *out, const char *text)
 {
 	g_autofree char *safe = text_safe(text);
@@ -83,7 +91,7 @@ void csv_append(GString *out, const char *text)
 
 	if (quoted)
 		g_string_append_c(out, '"');
-	if (*safe && strchr("=+-@", *safe))
+	if (is_formula(safe))
 		g_string_append_c(out, '\'');
 	for (const char *c = safe; *c; c++) {
 		if (*c == '"')

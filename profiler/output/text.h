@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/** False for control characters, direction overrides and the like. */
+bool text_shows(gunichar c);
+
 /** Appends @text with control characters, direction overrides and bad UTF-8 as \xNN escapes. */
 void text_append(GString *out, const char *text);
 /** The same as a new string. */
