@@ -4,26 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* Keeps libiberty.h from declaring a basename() of its own. */
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
-
 #define RUST_HASH_DIGITS 16
-
-char *name_demangle(const char *name)
-{
-	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
-		return NULL;
-
-	/* "@plt" or a symbol version. */
-	const char *tail = strchrnul(name, '@');
-	g_autofree char *mangled = g_strndup(name, tail - name);
-	/* Rust goes first, since its older names are valid C++ names too. */
-	g_autofree char *plain =
-		rust_demangle(mangled, DMGL_NO_OPTS) ?: cplus_demangle_v3(mangled, DMGL_NO_OPTS);
-
-	return plain ? g_strconcat(plain, tail, NULL) : NULL;
-}
 
 static bool starts_clone_suffix(const char *dot)
 {

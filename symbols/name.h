@@ -3,7 +3,13 @@
 
 #include <stddef.h>
 
-/** The C++ or Rust name, without parameters as in perf. NULL if @name is not mangled. Free it. */
+/* A function with a longer name is treated as having none. */
+#define NAME_LENGTH_MAX 32767
+
+/**
+ * The C++ or Rust name, without parameters as in perf. NULL if @name is not mangled, or would take
+ * too much time or room. Free it.
+ */
 char *name_demangle(const char *name);
 
 /**

@@ -52,3 +52,28 @@ Test(name, cxx_and_rust_are_demangled)
 		cr_expect(!g_strcmp0(plain, cases[i][1]), "%s gave %s", cases[i][0], plain);
 	}
 }
+
+/* Each part refers twice to the part before it. */
+static char *doubling_name(const char *head, const char *tail)
+{
+	const char *digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	GString *name = g_string_new(head);
+
+	for (int part = 1; part <= 35; part++)
+		g_string_append_printf(name, "S0_IS%c_S%c_E", digits[part], digits[part]);
+	return g_string_free(g_string_append(name, tail), false);
+}
+
+Test(name, a_name_without_end_is_left_mangled)
+{
+	g_autofree char *prints = doubling_name("_Z1fI1AIiiE", "Evv");
+	/* Before it prints a pack's expansion, the demangler searches all of it for the pack. */
+	g_autofree char *searches = doubling_name("_Z1fIDpFv1AIiiE", "EEvv");
+	g_autofree char *word = g_strnfill(200, 'x');
+	g_autofree char *only_long = g_strdup_printf("_Z200%sv", word);
+	g_autofree char *plain = name_demangle(only_long);
+
+	cr_assert_null(name_demangle(prints));
+	cr_assert_null(name_demangle(searches));
+	cr_assert_str_eq(plain, word);
+}
