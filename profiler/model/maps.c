@@ -3,16 +3,106 @@
 #include "profiler/model/location.h"
 
 /*
- * A sorted array with a gap where it last changed. Mappings come in rising order from /proc and
- * in falling order from mmap(), and either way none has to move.
+ * A treap whose nodes are shared between processes. A child that maps one file after a fork copies
+ * the path to it, and not its parent's thousands of mappings.
  */
+struct node {
+	struct mapping mapping;
+	struct node *below, *above;
+	unsigned int references, priority;
+};
+
 struct maps {
 	unsigned int references;
-	unsigned int count, capacity, gap;
 	uint64_t version;
 	struct mapping last_hit;
-	struct mapping slots[];
+	struct node *root;
 };
+
+static struct node *node_create(struct mapping mapping, uint64_t version)
+{
+	struct node *node = g_new(struct node, 1);
+
+	/* With the node's address in it, a recording cannot choose the tree's shape. */
+	*node = (struct node){ mapping, .references = 1,
+			       .priority = (version ^ (uintptr_t)node) * 0x9e3779b97f4a7c15 >> 32 };
+	return node;
+}
+
+static struct node *node_ref(struct node *node)
+{
+	if (node)
+		node->references++;
+	return node;
+}
+
+static void node_unref(struct node *node)
+{
+	if (!node || --node->references)
+		return;
+	node_unref(node->below);
+	node_unref(node->above);
+	g_free(node);
+}
+
+/* This and the next two take over the references that they are given. */
+static struct node *make_private(struct node *node)
+{
+	if (node->references == 1)
+		return node;
+
+	struct node *copy = g_memdup2(node, sizeof(*node));
+
+	node->references--;
+	copy->references = 1;
+	node_ref(copy->below);
+	node_ref(copy->above);
+	return copy;
+}
+
+/* Into the mappings that start before @address, and the rest. */
+static void split(struct node *node, uint64_t address, struct node **below, struct node **above)
+{
+	while (node) {
+		node = make_private(node);
+		if (node->mapping.start < address) {
+			*below = node;
+			below = &node->above;
+			node = node->above;
+		} else {
+			*above = node;
+			above = &node->below;
+			node = node->below;
+		}
+	}
+	*below = *above = NULL;
+}
+
+static struct node *join(struct node *below, struct node *above)
+{
+	struct node *root, **link = &root;
+
+	while (below && above) {
+		if (below->priority > above->priority) {
+			*link = below = make_private(below);
+			link = &below->above;
+			below = below->above;
+		} else {
+			*link = above = make_private(above);
+			link = &above->below;
+			above = above->below;
+		}
+	}
+	*link = below ?: above;
+	return root;
+}
+
+static struct node *highest(struct node *node)
+{
+	while (node && node->above)
+		node = node->above;
+	return node;
+}
 
 struct maps *maps_ref(struct maps *maps)
 {
@@ -23,90 +113,46 @@ struct maps *maps_ref(struct maps *maps)
 
 void maps_unref(struct maps *maps)
 {
-	if (maps && !--maps->references)
-		g_free(maps);
-}
-
-static struct mapping *mapping_at(struct maps *maps, unsigned int index)
-{
-	return &maps->slots[index < maps->gap ? index : index + maps->capacity - maps->count];
-}
-
-static unsigned int first_ending_after(struct maps *maps, uint64_t address)
-{
-	unsigned int low = 0, high = maps->count;
-
-	while (low < high) {
-		unsigned int middle = low + (high - low) / 2;
-
-		if (mapping_at(maps, middle)->end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/* An insertion adds at most two: itself, and the far end of a mapping that it splits. */
-static struct maps *make_room(struct maps *maps)
-{
-	unsigned int count = maps ? maps->count : 0, capacity = count + count / 2 + 6;
-
-	if (maps && maps->references == 1 && count + 2 <= maps->capacity)
-		return maps;
-
-	struct maps *copy = g_malloc(sizeof(*copy) + capacity * sizeof(*copy->slots));
-
-	*copy = (struct maps){
-		.references = 1, .count = count, .capacity = capacity, .gap = count
-	};
-	for (unsigned int i = 0; i < count; i++)
-		copy->slots[i] = *mapping_at(maps, i);
-	maps_unref(maps);
-	return copy;
-}
-
-static void move_gap(struct maps *maps, unsigned int index)
-{
-	struct mapping *before = maps->slots, *after = before + maps->capacity - maps->count;
-
-	if (index < maps->gap)
-		memmove(after + index, before + index, (maps->gap - index) * sizeof(*before));
-	else
-		memmove(before + maps->gap, after + maps->gap,
-			(index - maps->gap) * sizeof(*before));
-	maps->gap = index;
-}
-
-static void put_in_gap(struct maps *maps, struct mapping mapping)
-{
-	maps->slots[maps->gap++] = mapping;
-	maps->count++;
+	if (!maps || --maps->references)
+		return;
+	node_unref(maps->root);
+	g_free(maps);
 }
 
 struct maps *maps_insert(struct maps *maps, const struct mapping *mapping, uint64_t version)
 {
-	struct mapping first = { UINT64_MAX }, last = { 0 };
+	struct node *below, *covered, *above;
 
-	maps = make_room(maps);
+	if (!maps || maps->references > 1) {
+		struct maps copy = { 1, .root = maps ? node_ref(maps->root) : NULL };
+
+		maps_unref(maps);
+		maps = g_memdup2(&copy, sizeof(copy));
+	}
 	maps->version = version;
 	maps->last_hit = (struct mapping){ 0 };
+	if (mapping->end <= mapping->start)
+		return maps;
 
-	move_gap(maps, first_ending_after(maps, mapping->start));
-	while (maps->gap < maps->count && mapping_at(maps, maps->gap)->start < mapping->end) {
-		last = *mapping_at(maps, maps->gap);
-		if (last.start < first.start)
-			first = last;
-		maps->count--;
+	split(maps->root, mapping->start, &below, &above);
+	split(above, mapping->end, &covered, &above);
+
+	/* split() has made both private, since they lie on its path. */
+	struct node *before = highest(below), *last = highest(covered) ?: before;
+
+	if (last && last->mapping.end > mapping->end) {
+		struct mapping rest = { mapping->end, last->mapping.end,
+					last->mapping.location +
+						(mapping->end - last->mapping.start) };
+
+		above = join(node_create(rest, version), above);
 	}
-
-	if (first.start < mapping->start)
-		put_in_gap(maps, (struct mapping){ first.start, mapping->start, first.location });
+	if (before)
+		before->mapping.end = MIN(before->mapping.end, mapping->start);
 	if (location_is_known(mapping->location))
-		put_in_gap(maps, *mapping);
-	if (last.end > mapping->end)
-		put_in_gap(maps, (struct mapping){ mapping->end, last.end,
-						   last.location + (mapping->end - last.start) });
+		below = join(below, node_create(*mapping, version));
+	node_unref(covered);
+	maps->root = join(below, above);
 	return maps;
 }
 
@@ -117,12 +163,14 @@ const struct mapping *maps_find(struct maps *maps, uint64_t address)
 	if (address - maps->last_hit.start < maps->last_hit.end - maps->last_hit.start)
 		return &maps->last_hit;
 
-	unsigned int index = first_ending_after(maps, address);
-
-	if (index == maps->count || mapping_at(maps, index)->start > address)
-		return NULL;
-	maps->last_hit = *mapping_at(maps, index);
-	return &maps->last_hit;
+	for (const struct node *node = maps->root; node;
+	     node = address < node->mapping.start ? node->below : node->above) {
+		if (address - node->mapping.start < node->mapping.end - node->mapping.start) {
+			maps->last_hit = node->mapping;
+			return &maps->last_hit;
+		}
+	}
+	return NULL;
 }
 
 uint64_t maps_version(const struct maps *maps)
