@@ -50,6 +50,12 @@ void need_two_cpus(void)
 		cr_skip_test("it takes CPUs 0 and 1");
 }
 
+void need_root(void)
+{
+	if (geteuid())
+		cr_skip_test("it takes root");
+}
+
 void need_mount_namespace(void)
 {
 	if (sh("unshare -m true").status)

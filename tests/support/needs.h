@@ -12,6 +12,7 @@ void need_shared(void);
 void need_kernel_sampling(void);
 /** CPUs 0 and 1. */
 void need_two_cpus(void);
+void need_root(void);
 void need_mount_namespace(void);
 /** Returns a path to tracefs, which lives until the test ends. It leaves nothing mounted. */
 const char *need_tracefs(void);

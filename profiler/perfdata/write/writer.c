@@ -1,26 +1,23 @@
 #include "profiler/perfdata/write/writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/output/destination.h"
 #include "profiler/perfdata/private_records.h"
 #include "profiler/perfdata/write/compressor.h"
 #include "profiler/perfdata/write/header_writer.h"
 
+/* A recording holds kernel addresses, and may hold stacks and registers. */
+#define WRITER_MODE 0600
+
 struct writer {
-	char *name;
-	char *path; /* NULL for the pipe form */
 	int zstd_level;
 	const struct header *header;
 	GAsyncQueue *compressors; /* those that no thread is using */
 
-	GMutex lock; /* over the rest */
-	int fd;
-	char *temporary; /* until it is published */
+	GMutex lock;		    /* over the rest */
+	struct destination *output; /* a stream gets the pipe form */
 	struct file_header file;
 	uint64_t size;
 	GError *failure;
@@ -29,73 +26,44 @@ struct writer {
 #define LOCKED(writer) \
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(writer)->lock)
 
-struct writer *writer_open_fd(int fd, const char *name, int zstd_level)
+static struct writer *writer_create(struct destination *output, int zstd_level)
 {
 	struct writer *writer = g_new0(struct writer, 1);
 
-	writer->name = g_strdup(name);
 	writer->zstd_level = zstd_level;
 	writer->compressors = g_async_queue_new();
-	writer->fd = fd;
+	writer->output = output;
 	g_mutex_init(&writer->lock);
 	return writer;
+}
+
+struct writer *writer_open_fd(int fd, const char *name, int zstd_level)
+{
+	return writer_create(destination_of_fd(fd, name), zstd_level);
 }
 
 void writer_destroy(struct writer *writer)
 {
 	if (!writer)
 		return;
-	if (writer->fd >= 0)
-		close(writer->fd);
-	if (writer->temporary)
-		unlink(writer->temporary);
+	destination_destroy(writer->output);
 	for (struct compressor *idle; (idle = g_async_queue_try_pop(writer->compressors));)
 		compressor_destroy(idle);
 	g_async_queue_unref(writer->compressors);
 	g_clear_error(&writer->failure);
 	g_mutex_clear(&writer->lock);
-	g_free(writer->temporary);
-	g_free(writer->path);
-	g_free(writer->name);
 	g_free(writer);
-}
-
-static void create_temporary(struct writer *writer, const char *path)
-{
-	/* Through links, or /dev/stdout itself would be renamed when it leads to a file. */
-	g_autofree char *real = realpath(path, NULL);
-	g_autofree char *directory = g_path_get_dirname(real ?: path);
-
-	writer->path = g_strdup(real ?: path);
-	writer->temporary = g_build_filename(directory, ".lprof-XXXXXX", NULL);
-	writer->fd = g_mkstemp_full(writer->temporary, O_WRONLY | O_CLOEXEC, 0600);
 }
 
 struct writer *writer_open(const char *path, int zstd_level, GError **error)
 {
-	bool is_stdout = !strcmp(path, "-");
-	g_autoptr(Writer) writer =
-		writer_open_fd(-1, is_stdout ? "standard output" : path, zstd_level);
-	struct stat info;
+	struct destination *output = destination_open(path, WRITER_MODE, error);
 
-	if (is_stdout)
-		writer->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	else if (stat(path, &info) ? errno == ENOENT && *path : S_ISREG(info.st_mode))
-		create_temporary(writer, path);
-	else
-		writer->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-
-	if (writer->fd < 0) {
-		fail(error, "cannot write %s: %s; name another file with -o", writer->name,
-		     g_strerror(errno));
-		g_clear_pointer(&writer->temporary, g_free);
-		return NULL;
+	if (output && isatty(output->fd)) {
+		fail(error, "%s is a terminal; redirect it, or name a file with -o", output->name);
+		g_clear_pointer(&output, destination_destroy);
 	}
-	if (isatty(writer->fd)) {
-		fail(error, "%s is a terminal; redirect it, or name a file with -o", writer->name);
-		return NULL;
-	}
-	return g_steal_pointer(&writer);
+	return output ? writer_create(output, zstd_level) : NULL;
 }
 
 /* These run under the lock. They do nothing after a failure, so callers check once. */
@@ -112,13 +80,15 @@ static void note_failure(struct writer *writer)
 	bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
 
 	if (!writer->failure)
-		fail(&writer->failure, "cannot write %s: %s%s", writer->name, g_strerror(errno),
+		fail(&writer->failure, "cannot write %s: %s%s", writer->output->name,
+		     g_strerror(errno),
 		     full ? "; free some space, or record less with -z, -F or --depth" : "");
 }
 
 static void rewrite_header(struct writer *writer)
 {
-	if (writer->path && pwrite(writer->fd, &writer->file, sizeof(writer->file), 0) < 0)
+	if (writer->output->place &&
+	    pwrite(writer->output->fd, &writer->file, sizeof(writer->file), 0) < 0)
 		note_failure(writer);
 }
 
@@ -126,14 +96,15 @@ static void rewrite_header(struct writer *writer)
 static void cut_back(struct writer *writer)
 {
 	note_failure(writer);
-	if (writer->path && !ftruncate(writer->fd, writer->size) && writer->size)
+	if (writer->output->place && !ftruncate(writer->output->fd, writer->size) && writer->size)
 		rewrite_header(writer);
 }
 
 static void write_bytes(struct writer *writer, const uint8_t *bytes, size_t size)
 {
 	for (size_t done = 0; done < size && !writer->failure;) {
-		ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, bytes + done, size - done));
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(writer->output->fd, bytes + done, size - done));
 
 		if (written < 0)
 			cut_back(writer);
@@ -152,17 +123,8 @@ static void write_records(struct writer *writer, const void *records, size_t siz
 
 static void publish(struct writer *writer)
 {
-	if (writer->failure || !writer->temporary)
-		return;
-
-	g_autofree char *old = g_strconcat(writer->path, ".old", NULL);
-
-	if (rename(writer->path, old) && errno != ENOENT)
-		fail_errno(&writer->failure, "cannot keep %s as %s", writer->name, old);
-	else if (rename(writer->temporary, writer->path))
-		note_failure(writer);
-	else
-		g_clear_pointer(&writer->temporary, g_free);
+	if (!writer->failure)
+		destination_publish(writer->output, true, &writer->failure);
 }
 
 /* Features go before their bits, so that the file is valid at every moment. */
@@ -186,7 +148,7 @@ bool writer_start(struct writer *writer, const struct header *header, GError **e
 	LOCKED(writer);
 
 	writer->header = header;
-	if (writer->path)
+	if (writer->output->place)
 		header_write_file_start(out, header, writer->zstd_level, &writer->file);
 	else
 		header_write_pipe_start(out, header, writer->zstd_level, &writer->failure);
@@ -243,9 +205,9 @@ bool writer_finish(struct writer *writer, GError **error)
 	publish(writer);
 	header_write_closing(out, writer->header, writer->size);
 	write_records(writer, out->data, out->len);
-	if (writer->path && !writer->failure)
+	if (writer->output->place && !writer->failure)
 		write_features(writer);
-	if (close(g_steal_fd(&writer->fd)))
+	if (close(g_steal_fd(&writer->output->fd)))
 		note_failure(writer);
 	return succeeded(writer, error);
 }

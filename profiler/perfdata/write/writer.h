@@ -12,8 +12,8 @@
 typedef struct writer Writer;
 
 /**
- * "-", a FIFO or a device gets the pipe form. A file is written under a temporary name, with mode
- * 0600, until writer_publish(). @zstd_level 0 does not compress.
+ * "-", a FIFO or a device gets the pipe form. A file has mode 0600, and no name
+ * until writer_publish(). @zstd_level 0 does not compress.
  */
 struct writer *writer_open(const char *path, int zstd_level, GError **error);
 /** Takes over @fd, and writes the pipe form. @name is for messages. */
