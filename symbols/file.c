@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <lzma.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -37,6 +39,55 @@ int file_open_regular(const char *path, GError **error)
 	return -1;
 }
 
+/* Raw system calls change this thread alone. With root's fsuid go its rights over files. */
+static int open_as(uid_t user, const char *path, GError **error)
+{
+	int count = getgroups(0, NULL);
+	g_autofree gid_t *groups = g_new(gid_t, count + 1);
+
+	count = getgroups(count, groups);
+	syscall(SYS_setgroups, 0, NULL);
+
+	gid_t group = setfsgid(NOBODY);
+
+	setfsuid(user);
+
+	/* Without CAP_SETUID, it does nothing. */
+	bool dropped = (uid_t)setfsuid(-1) == user;
+	int fd = dropped ? file_open_regular(path, error) : -1;
+
+	setfsuid(0);
+	setfsgid(group);
+	syscall(SYS_setgroups, count, groups);
+	if (!dropped)
+		fail(error, "cannot open %s with the rights of uid %u", path, user);
+	return fd;
+}
+
+int file_open_for(uid_t user, const char *path, GError **error)
+{
+	struct stat status;
+
+	if (!user || geteuid())
+		return file_open_regular(path, error);
+	if (!stat(path, &status) && status.st_uid == user) {
+		int fd = file_open_regular(path, NULL);
+
+		if (fd >= 0 && !fstat(fd, &status) && status.st_uid == user)
+			return fd;
+		if (fd >= 0)
+			close(fd);
+	}
+	return open_as(user, path, error);
+}
+
+bool file_is_special(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
 /* Makes room for STEP more bytes, and returns where they go. */
 static uint8_t *extend(GByteArray *array)
 {
@@ -48,15 +99,16 @@ static GBytes *finish(GByteArray **array, size_t max, GError **error)
 {
 	if ((*array)->len <= max)
 		return g_byte_array_free_to_bytes(g_steal_pointer(array));
-	fail(error, "it holds over %zu MiB, which is more than a table of symbols may", max >> 20);
+	fail(error, "it holds over %zu MiB, which is more than lprof reads of such a file",
+	     max >> 20);
 	return NULL;
 }
 
-GBytes *file_read(int fd, GError **error)
+GBytes *file_read_at_most(int fd, size_t max, GError **error)
 {
 	g_autoptr(GByteArray) array = g_byte_array_new();
 
-	while (array->len <= SYMBOL_FILE_MAX) {
+	while (array->len <= max) {
 		ssize_t size = read(fd, extend(array), STEP);
 
 		if (size < 0 && errno != EINTR) {
@@ -67,7 +119,7 @@ GBytes *file_read(int fd, GError **error)
 		if (!size)
 			break;
 	}
-	return finish(&array, SYMBOL_FILE_MAX, error);
+	return finish(&array, max, error);
 }
 
 /* Each decoder stops once @out is longer than @max, and says whether it reached a clean end. */

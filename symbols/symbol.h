@@ -21,4 +21,5 @@ struct source_line {
 	const char *function;
 	const char *file; /* NULL if unknown */
 	unsigned int line;
+	uint32_t author; /* the uid of the debug file, whose owner chose @file */
 };

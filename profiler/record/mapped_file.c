@@ -38,6 +38,7 @@ struct file {
 	struct symtab *kept; /* the functions that had been hit when @fd was given up, or NULL */
 	struct build_id build_id;
 	gint64 next_try; /* to open a JIT map */
+	uid_t user;	 /* of a JIT, when it was first seen */
 };
 
 struct mapped_files {
@@ -46,6 +47,7 @@ struct mapped_files {
 	GQueue open;	     /* files with a descriptor, oldest first */
 	unsigned int max_open;
 	off_t copied_bytes;
+	size_t jit_bytes;
 	time_t start;
 };
 
@@ -98,8 +100,9 @@ int mapping_open(const struct sideband *mmap)
 }
 
 /* A JIT names its map by the pid that it sees, which is the last on this line. */
-static int jit_map_open_live(pid_t pid)
+static int jit_map_open_live(const struct file *file)
 {
+	pid_t pid = file->mmap.mmap.pid;
 	g_autofree char *status_path = g_strdup_printf("/proc/%d/status", pid);
 	g_autofree char *status = NULL;
 	char *line = g_file_get_contents(status_path, &status, NULL, NULL)
@@ -113,16 +116,17 @@ static int jit_map_open_live(pid_t pid)
 	g_autofree char *path =
 		g_strdup_printf("/proc/%d/root/tmp/perf-%s.map", pid, strrchr(line, '\t') + 1);
 
-	return file_open_regular(path, NULL);
+	return jit_map_open(path, file->user, NULL);
 }
 
 /* An older map was left by an earlier process that had this pid. */
-static int jit_map_open_exited(pid_t pid, time_t since)
+static int jit_map_open_exited(const struct file *file, time_t since)
 {
-	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", pid);
+	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", file->mmap.mmap.pid);
 	struct stat info;
 
-	return !stat(path, &info) && info.st_mtime >= since ? file_open_regular(path, NULL) : -1;
+	return !stat(path, &info) && info.st_mtime >= since ? jit_map_open(path, file->user, NULL)
+							    : -1;
 }
 
 static void file_destroy(void *data)
@@ -204,11 +208,11 @@ static void read_binary(struct file *file, struct binary *binary)
 	keep_hit_functions(file, binary_functions(binary));
 }
 
-static void read_functions(struct file *file, int fd)
+static void read_functions(struct mapped_files *files, struct file *file, int fd)
 {
 	if (file->kind == FILE_JIT) {
 		size_t dropped;
-		g_autoptr(Symtab) functions = jit_map_read(fd, &dropped, NULL);
+		g_autoptr(Symtab) functions = jit_map_read(fd, &files->jit_bytes, &dropped, NULL);
 
 		if (functions)
 			keep_hit_functions(file, functions);
@@ -224,7 +228,7 @@ static void give_up_oldest(struct mapped_files *files)
 	struct file *file = g_queue_pop_head(&files->open);
 
 	if (file->offsets)
-		read_functions(file, file->fd);
+		read_functions(files, file, file->fd);
 	close(file->fd);
 	files->copied_bytes -= file->copied ? file->size : 0;
 	file->fd = -1;
@@ -297,6 +301,8 @@ unsigned int mapped_files_add(struct mapped_files *files, const struct sideband 
 	if (!number) {
 		struct file new = { g_steal_pointer(&key), kind_of(mmap), .fd = -1 };
 
+		if (new.kind == FILE_JIT)
+			new.user = jit_process_user(mmap->mmap.pid);
 		g_ptr_array_add(files->list, g_memdup2(&new, sizeof(new)));
 		number = files->list->len;
 		g_hash_table_insert(files->numbers, new.key, GUINT_TO_POINTER(number));
@@ -320,8 +326,12 @@ static void try_jit_map(struct mapped_files *files, struct file *file)
 	gint64 now = g_get_monotonic_time();
 
 	if (file->fd < 0 && now >= file->next_try) {
+		/* A server may have given up root since, but no process gains it here. */
+		uid_t user = file->user ?: jit_process_user(file->mmap.mmap.pid);
+
+		file->user = user == NOBODY ? file->user : user;
 		file->next_try = now + 100 * G_TIME_SPAN_MILLISECOND;
-		hold(files, file, jit_map_open_live(file->mmap.mmap.pid));
+		hold(files, file, jit_map_open_live(file));
 	}
 }
 
@@ -347,12 +357,12 @@ static int reopen(const struct mapped_files *files, const struct file *file)
 	if (file->kind == FILE_ELF)
 		return mapping_open(&file->mmap);
 
-	int fd = jit_map_open_live(file->mmap.mmap.pid);
+	int fd = jit_map_open_live(file);
 
-	return fd >= 0 ? fd : jit_map_open_exited(file->mmap.mmap.pid, files->start);
+	return fd >= 0 ? fd : jit_map_open_exited(file, files->start);
 }
 
-static void read_finally(const struct mapped_files *files, struct file *file)
+static void read_finally(struct mapped_files *files, struct file *file)
 {
 	if (file->kind == FILE_VDSO) {
 		g_autoptr(Binary) binary = binary_open_vdso(NULL, NULL);
@@ -361,12 +371,12 @@ static void read_finally(const struct mapped_files *files, struct file *file)
 	} else if (file->rewritten) {
 		g_clear_pointer(&file->kept, symtab_destroy);
 	} else if (file->fd >= 0) {
-		read_functions(file, file->fd);
+		read_functions(files, file, file->fd);
 	} else if (file->kind != FILE_NAMELESS) {
 		int fd = reopen(files, file);
 
 		if (fd >= 0) {
-			read_functions(file, fd);
+			read_functions(files, file, fd);
 			close(fd);
 		}
 	}

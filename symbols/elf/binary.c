@@ -15,8 +15,8 @@ struct binary {
 	char *path;
 	char *root;
 	struct debug_search search;
-	GBytes *image; /* if it is not a mapped file */
-	Elf *elf;
+	struct elf_file *file;
+	Elf *elf; /* of @file */
 	GElf_Ehdr header;
 	struct build_id build_id;
 	GArray *segments; /* GElf_Phdr, of type PT_LOAD */
@@ -31,14 +31,19 @@ struct binary {
 	struct symtab *plt;	  /* by address; it holds names for @functions */
 };
 
-/* Takes over @elf. */
-static struct binary *binary_create(Elf *elf, const char *path, const struct debug_search *search,
-				    GError **error)
+/* Takes over @file, which may be NULL. */
+static struct binary *binary_create(struct elf_file *file, const char *path,
+				    const struct debug_search *search, GError **error)
 {
+	if (!file)
+		return NULL;
+
 	g_autoptr(Binary) binary = g_new0(struct binary, 1);
+	Elf *elf = elf_file_elf(file);
 	GElf_Phdr segment;
 	const void *id;
 
+	binary->file = file;
 	binary->elf = elf;
 	binary->path = g_strdup(path);
 	binary->segments = g_array_new(false, false, sizeof(segment));
@@ -73,8 +78,7 @@ void binary_destroy(struct binary *binary)
 	binary_destroy(binary->supplement);
 	binary_destroy(binary->mini_debug);
 	binary_destroy(binary->debug);
-	elf_end(binary->elf);
-	g_bytes_unref(binary->image);
+	elf_file_close(binary->file);
 	g_array_unref(binary->segments);
 	g_free(binary->root);
 	g_free(binary->path);
@@ -95,26 +99,14 @@ struct binary *binary_open_bytes(GBytes *bytes, const char *path, const struct d
 		g_bytes_unref(image);
 		image = g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 	}
-	elf_version(EV_CURRENT);
-
-	Elf *elf = elf_memory((char *)g_bytes_get_data(image, NULL), g_bytes_get_size(image));
-	struct binary *binary = binary_create(elf, path, search, error);
-
-	if (binary)
-		binary->image = g_steal_pointer(&image);
-	return binary;
+	return binary_create(elf_file_of_image(g_steal_pointer(&image), path, error), path, search,
+			     error);
 }
 
 struct binary *binary_open_fd(int fd, const char *path, const struct debug_search *search,
 			      GError **error)
 {
-	elf_version(EV_CURRENT);
-
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-
-	/* A recording can name more files than a process may keep open. */
-	elf_cntl(elf, ELF_C_FDREAD);
-	return binary_create(elf, path, search, error);
+	return binary_create(elf_file_open(fd, path, error), path, search, error);
 }
 
 struct binary *binary_open(const char *path, const struct debug_search *search, GError **error)
@@ -173,6 +165,11 @@ Elf *binary_elf(const struct binary *binary)
 	return binary->elf;
 }
 
+struct elf_file *binary_file(const struct binary *binary)
+{
+	return binary->file;
+}
+
 static bool has_dwarf(const struct binary *binary)
 {
 	GElf_Shdr header;
@@ -190,10 +187,11 @@ Elf *binary_debug_elf(struct binary *binary)
 }
 
 /* libdw inflates every section that it knows at once, so those about variables are hidden. */
-static Dwarf *open_dwarf(Elf *elf)
+static Dwarf *open_dwarf(const struct binary *binary)
 {
 	static const char *const unused[] = { ".debug_loc", ".debug_loclists", ".debug_macro",
 					      ".debug_macinfo", ".debug_pubnames" };
+	Elf *elf = binary->elf;
 	GElf_Shdr header;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(unused); i++) {
@@ -203,6 +201,8 @@ static Dwarf *open_dwarf(Elf *elf)
 		if (section)
 			gelf_update_shdr(section, &header);
 	}
+	if (elf_file_has_changed(binary->file) || !elf_file_dwarf_fits(binary->file))
+		return NULL;
 	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }
 
@@ -224,9 +224,12 @@ static void attach_supplement(struct binary *binary)
 
 	binary->supplement =
 		debug_file_at(path, &id, &binary->search) ?: debug_file_find(&id, &binary->search);
-	if (!binary->supplement)
+	if (!binary->supplement) {
+		if (file_is_special(path)) /* libdw would open it, and a FIFO would block that */
+			dwarf_end(g_steal_pointer(&binary->dwarf));
 		return;
-	binary->supplement->dwarf = open_dwarf(binary->supplement->elf);
+	}
+	binary->supplement->dwarf = open_dwarf(binary->supplement);
 	if (binary->supplement->dwarf)
 		dwarf_setalt(binary->dwarf, binary->supplement->dwarf);
 }
@@ -235,7 +238,7 @@ Dwarf *binary_dwarf(struct binary *binary)
 {
 	if (!binary->sought_dwarf) {
 		binary->sought_dwarf = true;
-		binary->dwarf = open_dwarf(binary_debug_elf(binary) ?: binary->elf);
+		binary->dwarf = open_dwarf(binary_debug_elf(binary) ? binary->debug : binary);
 		if (binary->dwarf)
 			attach_supplement(binary);
 	}
@@ -270,22 +273,20 @@ bool binary_address_to_offset(const struct binary *binary, uint64_t address, uin
 
 const void *binary_bytes(const struct binary *binary, uint64_t offset, size_t size)
 {
-	size_t total;
-	const char *data = elf_rawfile(binary->elf, &total);
-
-	return data && offset <= total && size <= total - offset ? data + offset : NULL;
+	return elf_file_bytes(binary->file, offset, size);
 }
 
 static Elf *open_mini_debug(struct binary *binary)
 {
 	GElf_Shdr header;
-	Elf_Data *data =
-		elf_rawdata(elf_section_named(binary->elf, ".gnu_debugdata", &header), NULL);
+	const void *data = elf_section_named(binary->elf, ".gnu_debugdata", &header)
+				   ? binary_bytes(binary, header.sh_offset, header.sh_size)
+				   : NULL;
 
-	if (!data || !data->d_buf)
+	if (!data)
 		return NULL;
 
-	g_autoptr(GBytes) bytes = g_bytes_new_static(data->d_buf, data->d_size);
+	g_autoptr(GBytes) bytes = g_bytes_new_static(data, header.sh_size);
 
 	binary->mini_debug = binary_open_bytes(bytes, binary->path, NULL, NULL);
 	return binary->mini_debug ? binary->mini_debug->elf : NULL;
@@ -328,14 +329,18 @@ const struct symtab *binary_functions(struct binary *binary)
 		elf_functions(binary->elf, debug, debug ? NULL : open_mini_debug(binary));
 
 	binary->plt = plt_entries(binary->elf, listed);
-	binary->functions = by_offset(binary, listed, binary->plt);
+	binary->functions = elf_file_has_changed(binary->file) ||
+					    (debug && elf_file_has_changed(binary->debug->file))
+				    ? symtab_create()
+				    : by_offset(binary, listed, binary->plt);
 	return binary->functions;
 }
 
 const char *binary_lines_problem(const struct binary *binary)
 {
 	if (binary->sought_dwarf && !binary->dwarf && has_dwarf(binary->debug ?: binary))
-		return "its debug information is damaged, or compressed in a way that this libelf "
+		return "its debug information is damaged, over 2 GiB, or compressed in a way that "
+		       "this libelf "
 		       "cannot read; 'objcopy --decompress-debug-sections' may help";
 	if (binary->lines && dwarf_lines_lack_split_unit(binary->lines))
 		return "a .dwo file is missing, so inlined functions are not known; put it back "
@@ -348,6 +353,7 @@ unsigned int binary_lines(struct binary *binary, uint64_t address, const struct 
 	if (!binary_dwarf(binary))
 		return 0;
 	if (!binary->lines)
-		binary->lines = dwarf_lines_create(binary->dwarf);
+		binary->lines = dwarf_lines_create(binary->dwarf, (binary->debug ?: binary)->path,
+						   elf_file_owner((binary->debug ?: binary)->file));
 	return dwarf_lines_find(binary->lines, address, ret);
 }

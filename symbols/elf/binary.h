@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 
 #include "symbols/build_id.h"
-#include "symbols/error.h"
+#include "symbols/elf/elf_file.h"
 #include "symbols/symtab.h"
 
 /* Where separate debug files are looked for, besides the usual places. */
@@ -22,7 +22,7 @@ typedef struct binary Binary;
 struct binary *binary_open(const char *path, const struct debug_search *search, GError **error);
 /**
  * The same from a descriptor, which stays the caller's and may be closed at once. Only the headers
- * are read so far. The file is mapped, so it must not be truncated while the result is in use.
+ * are read so far. Should the file change, what was not yet read of it is missing.
  * @path is for messages and for finding debug files.
  */
 struct binary *binary_open_fd(int fd, const char *path, const struct debug_search *search,
@@ -43,6 +43,7 @@ const struct build_id *binary_build_id(const struct binary *binary);
 /** EM_X86_64, EM_AARCH64 and so on. */
 unsigned int binary_machine(const struct binary *binary);
 Elf *binary_elf(const struct binary *binary);
+struct elf_file *binary_file(const struct binary *binary);
 
 /** The separate debug file, looked for on first use. NULL if there is none. */
 Elf *binary_debug_elf(struct binary *binary);

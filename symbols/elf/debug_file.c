@@ -3,7 +3,6 @@
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -16,16 +15,16 @@ struct wanted {
 
 static bool is_wanted(const struct binary *binary, const struct wanted *wanted)
 {
-	size_t size, other_size;
-	const void *data = elf_rawfile(binary_elf(binary), &size);
+	const struct elf_file *file = binary_file(binary);
+	uint32_t crc;
 
 	/* A debug link often has the name of the stripped file itself. */
-	if (wanted->other_than && elf_rawfile(binary_elf(wanted->other_than), &other_size) &&
-	    size == other_size)
+	if (wanted->other_than &&
+	    elf_file_size(binary_file(wanted->other_than)) == elf_file_size(file))
 		return false;
 	if (wanted->id->size)
 		return build_id_equal(binary_build_id(binary), wanted->id);
-	return data && crc32_z(0, data, size) == wanted->crc;
+	return elf_file_crc(file, &crc) && crc == wanted->crc;
 }
 
 static struct binary *G_GNUC_PRINTF(3, 4)

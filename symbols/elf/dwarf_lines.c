@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "symbols/file.h"
+
 /* Bounds the recursion on a damaged file, and the inlined calls at one address. */
 #define NESTING_MAX 128
 
@@ -32,6 +34,8 @@ struct dwarf_lines {
 	GPtrArray *scopes;
 	GHashTable *answers;
 	GHashTable *paths; /* a file name of libdw, by its address -> the whole path */
+	char *folder;	   /* of the file */
+	uid_t author;
 	bool lack_split_unit;
 };
 
@@ -107,13 +111,15 @@ static struct scope *find_scope(const GArray *spans, uint64_t address)
 }
 
 /* Units are found by their own ranges, since clang writes no .debug_aranges. */
-struct dwarf_lines *dwarf_lines_create(Dwarf *dwarf)
+struct dwarf_lines *dwarf_lines_create(Dwarf *dwarf, const char *path, uid_t author)
 {
 	struct dwarf_lines *lines = g_new0(struct dwarf_lines, 1);
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 	uint8_t type;
 
+	lines->folder = g_path_get_dirname(path);
+	lines->author = author;
 	lines->units = spans_create();
 	lines->scopes = g_ptr_array_new_with_free_func(scope_destroy);
 	lines->answers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -134,6 +140,7 @@ void dwarf_lines_destroy(struct dwarf_lines *lines)
 	g_ptr_array_unref(lines->scopes);
 	g_hash_table_unref(lines->answers);
 	g_hash_table_unref(lines->paths);
+	g_free(lines->folder);
 	g_free(lines);
 }
 
@@ -163,13 +170,40 @@ static void list_scopes(struct dwarf_lines *lines, GArray *spans, Dwarf_Die *par
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
+static const char *text_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* libdw looks for a .dwo file in two folders, and would wait for ever on a FIFO. */
+static bool split_unit_blocks(const struct dwarf_lines *lines, Dwarf_Die *unit)
+{
+	const char *name =
+		text_attribute(unit, DW_AT_dwo_name) ?: text_attribute(unit, DW_AT_GNU_dwo_name);
+
+	if (!name)
+		return false;
+
+	g_autofree char *folder = g_canonicalize_filename(lines->folder, NULL);
+	g_autofree char *built_in =
+		g_canonicalize_filename(text_attribute(unit, DW_AT_comp_dir) ?: ".", folder);
+	g_autofree char *beside = g_canonicalize_filename(name, folder);
+	g_autofree char *as_built = g_canonicalize_filename(name, built_in);
+
+	return file_is_special(beside) || file_is_special(as_built);
+}
+
 static struct scope *find_function(struct dwarf_lines *lines, struct scope *unit, uint64_t address)
 {
 	if (!unit->inside) {
 		Dwarf_Die split = { 0 };
 		uint8_t type = 0;
 
-		dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+		dwarf_cu_info(unit->die.cu, NULL, &type, NULL,
+			      split_unit_blocks(lines, &unit->die) ? NULL : &split, NULL, NULL,
+			      NULL);
 		lines->lack_split_unit |= type == DW_UT_skeleton && !split.addr;
 		unit->inside = spans_create();
 		list_scopes(lines, unit->inside, split.addr ? &split : &unit->die,
@@ -184,13 +218,6 @@ static struct scope *find_function(struct dwarf_lines *lines, struct scope *unit
 		list_scopes(lines, function->inside, &function->die, DW_TAG_inlined_subroutine, 0);
 	}
 	return function;
-}
-
-static const char *text_attribute(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 static bool number_attribute(Dwarf_Die *die, unsigned int name, Dwarf_Word *ret)
@@ -286,6 +313,8 @@ static unsigned int resolve(struct dwarf_lines *lines, uint64_t address,
 	if (function)
 		here.function = function_name(&function->die);
 	ret[count] = here;
+	for (unsigned int i = 0; i <= count; i++)
+		ret[i].author = lines->author;
 	return function || row ? count + 1 : 0;
 }
 

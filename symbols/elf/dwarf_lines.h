@@ -3,13 +3,14 @@
 
 #include <elfutils/libdw.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "symbols/symbol.h"
 
 struct dwarf_lines;
 
-/** @dwarf must outlive the result. */
-struct dwarf_lines *dwarf_lines_create(Dwarf *dwarf);
+/** @dwarf must outlive the result. It is from the file at @path, which @author owns. */
+struct dwarf_lines *dwarf_lines_create(Dwarf *dwarf, const char *path, uid_t author);
 void dwarf_lines_destroy(struct dwarf_lines *lines);
 
 /** As binary_lines(). The result lives as long as @lines. */

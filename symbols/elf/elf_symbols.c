@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "symbols/name.h"
+
+/* Symbols can share one long name, so the size of their table does not bound this. */
+#define NAMES_MAX (512 << 20)
+
 bool elf_symbols_open(struct elf_symbols *symbols, Elf *elf, unsigned int type)
 {
 	GElf_Shdr header;
@@ -31,10 +36,14 @@ bool elf_symbols_next(struct elf_symbols *symbols, struct elf_symbol *ret)
 	const GElf_Shdr *section = &symbols->section_header;
 	GElf_Sym symbol;
 
-	while (gelf_getsym(symbols->data, symbols->next++, &symbol)) {
+	while (symbols->name_bytes < NAMES_MAX &&
+	       gelf_getsym(symbols->data, symbols->next++, &symbol)) {
 		const char *name = elf_strptr(symbols->elf, symbols->strings, symbol.st_name);
+		size_t length = name ? strnlen(name, NAME_LENGTH_MAX + 1) : 0;
 
-		if (!name || !*name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION ||
+		symbols->name_bytes += length + sizeof(*ret);
+		if (!length || length > NAME_LENGTH_MAX ||
+		    GELF_ST_TYPE(symbol.st_info) == STT_SECTION ||
 		    !enter_section(symbols, symbol.st_shndx))
 			continue;
 		*ret = (struct elf_symbol){

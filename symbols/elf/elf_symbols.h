@@ -23,6 +23,7 @@ struct elf_symbols {
 	int next;
 	unsigned int section; /* the one that @section_header describes */
 	GElf_Shdr section_header;
+	size_t name_bytes; /* so far */
 };
 
 /** @type is SHT_SYMTAB or SHT_DYNSYM. False if @elf has no such table, or is NULL. */

@@ -1,7 +1,7 @@
 /* perf-PID.map, in which a JIT compiler lists its functions as "START SIZE NAME". */
 #pragma once
 
-#include "symbols/error.h"
+#include "symbols/file.h"
 #include "symbols/symtab.h"
 
 /**
@@ -10,5 +10,15 @@
  */
 struct symtab *jit_map_parse(const void *text, size_t size, size_t *dropped_ret);
 
-/** The same for the whole of a regular file. @fd stays the caller's. */
-struct symtab *jit_map_read(int fd, size_t *dropped_ret, GError **error);
+/** The real user of a live process, or NOBODY. */
+uid_t jit_process_user(pid_t pid);
+
+/**
+ * Opens the map of a process of @user, with that user's rights. Anyone can put a file in /tmp, so
+ * it, and a link to it, must belong to that user, this one or root. -1 on failure.
+ */
+int jit_map_open(const char *path, uid_t user, GError **error);
+
+/** jit_map_parse() for the whole of a regular file, within limits. @fd stays the caller's. *@total
+ * starts at 0, and adds up the bytes of one recording's maps. */
+struct symtab *jit_map_read(int fd, size_t *total, size_t *dropped_ret, GError **error);

@@ -7,6 +7,8 @@
 #include "symbols/cursor.h"
 #include "symbols/elf/elf_symbols.h"
 
+#define STUB_NAMES_MAX (64 << 20) /* bytes; stubs can share one long name */
+
 struct stub {
 	uint64_t start, end;
 	uint64_t slot;
@@ -146,14 +148,14 @@ struct symtab *plt_entries(Elf *elf, const struct symtab *functions)
 	name_stubs(stubs, elf, ".rela.plt", functions);
 	name_stubs(stubs, elf, ".rela.dyn", functions);
 
-	for (unsigned int i = 0; i < stubs->len; i++) {
+	for (size_t i = 0, kept = 0; i < stubs->len && kept < STUB_NAMES_MAX; i++) {
 		const struct stub *stub = &g_array_index(stubs, struct stub, i);
 
 		if (!stub->target)
 			continue;
 		g_string_truncate(name, 0);
 		g_string_append_len(name, stub->target, strcspn(stub->target, "@"));
-		g_string_append(name, "@plt");
+		kept += g_string_append(name, "@plt")->len + strlen(stub->target);
 		symtab_add(entries, stub->start, stub->end,
 			   symtab_keep(entries, name->str, name->len));
 	}

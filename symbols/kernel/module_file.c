@@ -67,7 +67,8 @@ static void open_dwarf(struct module_file *file)
 	Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
 
 	if (dwarf)
-		file->lines = dwarf_lines_create(dwarf);
+		file->lines = dwarf_lines_create(dwarf, binary_path(file->binary),
+						 elf_file_owner(binary_file(file->binary)));
 }
 
 unsigned int module_file_lines(struct module_file *file, const char *function, uint64_t offset,

@@ -17,7 +17,7 @@ void source_text_destroy(struct source_text *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceText, source_text_destroy)
 
 /**
- * The line without the space around it, and with tabs as spaces. NULL if its file is not at hand.
- * It is untrusted, and lives as long as @text.
+ * The line without the space around it, and with tabs as spaces. NULL if its file is not at hand,
+ * or is none that its author may read. It is untrusted, and lives as long as @text.
  */
 const char *source_text_line(struct source_text *text, const struct source_line *line);

@@ -58,6 +58,7 @@ struct dsos {
 	bool decoded;
 	struct stored_files *stored;
 	unsigned int jit_processes;
+	size_t jit_bytes;		  /* read so far */
 	unsigned int missing, mismatched; /* files that were needed */
 	GString *missing_names;
 	const char *missing_note; /* in @notes */
@@ -408,13 +409,17 @@ static void read_jit_map(struct dso *dso)
 		return;
 	dso->jit_map_size = status.st_size;
 
-	int fd = file_open_regular(dso->path, &error);
-	struct symtab *table = fd < 0 ? NULL : jit_map_read(fd, &dropped, &error);
+	/* Whoever names a folder of symbols vouches for it. */
+	int fd = dsos->options->force || dsos->options->symfs
+			 ? file_open_regular(dso->path, &error)
+			 : jit_map_open(dso->path, jit_process_user(dso->identity.pid), &error);
+	struct symtab *table = fd < 0 ? NULL : jit_map_read(fd, &dsos->jit_bytes, &dropped, &error);
 
 	if (fd >= 0)
 		close(fd);
 	if (!table) {
-		note_add(dsos->notes, "No names from %s: %s.", dso->path, error->message);
+		note_add(dsos->notes, "No names from %s: %s.%s", dso->path, error->message,
+			 fd < 0 ? " --force reads it all the same." : "");
 		return;
 	}
 	if (dropped)
