@@ -1,6 +1,7 @@
 #include "profiler/model/maps.h"
 
 #include "profiler/model/location.h"
+#include "symbols/hash.h"
 
 /*
  * A treap whose nodes are shared between processes. A child that maps one file after a fork copies
@@ -25,7 +26,7 @@ static struct node *node_create(struct mapping mapping, uint64_t version)
 
 	/* With the node's address in it, a recording cannot choose the tree's shape. */
 	*node = (struct node){ mapping, .references = 1,
-			       .priority = (version ^ (uintptr_t)node) * 0x9e3779b97f4a7c15 >> 32 };
+			       .priority = hash_mix(version, (uintptr_t)node) };
 	return node;
 }
 
