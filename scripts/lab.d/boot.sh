@@ -2,21 +2,25 @@
 # Boots a guest and takes its results. QEMU exits with 0 after a kernel panic too, so a boot counts
 # only if its console ends with the checksum of the archive that came out.
 
-# Seconds for booting, and again for sending the results, on top of the command's own.
-readonly LAB_ALLOWANCE=120
+# Seconds for booting, and again for sending the results, on top of the command's own. Emulated
+# CPUs share the host's, and each must be brought up.
+lab_allowance() {
+	echo $((100 + 10 * lab_cpus))
+}
 
 lab_qemu() {
 	local kernel=$1 machine console cpu
 	if [[ $lab_arch == amd64 ]]; then
 		# A kernel that sees a hypervisor without paravirtual locks uses no queued spinlocks.
-		machine=pc console=ttyS0 cpu=qemu64,-hypervisor
+		# On a busy host the timer's self-test fails, and the kernel would panic.
+		machine=pc console="ttyS0 no_timer_check" cpu=qemu64,-hypervisor
 	else
 		machine=virt,gic-version=max console="ttyAMA0 kpti=0" cpu=neoverse-n1
 	fi
 	[[ $lab_accel != kvm ]] || cpu=host
 
 	# The results leave through virtio, or a serial port if the kernel has no driver for that.
-	cd "$lab_scratch" && exec timeout --foreground -k 5 $((lab_timeout + 2 * LAB_ALLOWANCE)) \
+	cd "$lab_scratch" && exec timeout --foreground -k 5 $((lab_timeout + 2 * $(lab_allowance))) \
 		"qemu-system-$lab_machine" -nodefaults -display none -nic none -no-reboot \
 		-machine "$machine" -accel "$lab_accel" -cpu "$cpu" -smp "$lab_cpus" -m "$lab_memory" \
 		-kernel "$kernel/image" -initrd initramfs \
@@ -29,7 +33,7 @@ lab_qemu() {
 
 # Ends a QEMU whose kernel hangs while it boots.
 lab_await_start() {
-	local deadline=$((SECONDS + LAB_ALLOWANCE))
+	local deadline=$((SECONDS + $(lab_allowance)))
 	while kill -0 "$1" 2>/dev/null && ! grep -aq ^lab-start "$lab_scratch/console"; do
 		((SECONDS < deadline)) || kill "$1"
 		sleep 0.5

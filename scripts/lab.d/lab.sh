@@ -60,9 +60,10 @@ lab_help() {
 	sed -n '2,/^set /s/^# \?//p' "$0"
 	cat <<-'END'
 
-		A kernel is an image, a .deb file, a Debian package's name, or a series such as 6.1, 6.12
-		or 6.12-rt, which stands for Debian's newest. Packages are downloaded once, into
-		$LPROF_LAB_CACHE (by default ~/.cache/lprof/lab), and never installed.
+		A kernel is an image, a .deb file, a Debian package's name, a series such as 5.10, 6.12 or
+		6.12-rt, which stands for Debian's latest of it, or "newest", the kernel of Debian unstable.
+		Packages are downloaded once, into $LPROF_LAB_CACHE (by default ~/.cache/lprof/lab), and
+		never installed.
 
 		Guest options:
 		  --program NAME     add a program and its libraries, on the guest's PATH

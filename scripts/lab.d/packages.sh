@@ -4,6 +4,13 @@
 # In the order of loading. Before 6.12 Debian builds them as modules.
 readonly LAB_MODULES=(virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
 	virtio_console)
+# Left in the guest's /lab/modules for tests that load a module. They depend on no other.
+readonly LAB_SPARE_MODULES=(minix raid6_pq)
+# Where a series is looked for if this machine's own release lacks it.
+readonly LAB_RELEASES=(bullseye bookworm trixie sid)
+
+# The Debian release that lab_apt asks, or nothing for this machine's sources.
+lab_release=''
 
 # lab_cached FOLDER COMMAND...: unless FOLDER exists, COMMAND fills a new one, its last argument.
 # The folder appears whole or not at all, so several labs can share the cache.
@@ -18,48 +25,76 @@ lab_cached() {
 	[[ -d $folder ]] || exit "$LAB_FAILED"
 }
 
-# Runs apt-get or apt-cache. Another architecture gets its own state: the system's is left alone.
+# A line for sources.list: $lab_release, from the mirror that this machine gets Debian from.
+lab_release_source() {
+	local mirror
+	# shellcheck disable=SC2016
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+	[[ $mirror ]] || lab_die "apt has no Debian mirror to get $lab_release from; give a .deb file"
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $lab_release main"
+}
+
+# Runs apt-get or apt-cache. Another architecture or release gets its own state, so that the
+# system's is left alone.
 lab_apt() {
-	local state=$lab_cache/apt-$lab_arch options=(-o APT::Sandbox::User="$(id -un)")
-	if ! lab_is_native; then
+	local state=$lab_cache/apt-$lab_arch${lab_release:+-$lab_release}
+	local options=(-o APT::Sandbox::User="$(id -un)")
+	if [[ $lab_release ]] || ! lab_is_native; then
 		options+=(-o "APT::Architecture=$lab_arch" -o "APT::Architectures=$lab_arch"
 			-o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status"
 			-o "Dir::Cache=$state" -o Debug::NoLocking=true)
+		[[ -z $lab_release ]] || options+=(-o "Dir::Etc::SourceList=$state/sources.list"
+			-o Dir::Etc::SourceParts=/nonexistent -o Acquire::Languages=none)
 		if [[ -z $(find "$state/updated" -mtime 0 2>/dev/null) ]]; then
-			mkdir -p "$state"/{lists,archives}/partial && touch "$state/status" &&
-				apt-get "${options[@]}" -qq update >&2 && touch "$state/updated" || return
+			mkdir -p "$state"/{lists,archives}/partial && touch "$state/status" || return
+			[[ -z $lab_release ]] || lab_release_source >"$state/sources.list" || return
+			apt-get "${options[@]}" -qq update >&2 && touch "$state/updated" || return
 		fi
 	fi
 	"$1" "${options[@]}" "${@:2}"
 }
 
-# The package that holds the image, for a series, a meta-package or that package itself.
+lab_is_series() {
+	[[ $1 =~ ^[0-9]+\.[0-9]+(-[a-z]+)?$ ]]
+}
+
+lab_newest_of_series() {
+	local series=${1%%-*}
+	local flavour=${1#"$series"}
+	lab_apt apt-cache pkgnames linux-image- |
+		grep -Ex "linux-image-${series/./\\.}(\.[0-9]+)?(-[0-9]+|\+[a-z0-9]+)?$flavour-$lab_arch" |
+		sort -V | tail -n 1
+}
+
+# The package that holds the image, for a series, a meta-package or that package itself. In newer
+# releases, linux-image-* only depends on a linux-binary-*.
 lab_kernel_package() {
-	local name=$1 real
-	if [[ $name =~ ^([0-9]+)\.([0-9]+)(-[a-z]+)?$ ]]; then
-		local series="${BASH_REMATCH[1]}\\.${BASH_REMATCH[2]}" flavour=${BASH_REMATCH[3]}
-		lab_apt apt-cache pkgnames linux-image- |
-			grep -Ex "linux-image-$series\\.[0-9]+(-[0-9]+|\\+[a-z0-9]+)?$flavour-$lab_arch" |
-			sort -V | tail -n 1
-	elif real=$(lab_apt apt-cache -o APT::Cache::ShowVirtuals=false depends "$name" 2>/dev/null); then
-		real=$(sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p' <<<"$real" | head -n 1)
-		echo "${real:-$name}"
+	local name=$1 next
+	! lab_is_series "$name" || name=$(lab_newest_of_series "$name")
+	[[ $name ]] && next=$(lab_apt apt-cache -o APT::Cache::ShowVirtuals=false depends "$name" \
+		2>/dev/null) || return
+	next=$(sed -En 's/^ *Depends: (linux-(image|binary)-.*)/\1/p' <<<"$next" | head -n 1)
+	if [[ $next ]]; then
+		lab_kernel_package "$next"
+	else
+		echo "$name"
 	fi
 }
 
 lab_unpack_kernel() {
-	local deb=$1 folder=$2 module images
+	local deb=$1 folder=$2 module images patterns=()
+	for module in "${LAB_MODULES[@]}" "${LAB_SPARE_MODULES[@]}"; do
+		patterns+=("*/$module.ko*")
+	done
 	mkdir "$folder/unpacked" "$folder/modules" || return
 	# tar fails if a pattern matches nothing, and only the image is needed.
 	dpkg-deb --fsys-tarfile "$deb" | tar -x -C "$folder/unpacked" --wildcards \
-		'*/vmlinuz*' '*/virtio*.ko*' 2>/dev/null
+		'*/vmlinuz*' "${patterns[@]}" 2>/dev/null
 	mapfile -t images < <(find "$folder/unpacked" -type f -name 'vmlinuz*')
 	((${#images[@]} == 1)) || lab_die "$deb is not a package with one kernel image"
 	mv "${images[0]}" "$folder/image"
 	find "$folder/unpacked" -name '*.ko.xz' -exec xz -d {} + -o -name '*.ko.zst' -exec zstd -qd {} +
-	for module in "${LAB_MODULES[@]}"; do
-		find "$folder/unpacked" -name "$module.ko" -exec mv -t "$folder/modules" {} +
-	done
+	find "$folder/unpacked" -name '*.ko' -exec mv -t "$folder/modules" {} +
 	rm -r "$folder/unpacked"
 }
 
@@ -70,6 +105,19 @@ lab_download_kernel() {
 	lab_apt apt-get -qq download "$package" >&2 ||
 		lab_die "cannot download $package; 'apt-get update' may help"
 	lab_unpack_kernel ./*.deb "$folder" && rm ./*.deb
+}
+
+# lab_fetch_kernel NAME RELEASE...: takes NAME from the first release that has it.
+lab_fetch_kernel() {
+	local name=$1 lab_release package
+	for lab_release in "${@:2}"; do
+		package=$(lab_kernel_package "$name") || continue
+		lab_kernel=$lab_cache/kernels/$package
+		lab_cached "$lab_kernel" lab_download_kernel "$package"
+		return
+	done
+	lab_die "'$name' is no file, and apt knows no such $lab_arch kernel;" \
+		"after 'apt-get update', 'apt-cache search ^linux-image' lists them"
 }
 
 # Sets $lab_kernel to a folder with the file "image", and perhaps "modules".
@@ -85,12 +133,12 @@ lab_kernel() {
 		cp "$kernel" "$lab_kernel/image" || exit "$LAB_FAILED"
 	elif [[ $kernel == */* || $kernel == *.deb ]]; then
 		lab_die "$kernel is not a file"
+	elif [[ $kernel == newest ]]; then
+		lab_fetch_kernel "linux-image-$lab_arch" sid
+	elif lab_is_series "$kernel"; then
+		lab_fetch_kernel "$kernel" '' "${LAB_RELEASES[@]}"
 	else
-		package=$(lab_kernel_package "$kernel") || true
-		[[ $package ]] || lab_die "'$kernel' is no file, and apt knows no such $lab_arch kernel;" \
-			"after 'apt-get update', 'apt-cache search ^linux-image' lists them"
-		lab_kernel=$lab_cache/kernels/$package
-		lab_cached "$lab_kernel" lab_download_kernel "$package"
+		lab_fetch_kernel "$kernel" ''
 	fi
 }
 
