@@ -74,6 +74,9 @@ struct lock_role lock_ranges_role(const struct lock_ranges *ranges, uint64_t add
 	const struct symbol *symbol = NULL;
 	size_t count;
 
+	/* A zero word, or the byte before it. */
+	if (address + 1 <= 1)
+		return (struct lock_role){ LOCK_NOBODY };
 	if (ranges->filter[grain % FILTER_BITS / 64] >> grain % 64 & 1)
 		symbol = symtab_find(ranges->functions, address);
 	if (!symbol)

@@ -1,4 +1,4 @@
-/* Which functions are lock code. The names are one table, in locks.c. */
+/* Which functions are lock code. The names are one table, in lock_names.c. */
 #pragma once
 
 #include <glib.h>
@@ -18,13 +18,15 @@ enum lock_class {
 	LOCK_LIBC = 1 << 7,	 /* any code of the C library, mostly known by its file */
 	LOCK_FUTEX = 1 << 8,	 /* the futex system call's entry functions */
 	LOCK_INTERRUPT = 1 << 9, /* interrupt entry: its caller was interrupted, and made no call */
+	LOCK_BOUNDARY = 1 << 10, /* interrupts, softirqs and the scheduler: it ends any lock part */
+	LOCK_NOBODY = 1 << 11,	 /* return thunks, sanitizer hooks, and placeholders in a chain */
 };
 
 #define LOCK_KERNEL_CLASSES (LOCK_TEXT | LOCK_SPIN | LOCK_SLEEP | LOCK_WRAPPER)
 
 enum lock_kind {
 	LOCK_ACQUIRE,
-	LOCK_SPINNING,
+	LOCK_SPINNING, /* a waiting function: a slow path, or optimistic spinning */
 	LOCK_RELEASE,
 	LOCK_KINDS,
 };
@@ -48,6 +50,15 @@ struct lock_role lock_role_user(const char *name, const GRegex *extra);
  * LOCK_TEXT, "all" every class, LOCK_USER included.
  */
 bool lock_classes_parse(const char *list, unsigned int *ret, GError **error);
+
+/** The names of all wrappers, as a recording stores them to say what trimmed its chains. */
+char *lock_wrappers_now(void);
+
+/** The set of today's wrappers that @known, such a list, lacks. NULL is the first release's. */
+GHashTable *lock_wrappers_since(const char *known);
+
+/** Whether that set, which may be NULL, has the function, with or without a compiler's suffix. */
+bool lock_wrappers_contain(GHashTable *wrappers, const char *name);
 
 /** Whether the idle task sleeps or polls in this kernel function. */
 bool function_is_idle(const char *name);

@@ -24,28 +24,50 @@ Test(locks, kernel_functions_have_their_class_and_kind)
 		LOCK_SPIN, LOCK_ACQUIRE);
 	expect_kernel("_raw_read_unlock_bh __raw_callee_save___pv_queued_spin_unlock .slowpath",
 		      LOCK_SPIN, LOCK_RELEASE);
-	expect_kernel("osq_lock rwsem_spin_on_owner", LOCK_SLEEP, LOCK_SPINNING);
-	expect_kernel("__mutex_lock.constprop.0 down_write_killable rwbase_write_lock", LOCK_SLEEP,
-		      LOCK_ACQUIRE);
+	expect_kernel("osq_lock rwsem_spin_on_owner rwsem_down_write_slowpath "
+		      "__mutex_lock.constprop.0 rwsem_down_read_failed mspin_lock "
+		      "call_rwsem_down_write_failed_killable __mutex_lock_slowpath",
+		      LOCK_SLEEP, LOCK_SPINNING);
+	expect_kernel("mutex_lock down_write_killable rwbase_write_lock", LOCK_SLEEP, LOCK_ACQUIRE);
 	expect_kernel("up_read rwsem_wake.isra.0 rt_mutex_slowunlock", LOCK_SLEEP, LOCK_RELEASE);
 	expect_kernel("raw_spin_rq_lock_nested lockref_get futex_q_lock", LOCK_WRAPPER,
 		      LOCK_ACQUIRE);
 	expect_kernel("try_to_wake_up kvm_wait lock_acquire __traceiter_contention_begin",
 		      LOCK_HELPER, 0);
-	expect_kernel("asm_sysvec_apic_timer_interrupt el1h_64_irq", LOCK_INTERRUPT, 0);
+	expect_kernel("asm_sysvec_apic_timer_interrupt el1h_64_irq", LOCK_INTERRUPT | LOCK_BOUNDARY,
+		      0);
+	expect_kernel("schedule __schedule schedule_rtlock __cond_resched preempt_schedule_thunk "
+		      "handle_softirqs __do_softirq apic_timer_interrupt __sysvec_call_function "
+		      "decrementer_common_virt ext_int_handler finish_task_switch.isra.0",
+		      LOCK_BOUNDARY, 0);
+	expect_kernel("srso_alias_safe_ret __x86_return_thunk __x86_indirect_thunk_rax "
+		      "__asan_load4 __sanitizer_cov_trace_pc kasan_check_range",
+		      LOCK_NOBODY, 0);
 	expect_kernel("__x64_sys_futex do_futex", LOCK_FUTEX, 0);
 	cr_assert(lock_role_kernel("_raw_spin_unlock_irqrestore", true, NULL).enables_irqs);
 	cr_assert_not(lock_role_kernel("_raw_spin_unlock", true, NULL).enables_irqs);
 }
 
-Test(locks, users_of_locks_and_the_scheduler_are_ordinary)
+Test(locks, users_of_locks_are_ordinary)
 {
 	expect_kernel(
-		"schedule __schedule schedule_rtlock __cond_resched preempt_schedule "
-		"hugetlb_fault_mutex_hash btrfs_tree_read_lock_nested tty_write_lock "
+		"hugetlb_fault_mutex_hash btrfs_lock_root_node tty_write_lock "
 		"lock_mm_and_find_vma lock_vma_under_rcu __mutex_init genpd_lock_spin "
 		"down_spin wake_up_new_task rt_spin_lock_user pthread_mutex_lock default_idle",
 		0, 0);
+}
+
+Test(locks, wrappers_that_a_recorder_did_not_know_are_told_apart)
+{
+	g_autofree char *now = lock_wrappers_now();
+	g_autoptr(GHashTable) none = lock_wrappers_since(now), later = lock_wrappers_since(NULL);
+	g_autoptr(GHashTable) most = lock_wrappers_since("xfs_ilock unheard_of");
+
+	cr_assert_eq(g_hash_table_size(none), 0);
+	cr_assert(lock_wrappers_contain(later, "xfs_ilock.part.0"));
+	cr_assert_not(lock_wrappers_contain(later, "futex_q_lock"));
+	cr_assert(lock_wrappers_contain(most, "futex_q_lock"));
+	cr_assert_not(lock_wrappers_contain(most, "xfs_ilock"));
 }
 
 Test(locks, unknown_function_in_the_lock_section_is_text)
