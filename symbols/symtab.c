@@ -94,3 +94,12 @@ const struct symbol *symtab_symbols(const struct symtab *table, size_t *count_re
 	*count_ret = table->count;
 	return table->symbols;
 }
+
+const struct symbol *symtab_find_name(const struct symtab *table, const char *name)
+{
+	for (size_t i = 0; table && i < table->count; i++) {
+		if (table->symbols[i].name[0] == name[0] && !strcmp(table->symbols[i].name, name))
+			return &table->symbols[i];
+	}
+	return NULL;
+}

@@ -24,5 +24,7 @@ size_t symtab_settle(struct symtab *table);
 
 /** NULL if no symbol covers @address, or @table is NULL. It lives until @table changes. */
 const struct symbol *symtab_find(const struct symtab *table, uint64_t address);
+/** The first that is called @name, or NULL, also if @table is. It searches them all. */
+const struct symbol *symtab_find_name(const struct symtab *table, const char *name);
 /** All of them, in ascending order. */
 const struct symbol *symtab_symbols(const struct symtab *table, size_t *count_ret);

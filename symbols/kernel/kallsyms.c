@@ -12,6 +12,7 @@ static void module_destroy(void *data)
 	struct kallsyms_module *module = data;
 
 	symtab_destroy(module->functions);
+	symtab_destroy(module->variables);
 	g_free(module->name);
 	g_free(module);
 }
@@ -21,6 +22,7 @@ struct kallsyms *kallsyms_create(void)
 	struct kallsyms *kallsyms = g_atomic_rc_box_new0(struct kallsyms);
 
 	kallsyms->functions = symtab_create();
+	kallsyms->variables = symtab_create();
 	kallsyms->modules = g_ptr_array_new_with_free_func(module_destroy);
 	return kallsyms;
 }
@@ -30,6 +32,7 @@ static void kallsyms_clear(void *data)
 	struct kallsyms *kallsyms = data;
 
 	symtab_destroy(kallsyms->functions);
+	symtab_destroy(kallsyms->variables);
 	g_ptr_array_unref(kallsyms->modules);
 }
 
@@ -46,6 +49,7 @@ struct kallsyms_module *kallsyms_add_module(struct kallsyms *kallsyms, const cha
 
 	module->name = g_strndup(name, length);
 	module->functions = symtab_create();
+	module->variables = symtab_create();
 	g_ptr_array_add(kallsyms->modules, module);
 	return module;
 }
@@ -140,4 +144,15 @@ const struct symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t add
 		}
 	}
 	return best;
+}
+
+const struct symbol *kallsyms_find_variable(const struct kallsyms *kallsyms, uint64_t address)
+{
+	const struct symbol *variable = symtab_find(kallsyms->variables, address);
+
+	for (unsigned int i = 0; !variable && i < kallsyms->modules->len; i++)
+		variable = symtab_find(
+			((struct kallsyms_module *)kallsyms->modules->pdata[i])->variables,
+			address);
+	return variable;
 }

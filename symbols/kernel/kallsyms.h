@@ -11,6 +11,7 @@ struct kallsyms_module {
 	char *name;    /* without brackets */
 	uint64_t base; /* the page of its first code */
 	struct symtab *functions;
+	struct symtab *variables;
 };
 
 /* Owns all it points to. A marker that the source does not have is 0. */
@@ -18,6 +19,7 @@ typedef struct kallsyms {
 	uint64_t text, stext, etext, edata; /* _text and so on */
 	uint64_t lock_start, lock_end;
 	struct symtab *functions; /* of the kernel proper; padding between them has no symbol */
+	struct symtab *variables; /* only with CONFIG_KALLSYMS_ALL, or from vmlinux; not stored */
 	GPtrArray *modules;	  /* struct kallsyms_module */
 } Kallsyms;
 
@@ -50,6 +52,9 @@ struct kallsyms *kallsyms_from_elf(Elf *elf, GError **error);
 /** NULL if no function covers @address. *@module_ret is NULL for the kernel proper. */
 const struct symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address,
 				   const struct kallsyms_module **module_ret);
+
+/** The variable of the kernel or of a module that holds @address, or NULL. */
+const struct symbol *kallsyms_find_variable(const struct kallsyms *kallsyms, uint64_t address);
 
 /** The kernel's own in_lock_functions(). */
 static inline bool kallsyms_in_lock_text(const struct kallsyms *kallsyms, uint64_t address)

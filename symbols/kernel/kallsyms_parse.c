@@ -10,6 +10,7 @@
 #define LAST_FUNCTION_MAX (2 * PAGE)
 /* A gap larger than this is between two regions of memory, not inside a function. */
 #define FUNCTION_MAX (1 << 20)
+#define VARIABLE_MAX (64 << 20)
 #define MODULES_MAX 65536
 /* A list with this many global functions is of a whole kernel, which has static ones too. */
 #define GLOBALS_ALONE_MAX 10000
@@ -18,7 +19,7 @@ struct entry {
 	uint64_t address;
 	const char *name; /* not terminated */
 	uint32_t length;
-	bool code, weak;
+	bool code, weak, data;
 };
 
 /* The entries of the kernel proper, or of one module. */
@@ -147,6 +148,41 @@ static void build_functions(struct entries *entries, struct symtab *table)
 	}
 }
 
+/* A kernel that lists no variables still lists the bounds of the sections that they are in. */
+static bool is_variable(const struct entry *entry)
+{
+	if (!entry->data || entry->name[0] != '_')
+		return entry->data;
+	return !(HAS_PREFIX(entry, "__start_") || HAS_PREFIX(entry, "__stop_") ||
+		 HAS_PREFIX(entry, "__end_") || HAS_PREFIX(entry, "__pi_") ||
+		 HAS_PREFIX(entry, "__efistub_") || HAS_SUFFIX(entry, "_start") ||
+		 HAS_SUFFIX(entry, "_stop") || HAS_SUFFIX(entry, "_begin") ||
+		 HAS_SUFFIX(entry, "_end") || HAS_SUFFIX(entry, "_load") || IS(entry, "_data") ||
+		 IS(entry, "_sdata") || IS(entry, "_edata"));
+}
+
+/*
+ * A variable reaches to the next symbol. In a module that may be in another block of memory, with
+ * other modules in between, so there it ends with the page after its own at the latest.
+ */
+static void build_variables(const struct entries *entries, struct symtab *table, bool in_module)
+{
+	const struct entry *items = entries->items;
+
+	for (size_t next = 0; next < entries->count;) {
+		uint64_t start = items[next].address, end = start / PAGE * PAGE + PAGE;
+		const struct entry *best = NULL;
+
+		for (; next < entries->count && items[next].address == start; next++)
+			best = best || !is_variable(&items[next]) ? best : &items[next];
+		if (next < entries->count && (!in_module || items[next].address <= end + PAGE))
+			end = items[next].address;
+		/* x86 linked its per-CPU variables at 0, far from any other. */
+		if (best && end - start <= VARIABLE_MAX)
+			symtab_add(table, start, end, symtab_keep(table, best->name, best->length));
+	}
+}
+
 static struct kallsyms *build_kernel(struct entries *entries, GError **error)
 {
 	g_autoptr(Kallsyms) kallsyms = kallsyms_create();
@@ -159,6 +195,7 @@ static struct kallsyms *build_kernel(struct entries *entries, GError **error)
 			note_marker(kallsyms, &entries->items[i]);
 	}
 	build_functions(entries, kallsyms->functions);
+	build_variables(entries, kallsyms->variables, false);
 	symtab_symbols(kallsyms->functions, &count);
 	if (count)
 		return g_steal_pointer(&kallsyms);
@@ -176,6 +213,7 @@ static void build_module(struct kallsyms *kallsyms, const char *name, struct ent
 	struct kallsyms_module *module = kallsyms_add_module(kallsyms, name, strlen(name));
 
 	build_functions(entries, module->functions);
+	build_variables(entries, module->variables, true);
 	module->base = entries->first_code / PAGE * PAGE;
 }
 
@@ -233,7 +271,8 @@ static bool parse_line(struct parser *parser, struct cursor line)
 	if (owner)
 		entries_add(owner,
 			    &(struct entry){ address, (const char *)name.pos, cursor_left(&name),
-					     letter == 't' || letter == 'w', letter == 'w' });
+					     letter == 't' || letter == 'w', letter == 'w',
+					     letter == 'd' || letter == 'b' });
 	return owner;
 }
 
@@ -298,6 +337,7 @@ struct kallsyms *kallsyms_from_elf(Elf *elf, GError **error)
 	while (elf_symbols_next(&symbols, &symbol))
 		entries_add(entries,
 			    &(struct entry){ symbol.address, symbol.name, strlen(symbol.name),
-					     symbol.in_code, symbol.binding == STB_WEAK });
+					     symbol.in_code, symbol.binding == STB_WEAK,
+					     !symbol.in_code && symbol.size });
 	return build_kernel(entries, error);
 }

@@ -1,13 +1,12 @@
 #include "symbols/kernel/running_kernel.h"
 
-#include <fcntl.h>
-#include <gelf.h>
+#include <elf.h>
 #include <glib.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "symbols/build_id.h"
 #include "symbols/cursor.h"
+#include "symbols/kernel/kcore.h"
 
 static struct build_id read_notes(const char *path)
 {
@@ -57,24 +56,7 @@ bool running_kernel_has_boot_id(const char *boot_id)
 
 bool running_kernel_read(uint64_t address, void *buffer, size_t size)
 {
-	int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
-	GElf_Phdr segment;
-	bool done = false;
+	g_autoptr(Kcore) kcore = kcore_open(RUNNING_KCORE);
 
-	if (fd < 0)
-		return false;
-	elf_version(EV_CURRENT);
-
-	Elf *core = elf_begin(fd, ELF_C_READ, NULL);
-
-	for (int i = 0; !done && gelf_getphdr(core, i, &segment); i++) {
-		uint64_t distance = address - segment.p_vaddr;
-
-		if (segment.p_type == PT_LOAD && distance < segment.p_filesz)
-			done = pread(fd, buffer, size, segment.p_offset + distance) ==
-			       (ssize_t)size;
-	}
-	elf_end(core);
-	close(fd);
-	return done;
+	return kcore && kcore_read(kcore, address, buffer, size);
 }

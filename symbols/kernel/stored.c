@@ -1,48 +1,15 @@
 #include "symbols/kernel/stored.h"
 
-#include <zstd.h>
-
 #include "symbols/build_id.h"
-#include "symbols/cursor.h"
-#include "symbols/file.h"
-
-#define VERSION 1
+#include "symbols/packed.h"
 
 /* Limits on what decoding may take. A distribution's kernel has 100,000 functions in 3 MiB. */
-#define DECODED_MAX (64 << 20)
 #define FUNCTIONS_MAX (2 << 20)
 #define TABLES_MAX (256 << 10)
 
 struct stored_files {
 	GHashTable *by_key; /* of struct stored_file */
 };
-
-static void put_number(GString *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		g_string_append_c(out, value | 0x80);
-	g_string_append_c(out, value);
-}
-
-static uint64_t get_number(struct cursor *cur)
-{
-	uint64_t value = 0;
-
-	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = cursor_u8(cur);
-
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	cursor_fail(cur);
-	return 0;
-}
-
-static void put_string(GString *out, const char *string)
-{
-	g_string_append_len(out, string, strlen(string) + 1);
-}
 
 /* Names and numbers are kept apart, since each compresses better among its kind. */
 static void put_table(GString *out, const struct symtab *table)
@@ -53,13 +20,13 @@ static void put_table(GString *out, const struct symtab *table)
 
 	for (size_t i = 0; i < count; i++)
 		names_size += strlen(symbols[i].name) + 1;
-	put_number(out, count);
-	put_number(out, names_size);
+	pack_number(out, count);
+	pack_number(out, names_size);
 	for (size_t i = 0; i < count; i++)
-		put_string(out, symbols[i].name);
+		pack_string(out, symbols[i].name);
 	for (size_t i = 0; i < count; i++) {
-		put_number(out, symbols[i].start - end);
-		put_number(out, symbols[i].end - symbols[i].start);
+		pack_number(out, symbols[i].start - end);
+		pack_number(out, symbols[i].end - symbols[i].start);
 		end = symbols[i].end;
 	}
 }
@@ -67,7 +34,7 @@ static void put_table(GString *out, const struct symtab *table)
 /* Counts of things that take more memory than bytes come out of a @budget. */
 static uint64_t get_count(struct cursor *cur, uint64_t *budget)
 {
-	uint64_t count = get_number(cur);
+	uint64_t count = cursor_number(cur);
 
 	if (count > *budget) {
 		cursor_fail(cur);
@@ -79,7 +46,7 @@ static uint64_t get_count(struct cursor *cur, uint64_t *budget)
 
 static void get_table(struct cursor *cur, struct symtab *table, uint64_t *budget)
 {
-	uint64_t count = get_count(cur, budget), names_size = get_number(cur), end = 0;
+	uint64_t count = get_count(cur, budget), names_size = cursor_number(cur), end = 0;
 	const char *stored_names = cursor_bytes(cur, names_size);
 
 	if (cur->failed || !count)
@@ -88,56 +55,16 @@ static void get_table(struct cursor *cur, struct symtab *table, uint64_t *budget
 	struct cursor names = cursor_over(symtab_keep(table, stored_names, names_size), names_size);
 
 	while (count-- && !cur->failed) {
-		uint64_t start = end + get_number(cur);
+		uint64_t start = end + cursor_number(cur);
 		bool wrapped = start < end;
 		const char *name = cursor_string(&names);
 
-		end = start + get_number(cur);
+		end = start + cursor_number(cur);
 		if (wrapped || end <= start || names.failed)
 			cursor_fail(cur);
 		else
 			symtab_add(table, start, end, name);
 	}
-}
-
-/* The version, then one zstd frame with a checksum. */
-static GBytes *pack(const GString *body)
-{
-	uint32_t version = GUINT32_TO_LE(VERSION);
-	size_t room = ZSTD_compressBound(body->len);
-	char *out = g_malloc(sizeof(version) + room);
-	ZSTD_CCtx *context = ZSTD_createCCtx();
-
-	memcpy(out, &version, sizeof(version));
-	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-
-	size_t size = ZSTD_compress2(context, out + sizeof(version), room, body->str, body->len);
-
-	if (ZSTD_isError(size))
-		g_error("cannot compress symbols: %s", ZSTD_getErrorName(size));
-	ZSTD_freeCCtx(context);
-	size += sizeof(version);
-	return g_bytes_new_take(g_realloc(out, size), size);
-}
-
-static GBytes *unpack(const void *data, size_t size, struct cursor *body_ret, GError **error)
-{
-	struct cursor cur = cursor_over(data, size);
-	uint32_t version = GUINT32_FROM_LE(cursor_u32(&cur));
-
-	if (version != VERSION) {
-		fail(error, "they are in format %u, and this lprof reads format %u", version,
-		     VERSION);
-		return NULL;
-	}
-
-	g_autoptr(GBytes) packed = g_bytes_new_static(cur.pos, cursor_left(&cur));
-	GBytes *body = file_decompress(packed, DECODED_MAX, error);
-
-	if (body)
-		*body_ret = cursor_over_bytes(body);
-	return body;
 }
 
 static bool check_whole(const struct cursor *cur, GError **error)
@@ -149,19 +76,19 @@ GBytes *stored_kernel_encode(const struct kallsyms *kallsyms)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	put_number(out, kallsyms->text);
-	put_number(out, kallsyms->stext);
-	put_number(out, kallsyms->etext);
-	put_number(out, kallsyms->edata);
-	put_number(out, kallsyms->lock_start);
-	put_number(out, kallsyms->lock_end);
+	pack_number(out, kallsyms->text);
+	pack_number(out, kallsyms->stext);
+	pack_number(out, kallsyms->etext);
+	pack_number(out, kallsyms->edata);
+	pack_number(out, kallsyms->lock_start);
+	pack_number(out, kallsyms->lock_end);
 	put_table(out, kallsyms->functions);
-	put_number(out, kallsyms->modules->len);
+	pack_number(out, kallsyms->modules->len);
 	for (unsigned int i = 0; i < kallsyms->modules->len; i++) {
 		const struct kallsyms_module *module = kallsyms->modules->pdata[i];
 
-		put_string(out, module->name);
-		put_number(out, module->base);
+		pack_string(out, module->name);
+		pack_number(out, module->base);
 		put_table(out, module->functions);
 	}
 	return pack(out);
@@ -178,18 +105,18 @@ struct kallsyms *stored_kernel_decode(const void *data, size_t size, GError **er
 	g_autoptr(Kallsyms) kallsyms = kallsyms_create();
 	uint64_t functions = FUNCTIONS_MAX, tables = TABLES_MAX;
 
-	kallsyms->text = get_number(&cur);
-	kallsyms->stext = get_number(&cur);
-	kallsyms->etext = get_number(&cur);
-	kallsyms->edata = get_number(&cur);
-	kallsyms->lock_start = get_number(&cur);
-	kallsyms->lock_end = get_number(&cur);
+	kallsyms->text = cursor_number(&cur);
+	kallsyms->stext = cursor_number(&cur);
+	kallsyms->etext = cursor_number(&cur);
+	kallsyms->edata = cursor_number(&cur);
+	kallsyms->lock_start = cursor_number(&cur);
+	kallsyms->lock_end = cursor_number(&cur);
 	get_table(&cur, kallsyms->functions, &functions);
 	for (uint64_t count = get_count(&cur, &tables); count && !cur.failed; count--) {
 		const char *name = cursor_string(&cur);
 		struct kallsyms_module *module = kallsyms_add_module(kallsyms, name, strlen(name));
 
-		module->base = get_number(&cur);
+		module->base = cursor_number(&cur);
 		get_table(&cur, module->functions, &functions);
 	}
 	return check_whole(&cur, error) ? g_steal_pointer(&kallsyms) : NULL;
@@ -262,12 +189,12 @@ GBytes *stored_files_encode(const struct stored_files *files)
 	g_autoptr(GList) keys =
 		g_list_sort(g_hash_table_get_keys(files->by_key), (GCompareFunc)strcmp);
 
-	put_number(out, g_hash_table_size(files->by_key));
+	pack_number(out, g_hash_table_size(files->by_key));
 	for (const GList *key = keys; key; key = key->next) {
 		const struct stored_file *file = stored_files_find(files, key->data);
 
-		put_string(out, key->data);
-		put_number(out, file->build_id.size);
+		pack_string(out, key->data);
+		pack_number(out, file->build_id.size);
 		g_string_append_len(out, (const char *)file->build_id.bytes, file->build_id.size);
 		put_table(out, file->functions);
 	}
@@ -287,7 +214,7 @@ struct stored_files *stored_files_decode(const void *data, size_t size, GError *
 
 	for (uint64_t count = get_count(&cur, &tables); count && !cur.failed; count--) {
 		struct stored_file *file = add_file(files, cursor_string(&cur));
-		uint64_t id_size = get_number(&cur);
+		uint64_t id_size = cursor_number(&cur);
 		const void *id = cursor_bytes(&cur, id_size);
 
 		file->build_id = build_id_from_bytes(id, id ? id_size : 0);
