@@ -2,9 +2,10 @@
 
 # compare TITLE BASE NEW
 compare() {
-	measure "diff $1" lprof diff "$2" "$3"
-	measure "diff --lock-parent $1" lprof diff --lock-parent "$2" "$3"
-	BENCH_RUNS=1 measure "perf diff $1" perf diff "$2" "$3"
+	enter "diff $1" lprof diff "$2" "$3"
+	enter "diff --lock-parent $1" lprof diff --lock-parent "$2" "$3"
+	enter "perf diff $1" perf diff "$2" "$3"
+	race
 	speedup "diff, 2 million samples a side, $1" "diff $1" "perf diff $1" 20
 	speedup "diff --lock-parent, the same" "diff --lock-parent $1" "perf diff $1" 20
 	figure '  its peak memory' "${peak[diff --lock-parent $1]}" MiB

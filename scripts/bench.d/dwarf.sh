@@ -13,17 +13,19 @@ while time.process_time() < end:
 perf record -q -N -e cpu-clock -F 4000 --call-graph dwarf -o python.data -- $python -c "$job"
 figure "DWARF recording of python3" "$(sample_count python.data)" samples
 
-OUTPUT=lines.txt measure lines lprof report -i python.data --sort srcline
+OUTPUT=lines.txt enter lines lprof report -i python.data --sort srcline
+enter perf-lines perf report -i python.data --stdio --no-children -g none \
+	--sort srcline
+race
 if ! grep -q 'ceval\.c:' lines.txt; then
 	echo "bench: $python has no source lines; install python3-dbg" >&2
 	exit 1
 fi
-BENCH_RUNS=1 measure perf-lines perf report -i python.data --stdio --no-children -g none \
-	--sort srcline
 speedup "  --sort srcline, against perf" lines perf-lines 15
 
-measure graph lprof report -i python.data --children -g --inline
-BENCH_RUNS=1 measure perf-graph perf report -i python.data --stdio --children --inline
+enter graph lprof report -i python.data --children -g --inline
+enter perf-graph perf report -i python.data --stdio --children --inline
+race
 speedup "  call graph with inlines, against perf" graph perf-graph 8
 
 perf record -q -N -e cpu-clock -F 4000 --call-graph dwarf -o perf.data -- user_locks all 0.5

@@ -14,8 +14,9 @@ record_calls() {
 
 for chains in '' -g; do
 	file=$(shared_file "calls$chains.data" record_calls 250000 ${chains:+"$chains"})
-	measure "latency$chains" lprof latency --rule syscall -i "$file"
-	BENCH_RUNS=1 measure "perf-script$chains" perf script -i "$file"
+	enter "latency$chains" lprof latency --rule syscall -i "$file"
+	enter "perf-script$chains" perf script -i "$file"
+	race
 	speedup "latency beside perf script, 1M events${chains:+ with stacks}" \
 		"latency$chains" "perf-script$chains" 10
 done
@@ -30,13 +31,14 @@ operations() {
 }
 
 # The three take turns, so that a drift of the machine falls on all.
-bare=0 summed=0 written=0
+bare='' summed='' written=''
 for ((round = 0; round < 3 * BENCH_RUNS; round++)); do
-	bare=$(calc "$bare + $(operations)")
-	summed=$(calc "$summed + $(operations lprof latency --rule lock --aggregate --)")
-	written=$(calc "$written + $(operations traced perf record -q -N -g -o waits.data \
-		-e lock:contention_begin,lock:contention_end --)")
+	bare+=" $(operations)"
+	summed+=" $(operations lprof latency --rule lock --aggregate --)"
+	written+=" $(operations traced perf record -q -N -g -o waits.data \
+		-e lock:contention_begin,lock:contention_end --)"
 	rm waits.data
 done
+bare=$(median "$bare") summed=$(median "$summed") written=$(median "$written")
 figure 'latency --aggregate: throughput lost by dup' "100 - 100 * $summed / $bare" % '<=' 20
 figure 'perf record -g of the same events: throughput lost' "100 - 100 * $written / $bare" %

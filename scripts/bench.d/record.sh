@@ -1,23 +1,19 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench defines wall, cpu and peak
 # What recording costs: to start, in CPU time, to the workload, and in bytes.
 
-threads=$(nproc)
 rate=20000
 
-measure 'lprof record true' lprof record -g --depth 2 -- true
-measure 'perf record true' perf record -N -g -- true
+enter 'lprof record true' lprof record -g --depth 2 -- true
+enter 'perf record true' perf record -N -g -- true
+race
 speedup 'record -g --depth 2 -- true, against perf' 'lprof record true' 'perf record true' 4
 
 declare -A throughputs recorder_cpu
 
-# One process on each CPU. They share no lock, whose contention would vary more from run to run
-# than recording costs.
+# One thread: the throughput of a contended workload varies more than recording costs.
 cat >workload <<'END'
 TIMEFORMAT='%3U + %3S'
-{ time {
-	for ((cpu = 0; cpu < $2; cpu++)); do taskset -c $cpu locks "$1" -t 1 -d 1 & done
-	wait
-}; } 2>inner
+{ time locks "$1" -t 1 -d 1; } 2>inner
 END
 
 # run NAME MODE [RECORDER...]: one second of the workload. Adds to throughputs[NAME], and to
@@ -26,19 +22,9 @@ run() {
 	local name=$1 mode=$2 TIMEFORMAT='%3U + %3S'
 	shift 2
 	rm -f perf.data
-	{ time "$@" bash workload "$mode" "$threads" >result 2>&1; } 2>outer
+	{ time "$@" bash workload "$mode" >result 2>&1; } 2>outer
 	throughputs[$name]+=" $(awk '/operations/ { sum += $1 / $4 } END { print sum }' result)"
 	recorder_cpu[$name]+=" $(calc "$(<outer) - ($(<inner))")"
-}
-
-# quantile FRACTION 'VALUE...'
-quantile() {
-	tr ' ' '\n' <<<"${2# }" | sort -g |
-		awk -v at="$1" '{ all[NR] = $1 } END { print all[int(at * (NR - 1)) + 1] }'
-}
-
-median() {
-	quantile 0.5 "$1"
 }
 
 # slowdown NAME BASE: in percent.
@@ -64,7 +50,7 @@ sample_bytes() {
 
 # The variants take turns, so that a drift in the machine's speed meets them all.
 lost=0
-for ((round = 0; round < 5 * BENCH_RUNS; round++)); do
+for ((round = 0; round < 4 * BENCH_RUNS; round++)); do
 	run bare dup
 	run perf dup perf record -q -N -F "$rate" -g --
 	run lprof dup lprof record -q -F "$rate" -g --depth 2 --
@@ -92,6 +78,7 @@ figure '60 frames deep at 20 kHz: slowdown with --depth 2' "$(slowdown deep-2 de
 figure '60 frames deep at 20 kHz: slowdown with -g' "$(slowdown deep-full deep-bare)" %
 
 rate=$(least 50000 "$(</proc/sys/kernel/perf_event_max_sample_rate)")
+threads=$(nproc)
 lprof record -q -z --depth 2 -F "$rate" -- \
 	locks all -t "$threads" -d "$(calc "1.3e6 / $rate / $threads")" >/dev/null
 samples=$(lprof report --format json 2>/dev/null | jq .samples)

@@ -1,41 +1,55 @@
 # shellcheck shell=bash disable=SC2154
-# report and script, beside perf on the same file in the page cache.
+# report, beside perf and the bare loop on the same file in the page cache.
 
 big=$(big_recording 2)
 huge=$(big_recording 5)
 perf_report=(perf report --stdio --no-children)
 
-measure lock-parent lprof report --lock-parent -i "$big"
-BENCH_RUNS=1 measure perf-flat "${perf_report[@]}" -g none -i "$big"
+enter lock-parent lprof report --lock-parent -i "$big"
+enter perf-flat "${perf_report[@]}" -g none -i "$big"
+enter limit bare_loop "$big"
+enter graph lprof report -g -i "$big"
+enter perf-graph "${perf_report[@]}" -i "$big"
+race
 speedup "report --lock-parent, 2 million samples" lock-parent perf-flat 20
+speedup "  the limit: a loop that only hashes each address" limit perf-flat
 figure "report --lock-parent, memory" "${peak["lock-parent"]}" MiB '<=' 100
+speedup "report -g, 2 million samples" graph perf-graph 25
 
-measure flat lprof report -i "$huge"
-BENCH_RUNS=1 measure perf-flat "${perf_report[@]}" -g none -i "$huge"
+enter lock-parent lprof report --lock-parent -i "$huge"
+enter flat lprof report -i "$huge"
+enter perf-flat "${perf_report[@]}" -g none -i "$huge"
+enter limit bare_loop "$huge"
+race
+speedup "report --lock-parent, 5 million samples" lock-parent perf-flat 30
 speedup "flat report, 5 million samples with chains" flat perf-flat 30
+speedup "  the limit" limit perf-flat
 
-measure graph lprof report -g -i "$big"
-BENCH_RUNS=1 measure perf-graph "${perf_report[@]}" -i "$big"
-speedup "call-graph report" graph perf-graph 15
+enter one-thread lprof report --lock-parent --jobs 1 "$big" "$big" "$big" "$big"
+enter all-threads lprof report --lock-parent "$big" "$big" "$big" "$big"
+race
+speedup "report of four recordings, against --jobs 1" all-threads one-thread
 
-measure script lprof script -i "$big"
-BENCH_RUNS=1 measure perf-script perf script -i "$big"
-speedup "script" script perf-script 8
+perf record -q -a -g -e cpu-clock -o small.data -- locks --duration 0.1 >/dev/null
+measure small lprof report --lock-parent -i small.data
+figure "report --lock-parent of a tenth of a second" "1000 * ${wall[small]}" ms
 
 # Without chains perf has less to do for each sample.
 record_bare() {
 	record_samples 5000000 "$1" perf record
 }
 bare=$(shared_file bare.data record_bare)
-measure bare lprof report -i "$bare"
-BENCH_RUNS=1 measure perf-bare "${perf_report[@]}" -i "$bare"
+enter bare lprof report -i "$bare"
+enter perf-bare "${perf_report[@]}" -i "$bare"
+race
 speedup "flat report, 5 million samples without chains" bare perf-bare 30
 
 # The same processes come and go at both sizes, 100 samples each.
 churn_stream 100000 100 >tenth.data
 churn_stream 1000000 100 >whole.data
-measure tenth lprof report -i tenth.data
-measure whole lprof report -i whole.data
+enter tenth lprof report -i tenth.data
+enter whole lprof report -i whole.data
+race
 rm tenth.data whole.data
 BENCH_RUNS=1 measure piped bash -c 'churn_stream 1000000 100 | lprof report -i -'
 figure "10 times the samples, time" "${wall[whole]} / ${wall[tenth]}" x '<=' 11
