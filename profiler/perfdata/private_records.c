@@ -5,26 +5,48 @@
 static const char private_magic[8] = "lprof";
 
 #define PRIVATE_VERSION 1
+/* The size of the record that type 65 once was. perf 7.2 warns about a shorter one. */
+#define MIN_RECORD_SIZE 80
 #define MAX_PIECE_SIZE (MAX_RECORD_SIZE - sizeof(struct private_record))
 
-void private_append(GByteArray *out, enum private_kind kind, const void *payload, size_t size)
+static struct private_record first_piece(enum private_kind kind, size_t total_size)
 {
 	struct private_record record = {
 		.header.type = RECORD_PRIVATE,
 		.kind = kind,
 		.version = PRIVATE_VERSION,
-		.total_size = size,
+		.total_size = total_size,
 	};
 
 	memcpy(record.magic, private_magic, sizeof(private_magic));
+	return record;
+}
+
+void private_append(GByteArray *out, enum private_kind kind, const void *payload, size_t size)
+{
+	static const uint8_t zeros[MIN_RECORD_SIZE];
+	struct private_record record = first_piece(kind, size);
+
 	for (; record.offset < size; record.offset += record.piece_size) {
 		size_t start = out->len;
 
 		record.piece_size = MIN(size - record.offset, MAX_PIECE_SIZE);
 		put_bytes(out, &record, sizeof(record));
 		put_bytes(out, (const uint8_t *)payload + record.offset, record.piece_size);
+		put_bytes(out, zeros, MIN_RECORD_SIZE - MIN(out->len - start, MIN_RECORD_SIZE));
 		record_end(out, start);
 	}
+}
+
+/* Readers of every release take the last bytes for the tail, so its padding is a copy of it. */
+void private_append_tail(GByteArray *out, uint64_t start)
+{
+	struct private_tail tail = { first_piece(PRIVATE_TAIL, sizeof(start)), start };
+
+	tail.record.piece_size = sizeof(start);
+	tail.record.header.size = 2 * sizeof(tail);
+	put_bytes(out, &tail, sizeof(tail));
+	put_bytes(out, &tail, sizeof(tail));
 }
 
 const struct private_record *private_record(const struct unaligned_header *record)

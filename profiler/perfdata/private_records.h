@@ -3,7 +3,7 @@
 
 #include "profiler/perfdata/records.h"
 
-/* One piece of a payload. The piece follows, padded to 8 bytes. */
+/* One piece of a payload. The piece follows, and then padding. */
 struct private_record {
 	struct unaligned_header header;
 	char magic[8];
@@ -22,6 +22,7 @@ struct private_tail {
 
 /** Appends as many records as @payload needs. */
 void private_append(GByteArray *out, enum private_kind kind, const void *payload, size_t size);
+void private_append_tail(GByteArray *out, uint64_t start);
 
 /** @record as one of lprof's, of any kind or version, or NULL if it is none. */
 const struct private_record *private_record(const struct unaligned_header *record);

@@ -147,7 +147,7 @@ void header_write_closing(GByteArray *out, const struct header *header, uint64_t
 	if (header->closing)
 		closing_encode(closing, header->closing);
 	private_append(out, PRIVATE_CLOSING, closing->data, closing->len);
-	private_append(out, PRIVATE_TAIL, &offset, sizeof(offset));
+	private_append_tail(out, offset);
 }
 
 void header_write_features(GByteArray *out, const struct header *header, int zstd_level,

@@ -88,6 +88,7 @@ Test(record, first_format_gives_the_same_report_for_ever)
 	assert_fixture("format-v1");
 	assert_fixture("format-v1-pipe");
 	assert_fixture("format-v1-zstd");
+	assert_fixture("format-v1-padded");
 }
 
 struct sizes {
@@ -204,6 +205,7 @@ Test(live_record, perf_reads_every_form)
 		sh_ok("lprof record -F 999 %s -- crowd busy x 0.1", forms[i]);
 		cr_assert_eq(atoi(sh_ok("perf script -G -F tid | wc -l")),
 			     json_int(report(""), "/samples"), "%s", forms[i]);
+		cr_assert_str_empty(sh("perf report --stats").err, "%s", forms[i]);
 		/* In a chroot, perf finds no user names in a recording of the whole system. */
 		assert_contains(sh_ok("perf report --stdio -g none --comms x"),
 				g_str_has_prefix(forms[i], "-a") ? "crowd" : "busy_loop");

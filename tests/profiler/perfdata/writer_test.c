@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "profiler/perfdata/format.h"
 #include "profiler/perfdata/source.h"
 #include "profiler/perfdata/tracing_data.h"
 #include "profiler/perfdata/write/writer.h"
@@ -88,12 +89,38 @@ Test(writer, perf_reads_every_form)
 				  "12000 +worker +cpu-clock:\\s+3 +worker +test:probe:", counts, 0,
 				  0),
 			  "form %d: %s", form, counts);
+		cr_assert_str_empty(
+			sh("perf report --stats -i %s", fake->pipe ? "- <perf.data" : "perf.data")
+				.err);
 	}
 	save_form(fake, 0);
 	assert_contains(sh_ok("perf report --header-only -I"), "node1 cpu list : 1,3");
 	assert_contains(
 		sh_ok("perf inject -i perf.data -o injected && perf report --stats -i injected"),
 		"SAMPLE events:      12003");
+}
+
+/* So that it holds without the perf that warns, 7.2. */
+Test(writer, no_private_record_is_shorter_than_perf_allows)
+{
+	g_autoptr(FakeRecording) fake = make_varied();
+	g_autofree char *file = NULL;
+	unsigned int count = 0;
+	size_t size;
+
+	save_form(fake, 1);
+	cr_assert(g_file_get_contents("perf.data", &file, &size, NULL));
+	for (size_t at = PIPE_HEADER_SIZE; at < size;) {
+		const struct unaligned_header *record = (const void *)(file + at);
+		uint32_t beyond = 0;
+
+		if (record->type == RECORD_TRACING_DATA)
+			memcpy(&beyond, record + 1, sizeof(beyond));
+		count += record->type == RECORD_PRIVATE;
+		cr_assert_geq(record->size, record->type == RECORD_PRIVATE ? 80 : 8);
+		at += record->size + beyond;
+	}
+	cr_assert_geq(count, 4);
 }
 
 Test(writer, an_unfinished_file_keeps_its_names_and_opens_in_perf)
