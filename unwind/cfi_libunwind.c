@@ -178,11 +178,13 @@ static bool restore_stack_pointer(unw_cursor_t *cursor, const struct access *acc
 
 	if (unw_get_save_loc(cursor, access->tables->arch->sp, &saved) < 0)
 		return false;
-	if (saved.type == UNW_SLT_MEMORY)
-		return stack_read(access->stack, saved.u.addr, sizeof(*ret), ret);
 	if (saved.type == UNW_SLT_REG && saved.u.regnum != (int)access->tables->arch->sp)
 		return register_get(access->regs, saved.u.regnum, ret);
-	return !unw_get_reg(cursor, UNW_REG_SP, (unw_word_t *)ret);
+	if (unw_get_reg(cursor, UNW_REG_SP, (unw_word_t *)ret))
+		return false;
+	/* Without a rule, libunwind 1.8 passes the value off as the place where it is saved. */
+	return saved.type != UNW_SLT_MEMORY || saved.u.addr == *ret ||
+	       stack_read(access->stack, saved.u.addr, sizeof(*ret), ret);
 }
 
 static enum cfi_step step(const struct cfi_rule *base, const struct registers *regs,

@@ -96,7 +96,7 @@ static bool open_rings(struct capture *capture, GError **error)
 void capture_describe_tracking(const struct capture *capture, struct perf_event_attr *attr)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->ksymbol = 1;
-	attr->build_id = capture->state->build_ids;
+	perf_attr_flags(attr)->build_id = capture->state->build_ids;
 	attr->cgroup = capture->state->options.cgroups;
 }
 
@@ -120,7 +120,7 @@ static struct perf_event_attr attr_for(const struct capture *capture, unsigned i
 	attr.sample_type |= capture->identified ? PERF_SAMPLE_IDENTIFIER : 0;
 	attr.read_format = state->counts_lost ? PERF_FORMAT_LOST : 0;
 	attr.inherit = subject->follow != FOLLOW_NOTHING;
-	attr.inherit_thread = subject->follow == FOLLOW_THREADS;
+	perf_attr_flags(&attr)->inherit_thread = subject->follow == FOLLOW_THREADS;
 	return attr;
 }
 
@@ -265,7 +265,7 @@ static bool suits_task_events(const struct capture_state *state, unsigned int mo
 	bool tree_takes_more = needed <= (uint64_t)state->cpus->len * (state->specs->len + 2);
 	struct perf_event_attr threads_only = perf_event_dummy();
 
-	threads_only.inherit = threads_only.inherit_thread = 1; /* since Linux 5.13 */
+	threads_only.inherit = perf_attr_flags(&threads_only)->inherit_thread = 1;
 	return (fits || tree_takes_more) && needed <= state->options.max_task_events &&
 	       (!state->target->no_inherit || perf_event_accepted(threads_only, 0, -1));
 }
@@ -354,7 +354,7 @@ static void probe_kernel(struct capture_state *state)
 {
 	struct perf_event_attr build_ids = perf_event_dummy(), counts_lost = build_ids;
 
-	build_ids.mmap2 = build_ids.build_id = 1; /* since Linux 5.12 */
+	build_ids.mmap2 = perf_attr_flags(&build_ids)->build_id = 1;
 	state->build_ids = perf_event_accepted(build_ids, 0, -1);
 	counts_lost.read_format = PERF_FORMAT_LOST; /* since Linux 6.0 */
 	state->counts_lost = perf_event_accepted(counts_lost, 0, -1);

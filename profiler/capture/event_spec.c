@@ -292,7 +292,7 @@ bool event_specs_parse(GPtrArray *specs, const char *name, const char *devices,
 		       struct tracefs **tracefs, GError **error)
 {
 	struct parsed_name parsed = { name, .modifiers = "",
-				      .spec.attr.size = PERF_ATTR_SIZE_VER7 };
+				      .spec.attr.size = sizeof(struct perf_event_attr) };
 	g_autofree char *text = g_strdup(name);
 
 	if (strpbrk(name, "{}"))

@@ -34,7 +34,7 @@ struct perf_event_attr perf_event_dummy(void)
 {
 	return (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
-		.size = PERF_ATTR_SIZE_VER7,
+		.size = sizeof(struct perf_event_attr),
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_period = 1,
 		.exclude_kernel = 1,

@@ -1,10 +1,10 @@
 /* The perf_event_open system call, what this kernel and user may ask of it, and why not. */
 #pragma once
 
-#include <linux/perf_event.h>
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "profiler/perfdata/perf_abi.h"
 #include "symbols/error.h"
 
 /* Stands for every task, and with PERF_FLAG_PID_CGROUP gives way to a cgroup's descriptor. */

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <glib.h>
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "profiler/perfdata/perf_abi.h"
 
 #define FILE_MAGIC "PERFILE2"
 #define FILE_MAGIC_V1 "PERFFILE"

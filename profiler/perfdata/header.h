@@ -1,9 +1,9 @@
 /* All that a recording says about itself, apart from its timed records. */
 #pragma once
 
-#include <linux/perf_event.h>
 #include <time.h>
 
+#include "profiler/perfdata/perf_abi.h"
 #include "symbols/error.h"
 #include "symbols/symbol.h"
 

@@ -168,10 +168,6 @@ struct sideband {
 /* Written by tools, not by the kernel. Only a source that is live delivers it. */
 #define RECORD_FINISHED_ROUND 68
 
-/* Newer than the headers of Debian 12. */
-#define RECORD_CALLCHAIN_DEFERRED 22
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-
 /** False if the record is malformed. */
 bool sideband_parse(const struct record *record, struct sideband *ret);
 

@@ -40,7 +40,7 @@ static const struct call *announce(const char *name)
 	errx(2, "unknown call '%s'", name);
 }
 
-static void call_once(const struct call *call)
+static void make_call(const struct call *call)
 {
 	syscall(call->number, 0, 0);
 	usleep(PAUSE_US);
@@ -51,7 +51,7 @@ static void *repeat(void *name)
 	const struct call *call = announce(name);
 
 	for (long i = 0; i < count; i++)
-		call_once(call);
+		make_call(call);
 	return NULL;
 }
 
@@ -90,7 +90,7 @@ int main(int argc, char **argv)
 	for (long i = 0; i < count; i++) {
 		while (optind < argc && !access(gate, F_OK))
 			start(argv[optind++]);
-		call_once(call);
+		make_call(call);
 	}
 	return 0;
 }

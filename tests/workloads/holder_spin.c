@@ -8,6 +8,10 @@
 
 #include "pair.h"
 
+#ifndef CLOSE_RANGE_CLOEXEC /* Linux 5.11 */
+#define CLOSE_RANGE_CLOEXEC (1U << 2)
+#endif
+
 #define FIRST_FILLER 64
 #define TABLE_MARKED (1 << 20)
 #define TABLE_COPIED 16384

@@ -1,6 +1,10 @@
 #include "symbols/cursor.h"
 #include "unwind/code/instruction_set.h"
 
+#if CS_API_MAJOR < 5
+#define X86_INS_UD1 X86_INS_UD2B
+#endif
+
 /* As much of an instruction's encoding as its length depends on. */
 struct encoding {
 	bool lock, repeat, notrack; /* the prefixes f0, f3 and 3e */
@@ -88,7 +92,7 @@ static bool misread(const cs_insn *insn, const struct encoding *encoding)
 {
 	if (insn->id == X86_INS_LFENCE)
 		return encoding->repeat;
-	if (encoding->vector || insn->id == X86_INS_UD2B || insn->id == X86_INS_UD0)
+	if (encoding->vector || insn->id == X86_INS_UD1 || insn->id == X86_INS_UD0)
 		return insn->size != encoding->size;
 	return false;
 }

@@ -58,6 +58,12 @@ static struct json_object *instruction(struct json_object *annotation, const cha
 	return row;
 }
 
+/* capstone 5 knows more instructions than 4. */
+static void assert_text(struct json_object *row, const char *decoded, const char *raw)
+{
+	cr_assert_str_eq(json_string(row, "/text"), json_int(row, "/decoded") ? decoded : raw);
+}
+
 Test(annotate, arm64_atomics_that_capstone_lacks_keep_their_samples)
 {
 	g_autoptr(FakeRecording) fake = map_library(
@@ -73,7 +79,7 @@ Test(annotate, arm64_atomics_that_capstone_lacks_keep_their_samples)
 	sample_at(fake, 1, "wait", NULL);
 	fake_save(fake, "perf.data");
 	json = sh_json("lprof annotate work --format json");
-	cr_assert_str_eq(json_string(instruction(json, "add"), "/text"), ".inst   0xb8e00041");
+	assert_text(instruction(json, "add"), "ldaddal w0, w1, [x2]", ".inst   0xb8e00041");
 	cr_assert_eq(json_int(instruction(json, "add"), "/samples"), 3);
 	cr_assert(json_int(instruction(json, "add"), "/atomic"));
 	cr_assert(json_int(instruction(json, "wait"), "/spin_loop"));
@@ -153,8 +159,7 @@ Test(annotate, avx512_is_shown_as_bytes_and_no_sample_is_lost)
 	record_x86();
 	json = sh_json("lprof annotate work --format json");
 	cr_assert_eq(json_int(json, "/functions/0/samples"), 6);
-	cr_assert_str_eq(json_string(instruction(json, "mask"), "/text"),
-			 ".byte   0xc5,0xfb,0x93,0xc0");
+	assert_text(instruction(json, "mask"), "kmovd   %k0, %eax", ".byte   0xc5,0xfb,0x93,0xc0");
 	cr_assert_eq(json_int(instruction(json, "mask"), "/samples"), 3);
 	cr_assert_eq(json_int(instruction(json, "compare"), "/samples"), 2);
 	cr_assert_eq(json_int(instruction(json, "second"), "/samples"), 1);

@@ -21,31 +21,32 @@ static GArray *decode(unsigned int machine, const char *text)
 	return disassemble(machine, SYNTAX_ATT, code->data, code->len, 0x1000, NULL);
 }
 
-Test(instruction, x86_that_capstone_cannot_decode_is_shown_as_bytes_of_the_right_length)
+Test(instruction, x86_that_capstone_may_not_know_is_named_rightly_or_shown_as_bytes)
 {
-	static const char *const unknown[] = {
-		"c5 fb 93 c0",			    /* kmovd */
-		"62 f3 7d 20 3f 07 00",		    /* vpcmpeqb */
-		"62 e3 75 20 25 64 17 01 de",	    /* vpternlogd */
-		"62 f2 66 20 26 84 24 00 01 00 00", /* vptestnmb */
-		"0f 01 ee",			    /* rdpkru */
-		"f3 48 0f 1e c8",		    /* rdsspq */
-		"f3 48 0f ae e9",		    /* incsspq, which it takes for lfence */
-		"67 0f b9 40 02",		    /* ud1 */
+	static const char *const unknown[][2] = {
+		{ "c5 fb 93 c0", "kmovd" },
+		{ "62 f3 7d 20 3f 07 00", "vpcmpeqb" },
+		{ "62 e3 75 20 25 64 17 01 de", "vpternlogd" },
+		{ "62 f2 66 20 26 84 24 00 01 00 00", "vptestnmb" },
+		{ "0f 01 ee", "rdpkru" },
+		{ "f3 48 0f 1e c8", "rdsspq" },
+		{ "f3 48 0f ae e9", "incsspq" }, /* which capstone 4 takes for lfence */
+		{ "67 0f b9 40 02", "ud1" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++) {
-		g_autofree char *text = g_strconcat(unknown[i], " c3", NULL);
+		g_autofree char *text = g_strconcat(unknown[i][0], " c3", NULL);
 		g_autoptr(GArray) code = decode(EM_X86_64, text);
 
-		cr_assert_eq(code->len, 2, "%s", unknown[i]);
-		cr_assert(g_str_has_prefix(AT(code, 0)->text, ".byte"), "%s", AT(code, 0)->text);
-		cr_assert_not(AT(code, 0)->decoded);
+		cr_assert_eq(code->len, 2, "%s", unknown[i][1]);
+		cr_assert(g_str_has_prefix(AT(code, 0)->text,
+					   AT(code, 0)->decoded ? unknown[i][1] : ".byte"),
+			  "%s", AT(code, 0)->text);
 		cr_assert_eq(AT(code, 1)->flow, FLOW_STOP);
 	}
 }
 
-Test(instruction, lse_atomics_are_words_and_marked_atomic)
+Test(instruction, lse_atomics_are_marked_atomic_even_where_they_are_shown_as_words)
 {
 	/* ldadd, ldaddal, cas, casal, swp, stadd, casp; then ldapr, which is a plain load */
 	g_autoptr(GArray) code =
@@ -53,7 +54,8 @@ Test(instruction, lse_atomics_are_words_and_marked_atomic)
 		       "b8200041 b8e00041 88a07c41 c8e0fc41 b8208041 b820005f 48207c82 b8bfc020");
 
 	cr_assert_eq(code->len, 8);
-	cr_assert_str_eq(AT(code, 0)->text, ".inst   0xb8200041");
+	cr_assert_str_eq(AT(code, 0)->text,
+			 AT(code, 0)->decoded ? "ldadd   w0, w1, [x2]" : ".inst   0xb8200041");
 	for (unsigned int i = 0; i < code->len; i++)
 		cr_assert_eq(AT(code, i)->atomic, i < 7, "%u", i);
 }
