@@ -11,7 +11,7 @@ PACKAGES := glib-2.0 json-c libzstd zlib liblzma libdw libelf libunwind-generic 
 
 # Libraries' headers are system headers, so that warnings are about lprof alone.
 LPROF_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' \
-	$(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))
+	$(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)))
 LPROF_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror) \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -26,6 +26,9 @@ LINK = $(CC) $(LPROF_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # `make V=1` prints whole commands.
 say = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;)
+# Runs a check. If it prints anything, that is the one line with which make stops.
+stop_on = $(call stop_with,$(shell PKG_CONFIG='$(PKG_CONFIG)' $(1)))
+stop_with = $(if $(1),$(error $(1)))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -41,6 +41,7 @@ deb: $(BUILD)/lprof
 static: $(BUILD)/lprof-static
 
 $(BUILD)/lprof-static: $(BUILD)/$(MAIN:.c=.o) $(OBJECTS)
+	@$(call stop_on,scripts/install/check-static $(CC))
 	$(call say,LINK) $(LINK) -static -s -Wl,-Map=$@.map -o $@ $^ \
 		$(LPROF_LIBS) $(shell $(PKG_CONFIG) --static --libs $(PACKAGES))
 

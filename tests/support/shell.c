@@ -31,6 +31,7 @@ void scratch_enter(void)
 	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
 	g_autofree char *build = g_path_get_dirname(self);
 	g_autofree char *shared = g_canonicalize_filename("../shared", root);
+	g_autofree char *go_cache = g_build_filename(build, "go-cache", NULL);
 	g_autofree char *path =
 		g_strdup_printf("%s:%s/workloads:%s", build, build, g_getenv("PATH"));
 
@@ -46,7 +47,8 @@ void scratch_enter(void)
 	g_setenv("BUILD", build, true);
 	g_setenv("SHARED", shared, false);
 	g_setenv("PATH", path, true);
-	g_setenv("HOME", scratch, true); /* perf keeps a cache there */
+	g_setenv("HOME", scratch, true);     /* perf keeps a cache there */
+	g_setenv("GOCACHE", go_cache, true); /* a newer Go takes a minute to build its pprof */
 	g_unsetenv("DEBUGINFOD_URLS");
 	/* By default a sanitizer exits with 1, as lprof does when it refuses its input. */
 	g_setenv("ASAN_OPTIONS", "abort_on_error=1", false);

@@ -43,15 +43,15 @@ Test(install, every_command_has_a_man_page_with_its_options_and_examples)
 	cr_assert(g_strv_contains((const char *const *)commands, "top"));
 	for (char **command = commands; *command; command++) {
 		struct outcome page =
-			sh("MANWIDTH=999 man --warnings -l b/man/lprof-%s.1", *command);
-		g_autofree char *name = g_strdup_printf("NAME\n       lprof-%s - ", *command);
+			sh("MANWIDTH=999 man --warnings -l b/man/lprof-%s.1 | tr -s ' '", *command);
+		g_autofree char *name = g_strdup_printf("NAME\n lprof-%s - ", *command);
 		const char *usage =
 			sh_ok("lprof %s --usage | grep -oE -- '--[a-z0-9-]+'", *command);
 		g_auto(GStrv) options = g_strsplit(usage, "\n", 0);
 
 		cr_assert_str_empty(page.err, "%s: %s", *command, page.err);
 		assert_contains(page.out, name);
-		assert_contains(page.out, "EXAMPLES\n       ");
+		assert_contains(page.out, "EXAMPLES\n ");
 		for (char **option = options; *option; option++)
 			assert_contains(page.out, *option);
 	}
@@ -71,12 +71,34 @@ Test(install, the_deb_depends_on_its_libraries_and_runs)
 #ifndef __SANITIZE_ADDRESS__
 Test(install, the_static_binary_needs_no_library)
 {
+	if (sh("$ROOT/scripts/install/check-static").status)
+		cr_skip_test("this release's static libdw cannot be linked");
 	sh_ok("env -u MAKEFLAGS make -s -C \"$ROOT\" BUILD=\"$BUILD\" static");
 	sh_ok("cp \"$BUILD/lprof-static\" .");
 	assert_lacks(sh_ok("readelf -ld lprof-static"), "NEEDED");
 	assert_finds_the_lock_parent("env -i ./lprof-static");
 }
 #endif
+
+static const char *make_error(const char *setup)
+{
+	struct outcome outcome = sh("mkdir -p pc; %s; PKG_CONFIG_PATH=$PWD/pc env -u MAKEFLAGS "
+				    "make -s -j2 -C \"$ROOT\" BUILD=\"$PWD/b\"",
+				    setup);
+
+	cr_assert_eq(outcome.status, 2);
+	cr_assert_str_empty(outcome.out);
+	cr_assert_str_eq(strchr(outcome.err, '\n'), "\n", "more than a line: %s", outcome.err);
+	return outcome.err;
+}
+
+Test(install, an_old_or_missing_tool_stops_make_with_one_line)
+{
+	assert_contains(make_error("export CLANG=no-such-clang"), "clang is not installed");
+	assert_contains(
+		make_error("printf 'Name: g\\nDescription: g\\nVersion: 2.9\\n' >pc/glib-2.0.pc"),
+		"or later, and this is 2.9; run 'make static'");
+}
 
 static const char *complete(const char *line)
 {
