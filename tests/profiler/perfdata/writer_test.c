@@ -90,7 +90,7 @@ Test(writer, perf_reads_every_form)
 				  0),
 			  "form %d: %s", form, counts);
 		cr_assert_str_empty(
-			sh("perf report --stats -i %s", fake->pipe ? "- <perf.data" : "perf.data")
+			sh("perf script -F comm -i %s", fake->pipe ? "- <perf.data" : "perf.data")
 				.err);
 	}
 	save_form(fake, 0);
