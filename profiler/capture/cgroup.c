@@ -15,7 +15,8 @@ char *cgroup_mount(GError **error)
 	g_autofree char *v1 = NULL, *v2 = NULL;
 
 	if (!mounts) {
-		fail_errno(error, "cannot read /proc/self/mounts");
+		if (proc_check(error))
+			fail_errno(error, "cannot read /proc/self/mounts");
 		return NULL;
 	}
 	for (const struct mntent *mount; (mount = getmntent(mounts));) {

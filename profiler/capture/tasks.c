@@ -90,12 +90,19 @@ void task_ids_parse(const char *text, GArray *ids)
 	}
 }
 
+bool proc_check(GError **error)
+{
+	return g_file_test("/proc/self", G_FILE_TEST_IS_SYMLINK) ||
+	       fail(error, "/proc is not mounted; 'mount -t proc proc /proc' does that");
+}
+
 bool task_ids_check(GError **error)
 {
 	g_autofree char *self = g_file_read_link("/proc/self", NULL);
 
 	if (self && parse_int(self) == getpid())
 		return true;
-	return fail(error, "/proc does not show this pid namespace; mount one that does, "
+	return proc_check(error) &&
+	       fail(error, "/proc does not show this pid namespace; mount one that does, "
 			   "as 'unshare --mount-proc' does");
 }

@@ -27,5 +27,8 @@ GArray *task_threads(pid_t pid);
  */
 void task_ids_parse(const char *text, GArray *ids);
 
-/** Fails if /proc was mounted for another pid namespace, so that its ids are not lprof's. */
+/** Fails if /proc is not mounted. */
+bool proc_check(GError **error);
+
+/** Fails also if it was mounted for another pid namespace, so that its ids are not lprof's. */
 bool task_ids_check(GError **error);

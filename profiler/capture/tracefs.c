@@ -9,6 +9,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "profiler/capture/tasks.h"
+
 struct tracefs {
 	int fd;
 };
@@ -39,6 +41,10 @@ static int mount_detached(void)
 
 struct tracefs *tracefs_open(GError **error)
 {
+	/* Its files are listed through /proc/self/fd. */
+	if (!proc_check(error))
+		return NULL;
+
 	struct tracefs tracefs = { open_mounted("/sys/kernel/tracing") };
 
 	if (tracefs.fd < 0)

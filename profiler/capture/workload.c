@@ -191,6 +191,15 @@ int stop_signals_open(GError **error)
 	return fd;
 }
 
+bool stop_signal_is_pending(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+	       sigismember(&pending, SIGHUP);
+}
+
 int stop_signals_read(int fd, struct workload *workload)
 {
 	struct signalfd_siginfo info;

@@ -55,3 +55,6 @@ int stop_signals_open(GError **error);
  * gets it too, unless the terminal has sent it to both already.
  */
 int stop_signals_read(int fd, struct workload *workload);
+
+/** Whether one has come that stop_signals_read() has yet to take. Any thread may ask. */
+bool stop_signal_is_pending(void);

@@ -1,6 +1,5 @@
 #include <locale.h>
 #include <signal.h>
-#include <unistd.h>
 
 #include "profiler/cmd/command.h"
 #include "profiler/output/terminal.h"
@@ -111,14 +110,11 @@ static int dispatch(int argc, char **argv, GError **error)
 	return command->run(argc, argv, error);
 }
 
-/* Recordings and binaries are mapped, so this is how reading one fails. */
+/* Recordings and large debug files are mapped, so this is how reading one fails. */
 static void mapped_file_failed(int signal G_GNUC_UNUSED)
 {
-	static const char message[] = "lprof: a file was truncated, or its disk failed, while it "
-				      "was being read; run this again once it is whole\n";
-
-	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
-	_exit(LPROF_ERROR_FAILED);
+	terminal_die("lprof: a file was truncated, or its disk failed, while it was being read; "
+		     "run this again once it is whole\n");
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,8 @@
 #include "profiler/export/ctf.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "profiler/export/ctf_events.h"
 #include "profiler/output/text.h"
@@ -23,6 +25,7 @@ struct packet_header {
 struct stream {
 	struct packet_header header; /* of the packet that is being filled */
 	GString *packet;
+	bool has_file;
 };
 
 /* What an event was declared with. A format can arrive later, from the end of a pipe. */
@@ -33,7 +36,7 @@ struct declaration {
 
 struct ctf {
 	struct recording *recording;
-	const char *directory;
+	int directory;
 	GPtrArray *streams;   /* by CPU; NULL for one without events */
 	GArray *declarations; /* by event index */
 	GString *events;      /* their text */
@@ -47,24 +50,29 @@ bool ctf_owns_file(const char *name)
 	return !strcmp(name, METADATA_NAME) || g_str_has_prefix(name, STREAM_PREFIX);
 }
 
-bool ctf_is_own_trace(const char *directory)
+bool ctf_is_own_trace(int directory)
 {
-	g_autofree char *path = g_build_filename(directory, METADATA_NAME, NULL);
-	g_autofree char *metadata = NULL;
+	int fd = openat(directory, METADATA_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char start[1 << 16];
+	ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof(start));
 
-	return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-	       g_file_get_contents(path, &metadata, NULL, NULL) &&
-	       strstr(metadata, "\twriter = \"lprof ");
+	if (fd >= 0)
+		close(fd);
+	return size > 0 && g_strstr_len(start, size, "\twriter = \"lprof ");
 }
 
 /* Files are open only while they are written, for there may be more CPUs than descriptors. */
-static void append_to_file(struct ctf *ctf, const char *name, const GString *data)
+static void append_to_file(struct ctf *ctf, const char *name, bool is_new, const GString *data)
 {
 	if (ctf->error)
 		return;
 
-	g_autofree char *path = g_build_filename(ctf->directory, name, NULL);
-	FILE *file = fopen(path, "ae");
+	/* Whoever owns the parent may have swapped the directory for one of their own. */
+	int fd = openat(ctf->directory, name,
+			O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC |
+				(is_new ? O_CREAT | O_EXCL : 0),
+			0666);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
 	bool written = file && fwrite(data->str, 1, data->len, file) == data->len;
 
 	if (!file || fclose(file) || !written)
@@ -86,7 +94,8 @@ static void stream_flush(struct ctf *ctf, struct stream *stream)
 
 	stream->header.content_bits = stream->header.packet_bits = stream->packet->len * 8;
 	memcpy(stream->packet->str, &stream->header, sizeof(stream->header));
-	append_to_file(ctf, name, stream->packet);
+	append_to_file(ctf, name, !stream->has_file, stream->packet);
+	stream->has_file = true;
 	g_string_truncate(stream->packet, sizeof(stream->header));
 	stream->header.begin = stream->header.end;
 }
@@ -99,7 +108,7 @@ static struct stream *stream_of(struct ctf *ctf, uint32_t cpu, uint64_t time)
 	if (cpu >= ctf->streams->len)
 		g_ptr_array_set_size(ctf->streams, cpu + 1);
 	if (!ctf->streams->pdata[cpu]) {
-		struct stream *stream = g_new(struct stream, 1);
+		struct stream *stream = g_new0(struct stream, 1);
 
 		stream->header = (struct packet_header){ PACKET_MAGIC, 0, time, time, .cpu = cpu };
 		stream->packet = g_string_set_size(g_string_new(NULL), sizeof(stream->header));
@@ -188,7 +197,7 @@ static void finish(struct ctf *ctf)
 			stream_flush(ctf, stream);
 	}
 	ctf_declare_trace(metadata, recording_header(ctf->recording));
-	append_to_file(ctf, METADATA_NAME, g_string_append(metadata, ctf->events->str));
+	append_to_file(ctf, METADATA_NAME, true, g_string_append(metadata, ctf->events->str));
 	if (ctf->moved)
 		note_add(recording_notes(ctf->recording),
 			 "%s samples were recorded out of order, and have the time of the event "
@@ -196,7 +205,7 @@ static void finish(struct ctf *ctf)
 			 format_count(ctf->moved).text);
 }
 
-bool ctf_write(struct recording *recording, const char *event_name, const char *directory,
+bool ctf_write(struct recording *recording, const char *event_name, int directory,
 	       uint64_t *count_ret, GError **error)
 {
 	g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func(stream_destroy);

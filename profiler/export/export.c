@@ -3,11 +3,13 @@
 #include <sys/stat.h>
 
 #include "profiler/export/ctf.h"
-#include "profiler/export/destination.h"
 #include "profiler/export/folded.h"
 #include "profiler/export/html_report.h"
 #include "profiler/export/pprof.h"
+#include "profiler/export/trace_folder.h"
 #include "profiler/model/count/profiles.h"
+#include "profiler/model/runs.h"
+#include "profiler/output/destination.h"
 #include "profiler/output/terminal.h"
 #include "profiler/output/text.h"
 #include "profiler/perfdata/event_kind.h"
@@ -192,25 +194,19 @@ static bool export_file(struct export_job *job, GError **error)
 
 	if (fclose(out) && written)
 		return fail_errno(error, "cannot export");
-	return written && export_save_file(job->options->output, data, size, error);
+	return written && destination_save(job->options->output, data, size, error);
 }
 
 static bool export_trace(struct export_job *job, GError **error)
 {
 	g_autoptr(Recording) recording = open_in_order(job, error);
-	g_autofree char *temporary =
-		recording ? export_begin_trace(job->options->output, error) : NULL;
+	g_autoptr(TraceFolder) folder =
+		recording ? trace_folder_create(job->options->output, error) : NULL;
 
-	if (!temporary)
+	if (!folder || !ctf_write(recording, job->event, folder->fd, &job->exported, error))
 		return false;
-	if (ctf_write(recording, job->event, temporary, &job->exported, error)) {
-		take_stock(job, recording);
-		if (check_not_empty(job, error) &&
-		    export_commit_trace(temporary, job->options->output, error))
-			return true;
-	}
-	export_discard_trace(temporary);
-	return false;
+	take_stock(job, recording);
+	return check_not_empty(job, error) && trace_folder_publish(folder, error);
 }
 
 const struct export_format export_formats[] = {
@@ -233,8 +229,7 @@ static bool check_spares_recordings(const struct export_job *job, GError **error
 			return fail_usage(error, "%s is the recording itself; give -o another name",
 					  job->options->output);
 	}
-	if (strcmp(job->options->output, "-") != 0 &&
-	    export_would_destroy_recording(job->options->output))
+	if (strcmp(job->options->output, "-") != 0 && file_is_recording(job->options->output))
 		return fail_usage(error,
 				  "%s is a recording; read it with -i, and give -o another name",
 				  job->options->output);

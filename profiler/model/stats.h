@@ -15,3 +15,9 @@ struct recording_stats {
 	uint64_t unwind_ends[UNWIND_ENDS]; /* of the copied stacks that were unwound */
 	bool complete;
 };
+
+/** The value of -m to advise after a loss with rings of @pages. */
+static inline uint64_t ring_pages_advised(uint64_t pages)
+{
+	return pages < 16 ? 64 : 4 * pages;
+}

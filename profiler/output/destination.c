@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define OLD_SUFFIX ".old"
-
 struct destination *destination_of_fd(int fd, const char *name)
 {
 	return g_memdup2(&(struct destination){ g_strdup(name), fd }, sizeof(struct destination));
@@ -30,11 +28,6 @@ static bool refuse(const char *path, GError **error)
 		    g_strerror(errno));
 }
 
-static char *temporary_name(void)
-{
-	return g_strdup_printf("lprof-unfinished-%08x", g_random_int());
-}
-
 static void create_file(struct destination *destination, mode_t mode)
 {
 	const struct place *place = destination->place;
@@ -46,7 +39,7 @@ static void create_file(struct destination *destination, mode_t mode)
 		return;
 
 	/* NFS, 9p and FAT have no unnamed files. */
-	g_autofree char *name = temporary_name();
+	g_autofree char *name = place_temporary_name();
 
 	destination->fd =
 		openat(place->folder, name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
@@ -88,8 +81,10 @@ struct destination *destination_open(const char *path, mode_t mode, GError **err
 	if (!place)
 		return NULL;
 	if (g_str_has_suffix(path, "/")) {
-		errno = EISDIR;
-	} else if (!place->exists || (S_ISREG(place->status.st_mode) && place->status.st_nlink)) {
+		fail(error, "cannot write %s, which names a directory; give -o a file", path);
+		return NULL;
+	}
+	if (!place->exists || (S_ISREG(place->status.st_mode) && place->status.st_nlink)) {
 		destination->place = g_steal_pointer(&place);
 		create_file(destination, mode);
 	} else {
@@ -120,7 +115,7 @@ static bool replace(struct destination *destination)
 	const struct place *place = destination->place;
 
 	if (!destination->temporary) {
-		g_autofree char *name = temporary_name();
+		g_autofree char *name = place_temporary_name();
 
 		if (add_name(destination, place->name))
 			return true;
@@ -134,19 +129,13 @@ static bool replace(struct destination *destination)
 	return true;
 }
 
-static bool rename_to_old(const struct place *place)
-{
-	g_autofree char *old = g_strconcat(place->name, OLD_SUFFIX, NULL);
-
-	return !renameat(place->folder, place->name, place->folder, old);
-}
-
 bool destination_publish(struct destination *destination, bool keep_old, GError **error)
 {
 	if (!destination->place || destination->published)
 		return true;
-	if (keep_old && !rename_to_old(destination->place) && errno != ENOENT)
-		return fail_errno(error, "cannot keep %s as %s" OLD_SUFFIX, destination->name,
+	if (keep_old && !place_keep_as_old(destination->place->folder, destination->place->name) &&
+	    errno != ENOENT)
+		return fail_errno(error, "cannot keep %s as %s.old", destination->name,
 				  destination->name);
 	destination->published = replace(destination);
 	return destination->published || refuse(destination->name, error);
@@ -158,22 +147,12 @@ bool destination_publish_as(struct destination *destination, const char *name)
 		return true;
 	if (!add_name(destination, name))
 		return false;
-
-	g_autofree char *folder = g_path_get_dirname(destination->name);
-
 	if (destination->temporary)
 		unlinkat(destination->place->folder, destination->temporary, 0);
 	g_clear_pointer(&destination->temporary, g_free);
 	g_free(destination->place->name);
 	destination->place->name = g_strdup(name);
-	g_free(destination->name);
-	destination->name = g_build_filename(folder, name, NULL);
 	return destination->published = true;
-}
-
-bool destination_set_aside(struct destination *destination)
-{
-	return destination->published && rename_to_old(destination->place);
 }
 
 /* /dev/stdout may lead to a file that the shell appends to, which must not be replaced. */

@@ -31,8 +31,5 @@ bool destination_publish(struct destination *destination, bool keep_old, GError 
 /** Gives it another @name in the same folder instead. If that is taken, errno is EEXIST. */
 bool destination_publish_as(struct destination *destination, const char *name);
 
-/** Gives a published file the suffix ".old". */
-bool destination_set_aside(struct destination *destination);
-
 /** Writes a whole file, so that a failure leaves the earlier one. */
 bool destination_save(const char *path, const void *data, size_t size, GError **error);

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -65,6 +66,11 @@ static bool leads_to_object(int link, const struct stat *target)
 	       !(S_ISREG(target->st_mode) && target->st_nlink);
 }
 
+static bool is_folder(const struct walk *walk)
+{
+	return walk->rest->len || walk->flags & PLACE_MAKE_FOLDERS;
+}
+
 static bool pass_link(struct walk *walk, int link, GError **error)
 {
 	struct place *place = walk->place;
@@ -79,7 +85,7 @@ static bool pass_link(struct walk *walk, int link, GError **error)
 	if (!place->exists && errno != ENOENT)
 		return refuse(walk, error);
 	if (place->exists && leads_to_object(link, &place->status))
-		return !walk->rest->len || enter(walk, place->name, 0, error);
+		return !is_folder(walk) || enter(walk, place->name, 0, error);
 
 	ssize_t length = readlinkat(link, "", text, sizeof(text));
 
@@ -123,7 +129,7 @@ static bool step(struct walk *walk, GError **error)
 
 	if (S_ISLNK(place->status.st_mode))
 		passed = pass_link(walk, fd, error);
-	else if (walk->rest->len || make)
+	else if (is_folder(walk))
 		passed = enter(walk, place->name, O_NOFOLLOW, error);
 	close(fd);
 	return passed;
@@ -156,9 +162,21 @@ struct place *place_find(const char *path, unsigned int flags, GError **error)
 	return kernel_agrees(&walk, error) ? g_steal_pointer(&place) : NULL;
 }
 
-GStrv folder_list(int folder, const char *name)
+char *place_temporary_name(void)
 {
-	int fd = openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return g_strdup_printf("lprof-unfinished-%08x", g_random_int());
+}
+
+bool place_keep_as_old(int folder, const char *name)
+{
+	g_autofree char *old = g_strconcat(name, ".old", NULL);
+
+	return !renameat(folder, name, folder, old);
+}
+
+GStrv folder_list(int folder)
+{
+	int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 
 	if (!listing)

@@ -16,7 +16,8 @@ typedef struct place {
 } Place;
 
 enum place_flags {
-	PLACE_MAKE_FOLDERS = 1 << 0, /* as mkdir -p; the path itself is one of them */
+	PLACE_MAKE_FOLDERS =
+		1 << 0, /* as mkdir -p; the path itself is one, and becomes place.folder */
 };
 
 /**
@@ -27,5 +28,11 @@ struct place *place_find(const char *path, unsigned int flags, GError **error);
 void place_destroy(struct place *place);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Place, place_destroy)
 
-/** The names in the folder @name of @folder, which is not opened through a link. NULL if none. */
-GStrv folder_list(int folder, const char *name);
+/** A random name for what is not whole yet. Free it. */
+char *place_temporary_name(void);
+
+/** Gives @name in @folder the suffix ".old", or sets errno. */
+bool place_keep_as_old(int folder, const char *name);
+
+/** The names in @folder. NULL if it cannot be read. */
+GStrv folder_list(int folder);

@@ -1,6 +1,7 @@
 #include "profiler/output/terminal.h"
 
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "symbols/error.h"
@@ -15,6 +16,28 @@ static struct {
 	gint64 due_us;
 	bool shown;
 } progress;
+
+static struct {
+	struct termios modes;
+	char codes[256];
+	bool known;
+} original;
+
+void terminal_remember(const char *codes)
+{
+	g_strlcpy(original.codes, codes ?: "", sizeof(original.codes));
+	original.known = codes && !tcgetattr(STDOUT_FILENO, &original.modes);
+}
+
+void terminal_die(const char *message)
+{
+	if (original.known) {
+		(void)!write(STDOUT_FILENO, original.codes, strlen(original.codes));
+		tcsetattr(STDOUT_FILENO, TCSANOW, &original.modes);
+	}
+	(void)!write(STDERR_FILENO, message, strlen(message));
+	_exit(LPROF_ERROR_FAILED);
+}
 
 static void progress_clear(void)
 {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "profiler/capture/tasks.h"
 #include "profiler/record/describe.h"
 #include "profiler/record/synthesize.h"
 
@@ -47,12 +48,13 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 
 static void add_processes(struct data_file *file, struct synthesizer *synthesizer)
 {
+	g_autoptr(GError) cause = NULL;
+
 	if (target_kind(file->origin->target) == TARGET_COMMAND)
 		return;
-	if (!proc_shows_our_pids()) {
-		note_add(file->notes,
-			 "/proc is another pid namespace's, so processes that are running "
-			 "already will have no names; unshare needs --mount-proc");
+	if (!task_ids_check(&cause)) {
+		note_add(file->notes, "processes that are running already will have no names: %s",
+			 cause->message);
 	} else if (file->origin->capture->tracks_all_tasks) {
 		synthesize_all_processes(synthesizer,
 					 file->origin->options->include_self ? NO_TASK : getpid());
@@ -100,8 +102,12 @@ bool data_file_begin(struct data_file *file, GError **error)
 
 void data_file_complete(struct data_file *file)
 {
-	if (file->user_symbols && !user_symbols_finish(file->user_symbols, file->header))
+	const char *gap =
+		file->user_symbols ? user_symbols_finish(file->user_symbols, file->header) : NULL;
+
+	if (gap)
 		note_add(file->notes,
-			 "samples came too fast to store the name of every user function; "
-			 "keep the binaries for the report");
+			 "%s, so not every user function has its name stored; keep the binaries "
+			 "for the report",
+			 gap);
 }

@@ -1,8 +1,10 @@
 #include "profiler/record/kernel_symbols.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "profiler/capture/perf_event.h"
+#include "profiler/capture/tasks.h"
 #include "symbols/kernel/running_kernel.h"
 #include "symbols/kernel/stored.h"
 
@@ -26,10 +28,21 @@ void kernel_symbols_load(struct kernel_symbols *symbols, const GRegex *lock_func
 
 void kernel_symbols_wait(struct kernel_symbols *symbols, GPtrArray *notes)
 {
+	g_autoptr(GError) cause = NULL;
+
 	if (!symbols->thread)
 		return;
 	g_thread_join(g_steal_pointer(&symbols->thread));
-	if (!symbols->kallsyms)
+	if (symbols->kallsyms)
+		return;
+	if (!proc_check(&cause))
+		note_add(notes, "kernel functions will have no names: %s", cause->message);
+	else if (access(RUNNING_KALLSYMS, R_OK))
+		note_add(notes,
+			 "kernel functions will have no names: %s cannot be read; it takes a "
+			 "kernel with CONFIG_KALLSYMS, and a container that does not hide it",
+			 RUNNING_KALLSYMS);
+	else
 		note_add(notes,
 			 "kernel functions will have no names, and their chains stay untrimmed: "
 			 "%s shows no addresses (kernel.kptr_restrict is %" PRId64

@@ -10,7 +10,6 @@
 #include "symbols/elf/binary.h"
 #include "symbols/elf/jit_map.h"
 #include "symbols/file.h"
-#include "symbols/kernel/stored.h"
 
 /* A descriptor outlives a rename or an unlink, but only a copy outlives `cp new program`. */
 #define COPY_FILE_MAX (16 << 20)
@@ -393,21 +392,25 @@ static void store(struct stored_files *stored, const struct file *file)
 	stored_files_add(stored, file->key, &file->build_id, file->kept, starts, count);
 }
 
-GBytes *mapped_files_encode(struct mapped_files *files, uint64_t *gone_ret)
+unsigned int mapped_files_count(const struct mapped_files *files)
 {
-	g_autoptr(StoredFiles) stored = stored_files_create();
+	return files->list->len;
+}
 
-	*gone_ret = 0;
-	for (unsigned int i = 0; i < files->list->len; i++) {
-		struct file *file = files->list->pdata[i];
+void mapped_files_read(struct mapped_files *files, unsigned int number)
+{
+	struct file *file = files->list->pdata[number - 1];
 
-		if (!file->offsets)
-			continue;
+	if (file->offsets)
 		read_finally(files, file);
-		if (file->kept)
-			store(stored, file);
-		else
-			*gone_ret += file->kind == FILE_ELF;
-	}
-	return stored_files_encode(stored);
+}
+
+bool mapped_files_store(const struct mapped_files *files, unsigned int number,
+			struct stored_files *stored)
+{
+	const struct file *file = files->list->pdata[number - 1];
+
+	if (file->offsets && file->kept)
+		store(stored, file);
+	return !file->offsets || file->kept || file->kind != FILE_ELF;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profiler/perfdata/records.h"
+#include "symbols/kernel/stored.h"
 
 /**
  * Opens the very file of an MMAP record, also if it is deleted or in another mount namespace, as
@@ -29,5 +30,11 @@ unsigned int mapped_files_add(struct mapped_files *files, const struct sideband 
 void mapped_files_hit(struct mapped_files *files, unsigned int number, uint64_t offset,
 		      uint64_t address);
 
-/** The functions that were hit, as PRIVATE_USER_SYMBOLS, and how many of their files were gone. */
-GBytes *mapped_files_encode(struct mapped_files *files, uint64_t *gone_ret);
+unsigned int mapped_files_count(const struct mapped_files *files);
+
+/** Once all hits are in, reads the functions of one file. How long that takes is up to its owner.
+ */
+void mapped_files_read(struct mapped_files *files, unsigned int number);
+/** Then adds those that were hit to @stored. False if the file was gone. */
+bool mapped_files_store(const struct mapped_files *files, unsigned int number,
+			struct stored_files *stored);

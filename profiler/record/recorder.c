@@ -100,6 +100,8 @@ static bool make_threads(struct recorder *recorder, GError **error)
 		.failure_fd = recorder->stop_fd,
 	};
 
+	if (recorder->setup.signal_fd >= 0)
+		recorder->watchdog = watchdog_create(recorder->setup.signal_fd);
 	recorder->drain = drain_create(&drain, error);
 	if (recorder->drain)
 		recorder->thread = g_thread_try_new("lprof-record", recorder_run, recorder, error);
@@ -146,6 +148,7 @@ void recorder_destroy(struct recorder *recorder)
 	g_clear_pointer(&recorder->specs, g_ptr_array_unref);
 	g_clear_pointer(&recorder->tracefs, tracefs_close);
 	g_clear_pointer(&recorder->workload, workload_destroy);
+	g_clear_pointer(&recorder->watchdog, watchdog_destroy);
 	close(recorder->start_fd);
 	close(recorder->stop_fd);
 	g_clear_error(&recorder->error);

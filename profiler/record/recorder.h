@@ -10,6 +10,7 @@
 
 #include "profiler/capture/target.h"
 #include "profiler/capture/workload.h"
+#include "profiler/output/destination.h"
 #include "profiler/perfdata/header.h"
 #include "profiler/record/options.h"
 
@@ -28,6 +29,9 @@ struct recorder_setup {
 
 	/* If set, runs on the recorder's thread once sampling has ended, to add to the header. */
 	void (*finishing)(struct header *header, void *context);
+	/* If set, gives the file its name in place of @path, which is then read only at the start.
+	 */
+	bool (*publish)(struct destination *file, void *context, GError **error);
 	void *context;
 };
 
@@ -37,7 +41,8 @@ struct recorder_stats {
 	uint64_t lost;
 	uint64_t throttles;
 	unsigned int ring_pages;
-	int signal; /* the one that ended the recording, or 0 */
+	bool target_exited; /* which ended the recording, before its command or duration */
+	int signal;	    /* the one that ended the recording, or 0 */
 };
 
 typedef struct recorder Recorder;

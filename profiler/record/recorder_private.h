@@ -3,6 +3,7 @@
 
 #include "profiler/record/drain.h"
 #include "profiler/record/recorder.h"
+#include "profiler/record/watchdog.h"
 
 struct recorder {
 	const struct record_options *options;
@@ -17,6 +18,7 @@ struct recorder {
 	struct data_file *file;
 	struct drain *drain;
 
+	struct watchdog *watchdog;
 	GThread *thread;
 	int start_fd, stop_fd; /* eventfds */
 	bool started;

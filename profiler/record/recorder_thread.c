@@ -33,6 +33,9 @@ static bool begin(struct recorder *recorder, GError **error)
 	if (recorder->workload && !workload_release(recorder->workload, error))
 		return false;
 	recorder->released = recorder->workload;
+	if (recorder->setup.publish)
+		return recorder->setup.publish(writer_output(recorder->file->writer),
+					       recorder->setup.context, error);
 	return writer_publish(recorder->file->writer, error);
 }
 
@@ -58,8 +61,9 @@ static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 			recorder->stats.signal = stop_signals_read(fds[0].fd, recorder->workload);
 		if (recorder->stats.signal || fds[1].revents)
 			return ENDING_COMMAND_OR_SIGNAL;
-		if (fds[2].revents ||
-		    (target_exited(recorder->target) && !capture_follows_tasks(recorder->capture)))
+		recorder->stats.target_exited = target_exited(recorder->target) &&
+						!capture_follows_tasks(recorder->capture);
+		if (fds[2].revents || recorder->stats.target_exited)
 			return ENDING_ASKED;
 	}
 	return ENDING_DEADLINE;

@@ -1,17 +1,16 @@
 #include "profiler/record/runs.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/model/stats.h"
 #include "profiler/output/terminal.h"
 #include "profiler/output/text.h"
+#include "profiler/record/run_folder.h"
 #include "profiler/record/work.h"
 
-#define RUN_PREFIX "run-"
-#define RUN_SUFFIX ".data"
 #define COMMAND_EXIT_MS 500
 
 struct runs {
@@ -21,6 +20,8 @@ struct runs {
 	GHashTable *notes_said;
 	struct work_counter *counter; /* of the current run */
 	double work_done;
+	struct run_folder *folder;	 /* or NULL */
+	bool interrupted, target_exited; /* how the latest run ended */
 };
 
 /* Every run of --repeat has the same notes. */
@@ -48,7 +49,8 @@ static void say_summary(const struct runs *runs, const struct recorder_stats *st
 			record_job_to_stdout(job) ? "the pipe" : path,
 			format_count(stats->lost).text);
 	if (stats->lost)
-		g_string_append_printf(line, " (try -m %u)", 4 * stats->ring_pages);
+		g_string_append_printf(line, " (try -m %ju)",
+				       (uintmax_t)ring_pages_advised(stats->ring_pages));
 	g_string_append_printf(line, ", %s throttled", format_count(stats->throttles).text);
 	if (runs->work_done)
 		g_string_append_printf(line, ", work %.15g", runs->work_done);
@@ -68,6 +70,11 @@ static void count_work(struct header *header, void *context)
 	header->closing->work = runs->work_done = work_counter_total(runs->counter);
 }
 
+static bool publish_run(struct destination *run, void *context, GError **error)
+{
+	return run_folder_publish(((struct runs *)context)->folder, run, error);
+}
+
 static struct recorder *create_recorder(struct runs *runs, const char *path, GError **error)
 {
 	struct record_job *job = runs->job;
@@ -81,6 +88,7 @@ static struct recorder *create_recorder(struct runs *runs, const char *path, GEr
 							      : WORKLOAD_TO_STDOUT,
 		.argv = job->argv,
 		.finishing = job->work ? count_work : NULL,
+		.publish = runs->folder ? publish_run : NULL,
 		.context = runs,
 	};
 
@@ -88,7 +96,7 @@ static struct recorder *create_recorder(struct runs *runs, const char *path, GEr
 }
 
 /* Returns the exit status. */
-static int record_once(struct runs *runs, const char *path, bool *interrupted_ret, GError **error)
+static int record_once(struct runs *runs, const char *path, GError **error)
 {
 	const struct record_job *job = runs->job;
 	g_autoptr(Recorder) recorder = create_recorder(runs, path, error);
@@ -117,58 +125,46 @@ static int record_once(struct runs *runs, const char *path, bool *interrupted_re
 
 	int status = recorder_wait_command(recorder);
 
-	*interrupted_ret = recorder_stats(recorder)->signal;
+	runs->interrupted = recorder_stats(recorder)->signal;
+	runs->target_exited = recorder_stats(recorder)->target_exited;
 	if (!recorded)
 		return 0;
 	say_new_notes(runs, recorder);
 	if (!job->quiet)
-		say_summary(runs, recorder_stats(recorder), path);
+		say_summary(runs, recorder_stats(recorder),
+			    runs->folder ? run_folder_latest(runs->folder) : path);
 	return status;
 }
 
-static uint64_t last_run_in(const char *folder)
-{
-	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
-	uint64_t last = 0;
-
-	for (const char *name; dir && (name = g_dir_read_name(dir));) {
-		if (g_str_has_prefix(name, RUN_PREFIX))
-			last = MAX(last, g_ascii_strtoull(name + strlen(RUN_PREFIX), NULL, 10));
-	}
-	return last;
-}
-
 /* A run that failed or was interrupted did other work than the rest, and would skew a diff. */
-static void set_run_aside(const char *path, int status, bool cut_short)
+static void set_run_aside(struct run_folder *folder, int status, bool cut_short)
 {
-	g_autofree char *aside = g_strconcat(path, ".old", NULL);
-
-	if (rename(path, aside))
+	if (!run_folder_set_aside(folder))
 		return;
 	if (cut_short)
-		say("cut short; this run is now %s, which lprof diff leaves out", aside);
+		say("cut short; this run is now %s.old, which lprof diff leaves out",
+		    run_folder_latest(folder));
 	else
-		say("the command exited with %d; this run is now %s, which lprof diff leaves out",
-		    status, aside);
+		say("the command exited with %d; this run is now %s.old, which lprof diff leaves "
+		    "out",
+		    status, run_folder_latest(folder));
 }
 
 static int record_runs(struct runs *runs, GError **error)
 {
 	const struct record_job *job = runs->job;
-	bool interrupted = false;
+	g_autoptr(RunFolder) folder = run_folder_open(job->output, error);
 	int status = 0;
 
-	if (g_mkdir_with_parents(job->output, 0777))
-		return fail_errno(error, "cannot make the folder %s for --repeat", job->output);
-	for (unsigned int i = 0; i < job->repeat && !status && !interrupted && !*error; i++) {
-		g_autofree char *name = g_strdup_printf(RUN_PREFIX "%03ju" RUN_SUFFIX,
-							(uintmax_t)last_run_in(job->output) + 1);
-		g_autofree char *path = g_build_filename(job->output, name, NULL);
-
-		status = record_once(runs, path, &interrupted, error);
-		if (*error || status || interrupted)
-			set_run_aside(path, status, *error || interrupted);
+	runs->folder = folder;
+	for (unsigned int i = 0; i < job->repeat && !status && !runs->interrupted && !*error; i++) {
+		status = record_once(runs, run_folder_next(folder), error);
+		if (runs->target_exited && !*error)
+			fail(error, "the target exited during run %u of %u", i + 1, job->repeat);
+		if (*error || status || runs->interrupted)
+			set_run_aside(folder, status, *error || runs->interrupted);
 	}
+	runs->folder = NULL;
 	return status;
 }
 
@@ -181,8 +177,12 @@ static bool open_if_fifo(struct runs *runs, GError **error)
 	if (job->repeat || record_job_to_stdout(job) || stat(job->output, &info) ||
 	    !S_ISFIFO(info.st_mode))
 		return true;
-	runs->fifo_fd = open(job->output, O_WRONLY | O_CLOEXEC);
-	return runs->fifo_fd >= 0 || fail_errno(error, "cannot write %s", job->output);
+
+	g_autoptr(Destination) fifo = destination_open(job->output, 0600, error);
+
+	if (fifo)
+		runs->fifo_fd = g_steal_fd(&fifo->fd);
+	return fifo;
 }
 
 int record_job_run(struct record_job *job, GError **error)
@@ -190,7 +190,6 @@ int record_job_run(struct record_job *job, GError **error)
 	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct runs runs = { job, .fifo_fd = -1, .notes_said = said };
 	sigset_t file_too_large;
-	bool interrupted;
 
 	/* Blocked, it makes a write fail as a full disk would. */
 	sigemptyset(&file_too_large);
@@ -202,6 +201,5 @@ int record_job_run(struct record_job *job, GError **error)
 	runs.signal_fd = stop_signals_open(error);
 	if (runs.signal_fd < 0)
 		return 0;
-	return job->repeat ? record_runs(&runs, error)
-			   : record_once(&runs, job->output, &interrupted, error);
+	return job->repeat ? record_runs(&runs, error) : record_once(&runs, job->output, error);
 }

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <sys/resource.h>
 
+#include "profiler/capture/workload.h"
 #include "profiler/model/location.h"
 #include "profiler/model/tasks.h"
 #include "profiler/perfdata/chain_part.h"
@@ -11,6 +12,8 @@
 
 #define BACKLOG_MAX (1 << 20) /* items */
 #define OPEN_FILES_MAX 1024
+#define FINISH_MAX_S 30
+#define SIGNAL_CHECK_US 250000
 #define FILE_OFFSET ((UINT64_C(1) << REGION_SHIFT) - 1)
 
 /* Of a stack copy. Frames beyond are reached only with the binaries, which have the names too. */
@@ -37,8 +40,16 @@ struct user_symbols {
 	atomic_uint backlog;
 	atomic_bool dropped;
 
+	/* A file can keep the thread for as long as its owner likes, so it may be left behind. */
+	GMutex lock;
+	GCond progress;
+	bool done;
+	struct stored_files *stored;
+	uint64_t files_gone;
+	atomic_bool given_up;
+
 	/* The thread's own. */
-	const struct event *event;
+	struct event event; /* without what it points to */
 	struct mapped_files *files;
 	struct tasks *tasks;
 	GArray *waiting;
@@ -120,7 +131,7 @@ static bool parse_item(const struct user_symbols *symbols, const struct item *it
 		       struct sideband *ret)
 {
 	return item->record &&
-	       sideband_parse(&(struct record){ item->time, item->record, symbols->event }, ret);
+	       sideband_parse(&(struct record){ item->time, item->record, &symbols->event }, ret);
 }
 
 static void apply_record(struct user_symbols *symbols, const struct sideband *record,
@@ -194,6 +205,30 @@ static void receive(struct user_symbols *symbols, GArray *items)
 	symbols->backlog -= items->len;
 }
 
+static void store_files(struct user_symbols *symbols)
+{
+	for (unsigned int i = 1; i <= mapped_files_count(symbols->files) && !symbols->given_up;
+	     i++) {
+		mapped_files_read(symbols->files, i);
+		g_mutex_lock(&symbols->lock);
+		symbols->files_gone += !mapped_files_store(symbols->files, i, symbols->stored);
+		g_mutex_unlock(&symbols->lock);
+	}
+}
+
+static void release(void *data)
+{
+	struct user_symbols *symbols = data;
+
+	g_array_unref(symbols->waiting);
+	tasks_destroy(symbols->tasks);
+	mapped_files_destroy(symbols->files);
+	stored_files_destroy(symbols->stored);
+	g_async_queue_unref(symbols->queue);
+	g_cond_clear(&symbols->progress);
+	g_mutex_clear(&symbols->lock);
+}
+
 static void *follow(void *data)
 {
 	struct user_symbols *symbols = data;
@@ -209,40 +244,68 @@ static void *follow(void *data)
 		}
 	}
 	apply_until(symbols, UINT64_MAX);
+	store_files(symbols);
+
+	g_mutex_lock(&symbols->lock);
+	symbols->done = true;
+	g_cond_signal(&symbols->progress);
+	g_mutex_unlock(&symbols->lock);
+	g_atomic_rc_box_release_full(symbols, release);
 	return NULL;
 }
 
 struct user_symbols *user_symbols_create(const struct event *event)
 {
-	struct user_symbols *symbols = g_new0(struct user_symbols, 1);
+	struct user_symbols *symbols = g_atomic_rc_box_new0(struct user_symbols);
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	symbols->queue = g_async_queue_new();
-	symbols->event = event;
+	symbols->event = (struct event){ .attr = event->attr, .layout = event->layout };
+	symbols->stored = stored_files_create();
+	g_mutex_init(&symbols->lock);
+	g_cond_init(&symbols->progress);
 	symbols->files = mapped_files_create(MIN(limit.rlim_cur / 4, OPEN_FILES_MAX));
 	symbols->tasks = tasks_create();
 	symbols->waiting = items_create();
-	symbols->thread = g_thread_new("lprof-symbols", follow, symbols);
+	symbols->thread = g_thread_new("lprof-symbols", follow, g_atomic_rc_box_acquire(symbols));
 	return symbols;
 }
 
-static void stop(struct user_symbols *symbols)
+/* Returns why it stopped waiting, or NULL if the thread is done. */
+static const char *stop(struct user_symbols *symbols)
 {
-	if (symbols->thread) {
-		g_async_queue_push(symbols->queue, symbols->queue);
-		g_thread_join(g_steal_pointer(&symbols->thread));
+	gint64 deadline_us = g_get_monotonic_time() + FINISH_MAX_S * G_USEC_PER_SEC;
+	const char *cause = NULL;
+
+	g_async_queue_push(symbols->queue, symbols->queue);
+	g_mutex_lock(&symbols->lock);
+	while (!symbols->done && !cause) {
+		/* One that the recorder is about to take is gone by the end of the wait. */
+		bool signalled = stop_signal_is_pending();
+
+		g_cond_wait_until(&symbols->progress, &symbols->lock,
+				  g_get_monotonic_time() + SIGNAL_CHECK_US);
+		if (!symbols->done && signalled && stop_signal_is_pending())
+			cause = "a signal came while symbols were being read";
+		else if (!symbols->done && g_get_monotonic_time() > deadline_us)
+			cause = "reading symbols took over " G_STRINGIFY(FINISH_MAX_S) " s";
 	}
+	g_mutex_unlock(&symbols->lock);
+	symbols->given_up = true;
+	if (cause)
+		g_thread_unref(g_steal_pointer(&symbols->thread));
+	else
+		g_thread_join(g_steal_pointer(&symbols->thread));
+	return cause;
 }
 
 void user_symbols_destroy(struct user_symbols *symbols)
 {
-	stop(symbols);
-	g_array_unref(symbols->waiting);
-	tasks_destroy(symbols->tasks);
-	mapped_files_destroy(symbols->files);
-	g_async_queue_unref(symbols->queue);
-	g_free(symbols);
+	symbols->given_up = true;
+	if (symbols->thread)
+		stop(symbols);
+	g_atomic_rc_box_release_full(symbols, release);
 }
 
 void user_symbols_take(struct user_symbols *symbols, struct sightings *sightings)
@@ -268,10 +331,12 @@ void user_symbols_end_round(struct user_symbols *symbols)
 	g_async_queue_push(symbols->queue, items_create());
 }
 
-bool user_symbols_finish(struct user_symbols *symbols, struct header *header)
+const char *user_symbols_finish(struct user_symbols *symbols, struct header *header)
 {
-	stop(symbols);
-	header->payloads[PRIVATE_USER_SYMBOLS] =
-		mapped_files_encode(symbols->files, &header->closing->files_gone);
-	return !symbols->dropped;
+	const char *cause = stop(symbols);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->lock);
+
+	header->payloads[PRIVATE_USER_SYMBOLS] = stored_files_encode(symbols->stored);
+	header->closing->files_gone = symbols->files_gone;
+	return cause ?: symbols->dropped ? "samples came too fast" : NULL;
 }

@@ -20,7 +20,7 @@ void sightings_add_sample(struct sightings *sightings, const struct sample *samp
 void sightings_add_record(struct sightings *sightings, const struct event *event,
 			  const struct perf_event_header *record);
 
-/** Records have the trailer of @event, which must outlive the result. */
+/** Records have the trailer of @event. */
 struct user_symbols *user_symbols_create(const struct event *event);
 void user_symbols_destroy(struct user_symbols *symbols);
 
@@ -28,6 +28,8 @@ void user_symbols_destroy(struct user_symbols *symbols);
 void user_symbols_take(struct user_symbols *symbols, struct sightings *sightings);
 void user_symbols_end_round(struct user_symbols *symbols);
 
-/** Sets own[PRIVATE_USER_SYMBOLS] and closing->files_gone. False if it could not keep up
- * throughout. */
-bool user_symbols_finish(struct user_symbols *symbols, struct header *header);
+/**
+ * Sets PRIVATE_USER_SYMBOLS and closing->files_gone, within a time limit that a signal cuts short.
+ * Returns why some functions are missing, or NULL.
+ */
+const char *user_symbols_finish(struct user_symbols *symbols, struct header *header);

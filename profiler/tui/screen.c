@@ -3,6 +3,8 @@
 #include <ncurses.h>
 #include <signal.h>
 
+#include "profiler/output/terminal.h"
+
 #define ESCAPE '\033'
 #define ESCAPE_WAIT_MS 25
 #define CONTROL(letter) ((letter) - '@')
@@ -13,6 +15,19 @@ struct terminal_screen {
 	/* The handlers of ncurses must neither run on another thread nor interrupt a read. */
 	sigset_t signals;
 };
+
+/* For an end that endwin() never sees. */
+static void remember_terminal(void)
+{
+	static const char *const resets[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
+	g_autoptr(GString) codes = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(resets); i++)
+		g_string_append(codes, tigetstr(resets[i]) ?: "");
+	reset_shell_mode();
+	terminal_remember(codes->str);
+	reset_prog_mode();
+}
 
 Screen *screen_create(GError **error)
 {
@@ -33,6 +48,7 @@ Screen *screen_create(GError **error)
 	sigaddset(&screen->signals, SIGTSTP);
 	pthread_sigmask(SIG_BLOCK, &screen->signals, NULL);
 
+	remember_terminal();
 	cbreak();
 	noecho();
 	curs_set(0);
@@ -45,6 +61,7 @@ Screen *screen_create(GError **error)
 void screen_destroy(Screen *screen)
 {
 	endwin();
+	terminal_remember(NULL);
 	delscreen(screen->terminal);
 	signal(SIGWINCH, SIG_DFL);
 	signal(SIGTSTP, SIG_DFL);

@@ -39,3 +39,8 @@ has_user_ticks() {
 await_work() {
 	await has_user_ticks "$1" $(($(user_ticks "$1") + 10))
 }
+
+# has_opened PID PREFIX: a file whose path starts so.
+has_opened() {
+	[[ $(find "/proc/$1/fd" -lname "$2*" 2>/dev/null) ]]
+}

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "profiler/output/destination.h"
 #include "profiler/perfdata/private_records.h"
 #include "profiler/perfdata/write/compressor.h"
 #include "profiler/perfdata/write/header_writer.h"
@@ -210,6 +209,11 @@ bool writer_finish(struct writer *writer, GError **error)
 	if (close(g_steal_fd(&writer->output->fd)))
 		note_failure(writer);
 	return succeeded(writer, error);
+}
+
+struct destination *writer_output(struct writer *writer)
+{
+	return writer->output;
 }
 
 uint64_t writer_size(struct writer *writer)

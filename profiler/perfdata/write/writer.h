@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "profiler/output/destination.h"
 #include "profiler/perfdata/records.h"
 
 typedef struct writer Writer;
@@ -53,6 +54,9 @@ bool writer_end_round(struct writer *writer, GError **error);
  * and closing), then perf's features, and closes the output.
  */
 bool writer_finish(struct writer *writer, GError **error);
+
+/** Borrowed, to publish it some other way. Only the thread that finishes @writer may. */
+struct destination *writer_output(struct writer *writer);
 
 /** Bytes written so far. */
 uint64_t writer_size(struct writer *writer);

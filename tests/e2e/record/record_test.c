@@ -316,7 +316,7 @@ Test(live_record, losses_are_counted_with_the_ring_to_try)
 	struct outcome outcome =
 		sh(QUICK "-m 1 sh -c 'kill -STOP $PPID; crowd busy x 0.3; kill -CONT $PPID'");
 
-	assert_contains(outcome.err, "lost (try -m 4)");
+	assert_contains(outcome.err, "lost (try -m 64)");
 	cr_assert_gt(json_int(report(""), "/lost"), 0);
 }
 

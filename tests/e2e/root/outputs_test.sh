@@ -54,7 +54,3 @@ kill_while_starting() {
 	kill -KILL $!
 	wait $! || true
 }
-
-has_opened() {
-	find "/proc/$1/fd" -lname "$2*" | grep -q .
-}
