@@ -11,6 +11,7 @@ struct header *header_create(void)
 	header->cpu_nodes = g_array_new(false, false, sizeof(int));
 	header->formats = g_ptr_array_new_with_free_func((GDestroyNotify)event_format_destroy);
 	header->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	header->lock_news = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 	return header;
 }
 
@@ -32,6 +33,7 @@ void header_destroy(struct header *header)
 	g_free(header->kallsyms_path);
 	for (unsigned int kind = 0; kind < PRIVATE_KINDS; kind++)
 		g_bytes_unref(header->payloads[kind]);
+	g_ptr_array_unref(header->lock_news);
 	if (header->identity) {
 		g_free(header->identity->kernel_version);
 		g_free(header->identity->boot_id);

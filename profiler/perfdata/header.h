@@ -43,6 +43,10 @@ enum private_kind {
 	PRIVATE_CLOSING = 6,	    /* decoded into struct closing */
 	PRIVATE_FEATURES = 7, /* an early copy of the features, for a file that is never finished */
 	PRIVATE_TAIL = 8,     /* where the records that end a file begin */
+	PRIVATE_LOCK_FACTS = 9,	  /* unwind/facts/ encodes it */
+	PRIVATE_LOCK_NEWS = 10,	  /* more of the same, any number of times: see header.lock_news */
+	PRIVATE_KERNEL_CODE = 11, /* symbols/ encodes it */
+	PRIVATE_LOCK_OWNERS = 12, /* waits that were summed by the lock's owner */
 	PRIVATE_KINDS,
 };
 
@@ -54,6 +58,8 @@ struct identity {
 	unsigned int depth; /* 0: chains were not trimmed */
 	unsigned int lock_reserve;
 	unsigned int ring_pages;
+	unsigned int
+		holders; /* not 0 if a sample's address is that of its lock, and chains are whole */
 };
 
 /* Known when recording ends. */
@@ -81,6 +87,7 @@ typedef struct header {
 	char *kallsyms_path;		 /* the directory form's own copy, or NULL */
 	struct timespec modified;	 /* when the file was last written; zero for a pipe */
 	GBytes *payloads[PRIVATE_KINDS]; /* each reassembled, or NULL */
+	GPtrArray *lock_news;		 /* GBytes: the lock facts so far, which grow on a pipe */
 	struct identity *identity;	 /* NULL unless lprof made the file */
 	struct closing *closing;	 /* NULL unless lprof finished it */
 } Header;

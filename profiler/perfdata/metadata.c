@@ -63,12 +63,22 @@ static void apply_private(struct metadata *metadata, enum private_kind kind, str
 		metadata_add_feature(metadata, feature, value.pos, cursor_left(&value));
 }
 
+static void add_lock_news(struct metadata *metadata, const struct private_record *record)
+{
+	GBytes *news = private_assemble(&metadata->assembly, record);
+
+	if (news)
+		g_ptr_array_add(metadata->header->lock_news, news);
+}
+
 static void add_private(struct metadata *metadata, const struct private_record *record)
 {
 	GBytes **payloads = metadata->header->payloads;
 
 	if (!private_is_known(record)) {
 		metadata->unknown_records++;
+	} else if (record->kind == PRIVATE_LOCK_NEWS) {
+		add_lock_news(metadata, record);
 	} else if (!payloads[record->kind]) {
 		payloads[record->kind] = private_assemble(&metadata->assembly, record);
 		if (payloads[record->kind])

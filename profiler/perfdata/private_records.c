@@ -104,7 +104,7 @@ bool tagged_next(struct cursor *list, uint32_t *tag, struct cursor *value)
 	return !list->failed;
 }
 
-/* A member of a struct. Its tag is its place in the table, from 1: add new ones at the end. */
+/* A member of a struct. Its tag is its index in the table, which may have gaps. */
 struct member {
 	size_t offset, size;
 	bool is_string;
@@ -114,16 +114,17 @@ struct member {
 #define STRING(type, name) offsetof(struct type, name), 0, true
 
 static const struct member identity_members[] = {
-	{ STRING(identity, kernel_version) }, { STRING(identity, boot_id) },
-	{ VALUE(identity, kernel_build_id) }, { VALUE(identity, depth) },
-	{ VALUE(identity, lock_reserve) },    { VALUE(identity, ring_pages) },
+	[1] = { STRING(identity, kernel_version) }, [2] = { STRING(identity, boot_id) },
+	[3] = { VALUE(identity, kernel_build_id) }, [4] = { VALUE(identity, depth) },
+	[5] = { VALUE(identity, lock_reserve) },    [6] = { VALUE(identity, ring_pages) },
+	[20] = { VALUE(identity, holders) },
 };
 
 static const struct member closing_members[] = {
-	{ VALUE(closing, lost) },
-	{ VALUE(closing, duration_ns) },
-	{ VALUE(closing, files_gone) },
-	{ VALUE(closing, work) },
+	[1] = { VALUE(closing, lost) },
+	[2] = { VALUE(closing, duration_ns) },
+	[3] = { VALUE(closing, files_gone) },
+	[4] = { VALUE(closing, work) },
 };
 
 static void encode(GByteArray *out, const void *object, const struct member *members, size_t count)
@@ -132,10 +133,10 @@ static void encode(GByteArray *out, const void *object, const struct member *mem
 		const void *value = (const char *)object + members[i].offset;
 		const char *const *string = value;
 
-		if (!members[i].is_string)
-			tagged_append(out, i + 1, value, members[i].size);
-		else if (*string)
-			tagged_append(out, i + 1, *string, strlen(*string));
+		if (members[i].size)
+			tagged_append(out, i, value, members[i].size);
+		else if (members[i].is_string && *string)
+			tagged_append(out, i, *string, strlen(*string));
 	}
 }
 
@@ -145,16 +146,16 @@ static void decode(struct cursor list, void *object, const struct member *member
 	uint32_t tag;
 
 	while (tagged_next(&list, &tag, &value)) {
-		if (!tag || tag > count)
+		if (tag >= count)
 			continue;
 
-		const struct member *member = &members[tag - 1];
+		const struct member *member = &members[tag];
 		void *place = (char *)object + member->offset;
 		char **string = place;
 
 		if (member->is_string && !*string)
 			*string = g_strndup((const char *)value.pos, cursor_left(&value));
-		else if (!member->is_string && cursor_left(&value) == member->size)
+		else if (member->size && cursor_left(&value) == member->size)
 			memcpy(place, value.pos, member->size);
 	}
 }

@@ -37,6 +37,7 @@ typedef struct record_options {
 	unsigned int depth; /* 0 leaves chains untrimmed */
 	unsigned int lock_reserve;
 	GRegex *lock_func;
+	bool holders;		  /* whole kernel chains, and the address of each lock */
 	unsigned int max_stack;	  /* the literal limit of --call-graph fp,N, or 0 */
 	unsigned int stack_bytes; /* to copy for DWARF; 0 chooses by @depth */
 

@@ -144,6 +144,9 @@ void header_write_closing(GByteArray *out, const struct header *header, uint64_t
 
 	put_private(out, PRIVATE_USER_SYMBOLS, header->payloads[PRIVATE_USER_SYMBOLS]);
 	put_private(out, PRIVATE_LOCK_WAITS, header->payloads[PRIVATE_LOCK_WAITS]);
+	put_private(out, PRIVATE_LOCK_OWNERS, header->payloads[PRIVATE_LOCK_OWNERS]);
+	put_private(out, PRIVATE_LOCK_FACTS, header->payloads[PRIVATE_LOCK_FACTS]);
+	put_private(out, PRIVATE_KERNEL_CODE, header->payloads[PRIVATE_KERNEL_CODE]);
 	if (header->closing)
 		closing_encode(closing, header->closing);
 	private_append(out, PRIVATE_CLOSING, closing->data, closing->len);

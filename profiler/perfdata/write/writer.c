@@ -185,6 +185,20 @@ bool writer_append(struct writer *writer, const void *records, size_t size, GErr
 	return written;
 }
 
+bool writer_append_private(struct writer *writer, enum private_kind kind, GBytes *payload,
+			   GError **error)
+{
+	g_autoptr(GByteArray) out = g_byte_array_new();
+
+	private_append(out, kind, g_bytes_get_data(payload, NULL), g_bytes_get_size(payload));
+	return append_plain(writer, out->data, out->len, error);
+}
+
+bool writer_is_pipe(const struct writer *writer)
+{
+	return !writer->output->place;
+}
+
 bool writer_end_round(struct writer *writer, GError **error)
 {
 	const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };

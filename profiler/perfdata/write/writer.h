@@ -42,6 +42,13 @@ bool writer_publish(struct writer *writer, GError **error);
  */
 bool writer_append(struct writer *writer, const void *records, size_t size, GError **error);
 
+/** Appends one of lprof's own payloads, of a kind that may come any number of times. */
+bool writer_append_private(struct writer *writer, enum private_kind kind, GBytes *payload,
+			   GError **error);
+
+/** Whether it writes the pipe form, whose reader cannot look at the end first. */
+bool writer_is_pipe(const struct writer *writer);
+
 /**
  * Says that every ring has been drained once since the last call, and makes all that was written
  * visible to perf should the recorder die. Call it at least once a second, and even if nothing was
