@@ -55,6 +55,18 @@ static union attribute_value by_cgroup(const struct attribute_subject *subject)
 	return text(subject->entry->context.cgroup);
 }
 
+static union attribute_value by_host(const struct attribute_subject *subject)
+{
+	return text(
+		g_intern_string(recording_header(subject->recording)->hostname ?: UNKNOWN_NAME));
+}
+
+static union attribute_value by_kernel(const struct attribute_subject *subject)
+{
+	return text(
+		g_intern_string(recording_header(subject->recording)->os_release ?: UNKNOWN_NAME));
+}
+
 static union attribute_value by_dso(const struct attribute_subject *subject)
 {
 	return text(subject->frame->dso_name);
@@ -115,6 +127,8 @@ static const struct attribute attributes[] = {
 	{ "lock", NULL, "Lock function", by_lock, .of_code = true, .chains = CHAIN_LOCK_PARENT },
 	{ "callsite", "symoff", "Call site", by_callsite, .of_code = true },
 	{ "srcline", NULL, "Source line", by_srcline, .of_code = true },
+	{ "host", "hostname", "Host", by_host },
+	{ "kernel", NULL, "Kernel", by_kernel },
 };
 
 _Static_assert(G_N_ELEMENTS(attributes) <= SORT_MAX, "an order can hold every key");

@@ -51,3 +51,27 @@ Test(jobs, the_first_bad_recording_is_the_one_named)
 		assert_lacks(outcome.err, "runs/3.data");
 	}
 }
+
+Test(jobs, recordings_are_told_apart_by_host_and_kernel)
+{
+	const char *machines[][2] = { { "a", "6.1" }, { "b", "6.1" }, { "b", "6.12" }, { NULL } };
+
+	sh_ok("mkdir runs");
+	for (unsigned int i = 0; i < G_N_ELEMENTS(machines); i++) {
+		g_autoptr(FakeRecording) fake = fake_create();
+		g_autofree char *path = g_strdup_printf("runs/%u.data", i);
+
+		g_free(fake->header->hostname);
+		g_free(fake->header->os_release);
+		fake->header->hostname = g_strdup(machines[i][0]);
+		fake->header->os_release = g_strdup(machines[i][1]);
+		fake_sample(fake, .stack = "do_dup", .repeat = 1 << i);
+		fake_save(fake, path);
+	}
+
+	const char *rows = "lprof report runs --format json --sort %s | "
+			   "jq -j '.events[0].rows[] | .%s, \"=\", .samples, \" \"'";
+
+	cr_assert_str_eq(sh_ok(rows, "host", "host"), "[unknown]=8 b=6 a=1 ");
+	cr_assert_str_eq(sh_ok(rows, "kernel", "kernel"), "[unknown]=8 6.12=4 6.1=3 ");
+}
