@@ -115,8 +115,8 @@ static unsigned int *fit_columns(const struct table *table, unsigned int limit)
 
 static void append_spaces(GString *line, unsigned int count)
 {
-	while (count--)
-		g_string_append_c(line, ' ');
+	g_string_set_size(line, line->len + count);
+	memset(line->str + line->len - count, ' ', count);
 }
 
 /* Returns the columns used. */

@@ -53,6 +53,8 @@ unsigned int text_width(const char *safe)
 {
 	unsigned int width = 0;
 
+	for (; g_ascii_isprint(*safe); safe++)
+		width++;
 	for (; *safe; safe = g_utf8_next_char(safe)) {
 		gunichar c = g_utf8_get_char(safe);
 
@@ -143,8 +145,11 @@ struct number_text format_size(uint64_t bytes)
 
 struct number_text format_percent(double part, double whole)
 {
-	struct number_text ret;
+	struct number_text ret = { "0.00%" };
+	double percent = whole ? 100 * part / whole : 0;
 
-	snprintf(ret.text, sizeof(ret.text), "%.2f%%", whole ? 100 * part / whole : 0);
+	/* Most rows of a report are too small to show, and printf() is slow to find that out. */
+	if (!(percent > 0 && percent < 0.0049))
+		snprintf(ret.text, sizeof(ret.text), "%.2f%%", percent);
 	return ret;
 }

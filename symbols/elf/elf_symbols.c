@@ -6,6 +6,8 @@
 
 /* Symbols can share one long name, so the size of their table does not bound this. */
 #define NAMES_MAX (512 << 20)
+#define NAMES_AHEAD 8
+#define RADIX_BITS 11
 
 bool elf_symbols_open(struct elf_symbols *symbols, Elf *elf, unsigned int type)
 {
@@ -31,6 +33,15 @@ static bool enter_section(struct elf_symbols *symbols, unsigned int index)
 	return symbols->section_header.sh_flags & SHF_ALLOC;
 }
 
+/* The names are in no order, so each is a cache miss. */
+static void prefetch_name(const struct elf_symbols *symbols, int index)
+{
+	GElf_Sym symbol;
+
+	if (gelf_getsym(symbols->data, index, &symbol))
+		__builtin_prefetch(elf_strptr(symbols->elf, symbols->strings, symbol.st_name));
+}
+
 bool elf_symbols_next(struct elf_symbols *symbols, struct elf_symbol *ret)
 {
 	const GElf_Shdr *section = &symbols->section_header;
@@ -41,6 +52,7 @@ bool elf_symbols_next(struct elf_symbols *symbols, struct elf_symbol *ret)
 		const char *name = elf_strptr(symbols->elf, symbols->strings, symbol.st_name);
 		size_t length = name ? strnlen(name, NAME_LENGTH_MAX + 1) : 0;
 
+		prefetch_name(symbols, symbols->next + NAMES_AHEAD);
 		symbols->name_bytes += length + sizeof(*ret);
 		if (!length || length > NAME_LENGTH_MAX ||
 		    GELF_ST_TYPE(symbol.st_info) == STT_SECTION ||
@@ -97,18 +109,47 @@ static bool collect(GArray *found, Elf *elf, unsigned int type)
 
 #define PREFER_LARGER(a, b) ((a) > (b) ? -1 : (a) < (b))
 
-/* By address, and then the alias that perf would show first. */
-static int compare_symbols(const void *left, const void *right)
+/* Of two symbols at one address, perf would show the lesser. */
+static int compare_aliases(const struct elf_symbol *a, const struct elf_symbol *b)
 {
-	const struct elf_symbol *a = left, *b = right;
-
-	return PREFER_LARGER(b->address, a->address) ?:
-	       PREFER_LARGER(a->size > 0, b->size > 0) ?:
+	return PREFER_LARGER(a->size > 0, b->size > 0) ?:
 	       PREFER_LARGER(a->type != STT_NOTYPE, b->type != STT_NOTYPE) ?:
 	       PREFER_LARGER(a->binding != STB_WEAK, b->binding != STB_WEAK) ?:
 	       PREFER_LARGER(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL) ?:
 	       PREFER_LARGER(strspn(b->name, "_"), strspn(a->name, "_")) ?:
 	       PREFER_LARGER(strlen(a->name), strlen(b->name));
+}
+
+struct ranked {
+	uint64_t address;
+	const struct elf_symbol *symbol;
+};
+
+/* A stable radix sort, several times as fast as qsort() on a compiler's symbols. */
+static struct ranked *sort_by_address(const struct elf_symbol *symbols, size_t count)
+{
+	struct ranked *from = g_new(struct ranked, count);
+	g_autofree struct ranked *to = g_new(struct ranked, count);
+	uint64_t varying = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		from[i] = (struct ranked){ symbols[i].address, &symbols[i] };
+		varying |= symbols[i].address ^ symbols[0].address;
+	}
+	for (unsigned int shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {
+		size_t starts[(1 << RADIX_BITS) + 1] = { 0 }, mask = (1 << RADIX_BITS) - 1;
+		struct ranked *sorted = to;
+
+		for (size_t i = 0; i < count; i++)
+			starts[(from[i].address >> shift & mask) + 1]++;
+		for (size_t digit = 0; digit < mask; digit++)
+			starts[digit + 1] += starts[digit];
+		for (size_t i = 0; i < count; i++)
+			sorted[starts[from[i].address >> shift & mask]++] = from[i];
+		to = from;
+		from = sorted;
+	}
+	return from;
 }
 
 /* Aliases, labels and entry points inside a function are part of it. */
@@ -129,18 +170,23 @@ struct symtab *elf_functions(Elf *elf, Elf *debug, Elf *mini_debug)
 		collect(found, elf, SHT_DYNSYM);
 		collect(found, mini_debug, SHT_SYMTAB);
 	}
-	g_array_sort(found, compare_symbols);
 
-	const struct elf_symbol *symbols = (const void *)found->data;
+	g_autofree struct ranked *sorted = sort_by_address((const void *)found->data, found->len);
 
-	for (unsigned int first = 0, next; first < found->len; first = next) {
-		const struct elf_symbol *symbol = &symbols[first];
+	for (unsigned int next = 0; next < found->len;) {
+		const struct elf_symbol *symbol = sorted[next++].symbol;
+
+		for (; next < found->len && sorted[next].address == symbol->address; next++) {
+			if (compare_aliases(sorted[next].symbol, symbol) < 0)
+				symbol = sorted[next].symbol;
+		}
+
 		uint64_t end = symbol->size ? symbol->address + symbol->size : symbol->section_end;
 
-		for (next = first + 1; next < found->len && is_inside(&symbols[next], symbol);)
+		while (next < found->len && is_inside(sorted[next].symbol, symbol))
 			next++;
 		if (next < found->len)
-			end = MIN(end, symbols[next].address);
+			end = MIN(end, sorted[next].address);
 		symtab_add(table, symbol->address, end, symbol->name);
 	}
 	return table;
