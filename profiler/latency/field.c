@@ -128,7 +128,7 @@ static struct value read_softirq(struct field *field, const struct sample *sampl
 	return read_named(field, sample, softirq_name);
 }
 
-const char *lock_type_name(uint32_t flags)
+const char *contention_type_name(uint32_t flags)
 {
 	enum {
 		SPIN = 1,
@@ -160,7 +160,7 @@ const char *lock_type_name(uint32_t flags)
 
 static const char *type_name(const struct field *field G_GNUC_UNUSED, uint64_t flags)
 {
-	return lock_type_name(flags);
+	return contention_type_name(flags);
 }
 
 static struct value read_type(struct field *field, const struct sample *sample)

@@ -56,7 +56,7 @@ uint64_t field_word(struct field *field, const struct sample *sample);
 void word_append(GString *out, enum value_kind kind, uint64_t word);
 
 /** The interned name of a kind of lock, from the flags of lock:contention_begin. */
-const char *lock_type_name(uint32_t flags);
+const char *contention_type_name(uint32_t flags);
 
 /** Whether @event is the one that a rule calls @name, in any letter case. */
 bool event_is(const struct event *event, const char *name);

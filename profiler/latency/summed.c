@@ -93,7 +93,8 @@ static void add_sum(struct tally *tally, const struct rule *rule, struct recordi
 			dso = trace.charged->dso_name;
 			break;
 		case BY_TYPE:
-			row_key_set(&key, i, VALUE_TEXT, (uintptr_t)lock_type_name(sum->flags));
+			row_key_set(&key, i, VALUE_TEXT,
+				    (uintptr_t)contention_type_name(sum->flags));
 			break;
 		default:
 			row_key_set(&key, i, VALUE_ADDRESS, sum->address);

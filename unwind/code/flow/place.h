@@ -1,0 +1,98 @@
+/* What a value points to, by the types of where it came from or of what is done with it. */
+#pragma once
+
+#include "symbols/kernel/type_layout.h"
+#include "unwind/code/flow/function_flow.h"
+
+/* A function as it was called. */
+struct scope {
+	struct function *function;
+	const struct function_flow *flow;
+	const struct scope *caller; /* NULL if that is unknown, or not to be asked */
+	const struct call *call;    /* the caller's; NULL stands for each of its calls to here */
+	bool by_jump;		    /* and then only for its tail calls */
+};
+
+enum place_kind {
+	PLACE_UNKNOWN,
+	PLACE_NULL,    /* or an error, which says nothing against another path's type */
+	PLACE_PENDING, /* it depends on itself, around a loop */
+	PLACE_KNOWN,
+	PLACE_CPU, /* a CPU's offset, plus @address */
+};
+
+struct place {
+	enum place_kind kind;
+	/* A known place has a type, or an address, or both. */
+	type_id type;
+	int64_t offset; /* in @type */
+	uint64_t address;
+	bool indexed;  /* some multiple of an array's element further on */
+	bool inferred; /* from what is done with the pointer */
+	bool several;  /* unknown because paths disagree */
+	/* The member that the pointer was loaded from, if that is known. */
+	const char *structure, *member;
+	bool from_void; /* it was declared as a void pointer, and @offset is from there */
+};
+
+/* What is learnt about a kernel once. */
+struct landmarks {
+	bool found;
+	uint64_t cpu_offsets;  /* the address of __per_cpu_offset */
+	uint64_t per_cpu_base; /* what a per-CPU variable's address is above its offset in BTF */
+	uint64_t page_array;   /* the address of vmemmap_base */
+};
+
+#define ASSUMPTIONS_MAX 24
+
+/* One question about a lock's address. */
+struct inquiry {
+	struct program *program;
+	struct landmarks *landmarks;
+	enum lock_type lock;
+	/* If the lock is known to lie at @object_offset in an allocation of such a size. */
+	uint32_t size_above, size_max;
+	uint64_t object_offset;
+
+	bool wants_caller; /* it came to an argument, and had no caller to ask */
+	int steps_left, fits_left;
+	bool declared_only;
+	unsigned int depth, callee_depth, load_depth, assumption_count;
+	struct assumption {
+		const struct scope *scope;
+		uint32_t origin;
+		struct place place;
+		bool used;
+	} assumptions[ASSUMPTIONS_MAX];
+};
+
+struct place place_of(struct inquiry *inquiry, const struct scope *scope, struct value value);
+/** Of what is passed as argument number @index. It is unknown unless @scope has a caller. */
+struct place place_of_argument(struct inquiry *inquiry, const struct scope *scope,
+			       unsigned int index, uint64_t offset);
+/** What both are, if they agree. */
+struct place place_meet(struct inquiry *inquiry, struct place a, struct place b);
+/** The place @offset bytes after where a pointer of @type points. */
+struct place place_of_pointer(struct kernel_types *types, type_id type, int64_t offset);
+
+/** The declared type of what @function gets in argument register number @index, or 0. */
+type_id argument_type(struct program *program, const struct function *function, unsigned int index);
+type_id result_type(struct program *program, const struct function *function);
+
+/** Strips the origins that stand for just one other value. */
+struct value value_plain(const struct function_flow *flow, struct value value);
+
+/** By the declared types of the calls and members that get the same pointer. */
+struct place place_by_uses(struct inquiry *inquiry, const struct scope *scope, struct value value);
+/** For a @lock at @offset in its object: by the one structure that fits all that is done there. */
+struct place place_by_fit(struct inquiry *inquiry, const struct scope *scope, struct value lock,
+			  int64_t offset);
+
+const struct landmarks *landmarks_find(struct inquiry *inquiry);
+/** The name of a global lock that has no symbol, by a function that is known to take it. */
+const char *landmarks_global_lock(struct program *program, uint64_t address, enum lock_type type);
+
+static inline bool is_kernel_address(uint64_t address)
+{
+	return address >> 48 == 0xffff && address < -(1ULL << 20);
+}
