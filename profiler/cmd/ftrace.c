@@ -7,6 +7,7 @@ enum {
 	OPTION_GRAPH_FUNCS,
 	OPTION_GRAPH_DEPTH,
 	OPTION_GRAPH_OPTS,
+	OPTION_FUNC_OPTS,
 	OPTION_INCLUDE_SELF,
 	OPTION_EXCLUDE_PERF,
 };
@@ -40,7 +41,12 @@ static const struct argp_option option_table[] = {
 	{ "graph-opts", OPTION_GRAPH_OPTS, "OPT[,OPT]", 0,
 	  "depth=N; thresh=MICROSECONDS (only slower calls); nosleep-time; noirqs; "
 	  "verbose (task and time on each line)" },
-	{ NULL, 0, NULL, 0, "Recording:", 3 },
+	{ NULL, 0, NULL, 0, "For function:", 3 },
+	{ "func-opts", OPTION_FUNC_OPTS, "OPT[,OPT]", 0,
+	  "call-graph (the kernel stack of each call; needs -T); irq-info (whether interrupts are "
+	  "off, which is the default)" },
+	{ NULL, 0, NULL, 0, "Recording:", 4 },
+	{ "delay", 'D', "TIME", 0, "Start tracing after TIME (a bare number is milliseconds)" },
 	{ "buffer-size", 'm', "SIZE", 0, "The buffer for each CPU, such as 512K or 16M" },
 	{ "include-self", OPTION_INCLUDE_SELF, NULL, 0, "With -a or -C, trace lprof too" },
 	{ "exclude-perf", OPTION_EXCLUDE_PERF, NULL, 0, "Leave lprof out (the default)" },
@@ -87,6 +93,17 @@ static void add_graph_option(struct argp_state *state, const char *word,
 			   text_safe(word));
 }
 
+static void add_function_options(struct argp_state *state, const char *arg,
+				 struct ftrace_options *options)
+{
+	static const char *const names[] = { "call-graph", "irq-info", NULL };
+	bool *const flags[] = { &options->call_graph, &options->irq_info };
+	g_auto(GStrv) words = g_strsplit(*arg ? arg : ",", ",", -1);
+
+	for (char **word = words; *word; word++)
+		*flags[option_choice(state, "--func-opts", *word, names)] = true;
+}
+
 static uint64_t parse_buffer_kb(struct argp_state *state, const char *arg)
 {
 	static const char units[] = "BKMG";
@@ -131,12 +148,21 @@ static error_t parse_graph_option(int key, char *arg, struct argp_state *state)
 
 static void finish_parsing(struct argp_state *state, struct arguments *arguments)
 {
+	struct ftrace_options *options = &arguments->options;
 	char **command = arguments->target.command;
 
-	if (arguments->needs_graph && arguments->options.tracer == TRACER_FUNCTION)
+	if ((options->call_graph || options->irq_info) &&
+	    (arguments->needs_graph || options->tracer == TRACER_GRAPH))
+		argp_error(state, "--func-opts needs --tracer function, without the graph options");
+	if (options->call_graph || options->irq_info)
+		options->tracer = TRACER_FUNCTION;
+	if (options->call_graph && !options->filters[FILTER_TRACE])
+		argp_error(state, "a stack for every call of every function can hang the machine; "
+				  "name some with -T");
+	if (arguments->needs_graph && options->tracer == TRACER_FUNCTION)
 		argp_error(state, "the graph options need --tracer function_graph");
 	if (arguments->needs_graph)
-		arguments->options.tracer = TRACER_GRAPH;
+		options->tracer = TRACER_GRAPH;
 	/* In "-F GLOB", the glob arrives as a command. */
 	if (arguments->list && command && command[1])
 		argp_error(state, "--funcs takes one glob and no command; quote the glob");
@@ -165,6 +191,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'F':
 		arguments->list = arg ?: "*";
 		return 0;
+	case OPTION_FUNC_OPTS:
+		add_function_options(state, arg, options);
+		return 0;
+	case 'D':
+		options->delay_ns = option_duration(state, "--delay", arg, 1000000);
+		return 0;
 	case 'm':
 		options->buffer_kb = parse_buffer_kb(state, arg);
 		return 0;
@@ -180,7 +212,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	}
 }
 
-static const struct argp_child children[] = { { &target_argp, 0, NULL, 4 }, { 0 } };
+static const struct argp_child children[] = { { &target_argp, 0, NULL, 5 }, { 0 } };
 
 static const struct argp parser = {
 	option_table,

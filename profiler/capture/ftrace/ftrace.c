@@ -204,8 +204,19 @@ static bool set_cpus(struct ftrace *ftrace, const GArray *cpus, GError **error)
 	return set(ftrace, OF_BUFFER, "tracing_cpumask", mask->str, error);
 }
 
-/* Even where the graph tracer works in an instance, these exist only once. */
-static bool set_graph(struct ftrace *ftrace, const struct ftrace_options *options, GError **error)
+/*
+ * Before Linux 6.19 a tracer's options exist only once, although each instance shows them. Nothing
+ * tells which it is, so the shared one is set first, and then the buffer's if it did not follow.
+ */
+static bool set_tracer_option(struct ftrace *ftrace, const char *file, const char *value,
+			      GError **error)
+{
+	return set(ftrace, OF_SYSTEM, file, value, error) &&
+	       reset(ftrace, OF_BUFFER, file, value, error);
+}
+
+static bool set_tracer_options(struct ftrace *ftrace, const struct ftrace_options *options,
+			       GError **error)
 {
 	const struct {
 		bool wanted;
@@ -215,14 +226,22 @@ static bool set_graph(struct ftrace *ftrace, const struct ftrace_options *option
 		{ options->no_irqs, "options/funcgraph-irqs", "0" },
 		{ options->verbose, "options/funcgraph-proc", "1" },
 		{ options->verbose, "options/funcgraph-abstime", "1" },
+		{ options->call_graph, "options/func_stack_trace", "1" },
 	};
-	GPtrArray *const *filters = options->filters;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
 		if (flags[i].wanted &&
-		    !set(ftrace, OF_SYSTEM, flags[i].file, flags[i].value, error))
+		    !set_tracer_option(ftrace, flags[i].file, flags[i].value, error))
 			return false;
 	}
+	return !options->irq_info || reset(ftrace, OF_BUFFER, "options/irq-info", "1", error);
+}
+
+/* Even where the graph tracer works in an instance, these exist only once. */
+static bool set_graph(struct ftrace *ftrace, const struct ftrace_options *options, GError **error)
+{
+	GPtrArray *const *filters = options->filters;
+
 	return set_number(ftrace, OF_SYSTEM, "max_graph_depth", options->depth, error) &&
 	       set_number(ftrace, OF_SYSTEM, "tracing_thresh", options->threshold_us, error) &&
 	       set_filter(ftrace, OF_SYSTEM, "set_graph_function", filters[FILTER_GRAPH], error) &&
@@ -241,7 +260,8 @@ static bool configure(struct ftrace *ftrace, const struct ftrace_options *option
 	}
 	if (!set_cpus(ftrace, target->cpus, error) ||
 	    !set_filter(ftrace, OF_BUFFER, "set_ftrace_filter", filters[FILTER_TRACE], error) ||
-	    !set_filter(ftrace, OF_BUFFER, "set_ftrace_notrace", filters[FILTER_NOTRACE], error))
+	    !set_filter(ftrace, OF_BUFFER, "set_ftrace_notrace", filters[FILTER_NOTRACE], error) ||
+	    !set_tracer_options(ftrace, options, error))
 		return false;
 	return ftrace->tracer != TRACER_GRAPH || set_graph(ftrace, options, error);
 }
@@ -275,7 +295,7 @@ static bool set_up(struct ftrace *ftrace, const struct ftrace_options *options,
 	ftrace->tasks = ftrace_tasks_create(ftrace->tracefs, ftrace->prefix, target, command,
 					    options->include_self, error);
 	return ftrace->tasks && set(ftrace, OF_BUFFER, "current_tracer", tracer, error) &&
-	       open_pipe(ftrace, error) && switch_tracing(ftrace, true, error);
+	       open_pipe(ftrace, error);
 }
 
 static bool top_buffer_is_unused(const struct tracefs *tracefs)
@@ -325,6 +345,11 @@ struct ftrace *ftrace_start(const struct tracefs *tracefs, const struct ftrace_o
 
 	close(lock_fd);
 	return started ? g_steal_pointer(&ftrace) : NULL;
+}
+
+bool ftrace_enable(struct ftrace *ftrace, GError **error)
+{
+	return switch_tracing(ftrace, true, error);
 }
 
 void ftrace_stop(struct ftrace *ftrace)

@@ -26,6 +26,10 @@ struct ftrace_options {
 	GPtrArray *filters[FTRACE_FILTERS]; /* of globs, or NULL */
 	uint64_t buffer_kb;		    /* for each CPU; 0 keeps the kernel's size */
 	bool include_self;
+	uint64_t delay_ns;
+
+	/* The function tracer's. */
+	bool call_graph, irq_info;
 
 	/* The graph tracer's; 0 is no limit. */
 	unsigned int depth, threshold_us;
@@ -38,7 +42,7 @@ typedef struct ftrace Ftrace;
 char *ftrace_functions(const struct tracefs *tracefs, GError **error);
 
 /**
- * Clears what killed runs left, and starts tracing. @command is the held command's pid, or 0.
+ * Clears what killed runs left, and sets the tracer up. @command is the held command's pid, or 0.
  * @tracefs, @target and @notes must outlive the result.
  */
 struct ftrace *ftrace_start(const struct tracefs *tracefs, const struct ftrace_options *options,
@@ -46,6 +50,9 @@ struct ftrace *ftrace_start(const struct tracefs *tracefs, const struct ftrace_o
 /** Leaves the kernel as it was found, and adds a note if events were lost. */
 void ftrace_destroy(struct ftrace *ftrace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ftrace, ftrace_destroy)
+
+/** Nothing is traced before this. */
+bool ftrace_enable(struct ftrace *ftrace, GError **error);
 
 /** Appends some of the trace, which is untrusted text. False if there is none just now. */
 bool ftrace_read(struct ftrace *ftrace, GString *text);

@@ -204,9 +204,11 @@ static bool any_in_both(const GArray *ids, GArray *sorted)
 
 static bool refill_lists(const struct ftrace_tasks *tasks, GError **error)
 {
-	return tracefs_write(tasks->tracefs, tasks->tracing_on, "0", error) &&
+	g_autofree char *was = tracefs_read(tasks->tracefs, tasks->tracing_on, error);
+
+	return was && tracefs_write(tasks->tracefs, tasks->tracing_on, "0", error) &&
 	       fill_lists(tasks, error) &&
-	       tracefs_write(tasks->tracefs, tasks->tracing_on, "1", error);
+	       tracefs_write(tasks->tracefs, tasks->tracing_on, was, error);
 }
 
 bool ftrace_tasks_update(struct ftrace_tasks *tasks, GPtrArray *notes, GError **error)

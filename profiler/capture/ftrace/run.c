@@ -25,8 +25,9 @@ struct run {
 	struct workload *workload; /* or NULL */
 	int signal_fd;
 	enum phase phase;
-	GString *raw;  /* the start of a line */
-	GString *safe; /* whole lines, not yet written */
+	GString *raw;	  /* the start of a line */
+	GString *safe;	  /* whole lines, not yet written */
+	gint64 enable_us; /* when the delay ends; 0 once it has */
 	bool traced_any;
 	bool ended_by_lprof; /* before the command ended, and not by a signal */
 };
@@ -88,6 +89,14 @@ static bool step(struct run *run, GError **error)
 	return !fds[0].revents || write_lines(run, error);
 }
 
+static bool enable_when_due(struct run *run, GError **error)
+{
+	if (!run->enable_us || run->phase != TRACING || g_get_monotonic_time() < run->enable_us)
+		return true;
+	run->enable_us = 0;
+	return ftrace_enable(run->ftrace, error);
+}
+
 static bool pump(struct run *run, GError **error)
 {
 	gint64 update_us = 0;
@@ -100,7 +109,7 @@ static bool pump(struct run *run, GError **error)
 				advance(run);
 			update_us = g_get_monotonic_time() + UPDATE_US;
 		}
-		if (!step(run, error))
+		if (!enable_when_due(run, error) || !step(run, error))
 			return false;
 	}
 	return true;
@@ -114,14 +123,18 @@ static bool trace(struct run *run, const struct ftrace_options *options, struct 
 	g_autoptr(Ftrace) ftrace =
 		tracefs ? ftrace_start(tracefs, options, target, command, notes, error) : NULL;
 
-	if (!ftrace || (run->workload && !workload_release(run->workload, error)))
+	run->ftrace = ftrace;
+	run->enable_us = g_get_monotonic_time() + options->delay_ns / 1000;
+	if (!ftrace || !enable_when_due(run, error) ||
+	    (run->workload && !workload_release(run->workload, error)))
 		return false;
 	if (!run->workload)
 		say("tracing; Ctrl-C ends it");
-	run->ftrace = ftrace;
 	if (!pump(run, error))
 		return false;
-	if (!run->traced_any)
+	if (run->enable_us)
+		note_add(notes, "the trace ended before --delay was over");
+	else if (!run->traced_any)
 		note_add(notes, "the target called none of the chosen functions");
 	return true;
 }

@@ -98,6 +98,21 @@ Test(live_ftrace, nograph_funcs_a_threshold_and_a_buffer_size_apply)
 	check("function_graph", "graph_limits");
 }
 
+Test(live_ftrace, graph_opts_apply_also_where_each_instance_has_its_own)
+{
+	check("function_graph", "graph_options");
+}
+
+Test(live_ftrace, func_opts_give_the_stack_of_each_call)
+{
+	check("function", "stack_of_each_call");
+}
+
+Test(live_ftrace, nothing_is_traced_before_the_delay_is_over)
+{
+	check("function", "delays");
+}
+
 Test(live_ftrace, a_buffer_that_is_too_large_is_named_as_the_cause)
 {
 	check("function",
@@ -133,6 +148,9 @@ Test(ftrace, wrong_usage_is_refused_before_the_kernel_is_touched)
 		{ "--tracer function --graph-depth 2", "function_graph" },
 		{ "--graph-opts depth=0", "depth=" },
 		{ "--graph-opts deep", "nosleep-time" },
+		{ "--func-opts deep", "call-graph" },
+		{ "--func-opts call-graph", "-T" },
+		{ "--func-opts irq-info --graph-depth 2", "--tracer function" },
 		{ "-m 16", "--buffer-size" },
 		{ "-F a b", "one glob" },
 	};

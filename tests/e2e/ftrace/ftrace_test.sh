@@ -203,6 +203,27 @@ graph_limits() {
 	lacks getsid getitimer
 }
 
+graph_options() {
+	trace_two_threads --graph-opts verbose
+	grep -qE '^ *[0-9]+[.][0-9]+ [|].* calls-[0-9]+ ' trace || die "no time and task"
+}
+
+stack_of_each_call() {
+	trace_two_threads --func-opts call-graph,irq-info
+	grep -q '<stack trace>' trace || die "no stack"
+	grep -qE '=> (do_syscall_64|invoke_syscall)' trace || die "no caller"
+}
+
+delays() {
+	trace_two_threads -D 1h
+	lacks getsid getitimer
+	grep -q 'before --delay' errors || die "no word of it"
+	start getsid
+	trace -p "$(tid getsid)" -D 200
+	sees getsid
+	interrupt
+}
+
 reader_that_leaves() {
 	lprof ftrace --tracer function -T "$CALLS" -a -- sleep 200 2>errors | head -n 1 >trace
 	has_more sched_getscheduler 0
