@@ -75,6 +75,64 @@ size_t symtab_settle(struct symtab *table)
 	return dropped;
 }
 
+/* Appends @newer to @out, and what it leaves uncovered of @older. Both are settled. */
+static bool overlay(struct symtab *out, const struct symtab *older, const struct symtab *newer)
+{
+	size_t next = 0;
+	uint64_t done = 0; /* all below is in @out */
+	bool lost = false;
+
+	for (size_t i = 0; i <= newer->count; i++) {
+		struct symbol top = i < newer->count
+					    ? newer->symbols[i]
+					    : (struct symbol){ UINT64_MAX, UINT64_MAX, "" };
+
+		for (; next < older->count && older->symbols[next].start < top.end; next++) {
+			const struct symbol *old = &older->symbols[next];
+
+			symtab_add(out, MAX(old->start, done), MIN(old->end, top.start), old->name);
+			lost = lost || (old->end > top.start && strcmp(old->name, top.name) != 0);
+			if (old->end > top.end)
+				break;
+		}
+		symtab_add(out, top.start, top.end, top.name);
+		done = top.end;
+	}
+	return lost;
+}
+
+/* A merge sort, in which the second half lies over the first. */
+static bool settle_latest(struct symtab *out, const struct symbol *symbols, size_t count)
+{
+	struct symtab older = { 0 }, newer = { 0 };
+	size_t sorted = 1, half = count / 2;
+
+	while (sorted < count && symbols[sorted - 1].end <= symbols[sorted].start)
+		sorted++;
+	if (sorted >= count) {
+		for (size_t i = 0; i < count; i++)
+			symtab_add(out, symbols[i].start, symbols[i].end, symbols[i].name);
+		return false;
+	}
+
+	bool lost = settle_latest(&older, symbols, half);
+
+	lost |= settle_latest(&newer, symbols + half, count - half);
+	lost |= overlay(out, &older, &newer);
+	g_free(older.symbols);
+	g_free(newer.symbols);
+	return lost;
+}
+
+bool symtab_settle_latest(struct symtab *table)
+{
+	g_autofree struct symbol *added = g_steal_pointer(&table->symbols);
+	size_t count = table->count;
+
+	table->count = table->capacity = 0;
+	return settle_latest(table, added, count);
+}
+
 const struct symbol *symtab_find(const struct symtab *table, uint64_t address)
 {
 	if (!table || !table->count)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "symbols/symbol.h"
 
@@ -21,6 +22,12 @@ const char *symtab_keep(struct symtab *table, const char *name, size_t length);
  * says which of them a sample hit, so both go. Returns how many went.
  */
 size_t symtab_settle(struct symtab *table);
+
+/**
+ * Sorts them too, but where several used an address, the one that was added last keeps it. Returns
+ * whether any lost an address to another name.
+ */
+bool symtab_settle_latest(struct symtab *table);
 
 /** NULL if no symbol covers @address, or @table is NULL. It lives until @table changes. */
 const struct symbol *symtab_find(const struct symtab *table, uint64_t address);

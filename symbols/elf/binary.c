@@ -7,6 +7,7 @@
 #include "symbols/elf/debug_file.h"
 #include "symbols/elf/dwarf_lines.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/go_functions.h"
 #include "symbols/elf/plt.h"
 #include "symbols/file.h"
 #include "symbols/name.h"
@@ -328,6 +329,9 @@ const struct symtab *binary_functions(struct binary *binary)
 	g_autoptr(Symtab) listed =
 		elf_functions(binary->elf, debug, debug ? NULL : open_mini_debug(binary));
 
+	if (!debug && !elf_section_named(binary->elf, ".symtab", &(GElf_Shdr){ 0 }) &&
+	    go_functions_add(listed, binary))
+		symtab_settle_latest(listed);
 	binary->plt = plt_entries(binary->elf, listed);
 	binary->functions = elf_file_has_changed(binary->file) ||
 					    (debug && elf_file_has_changed(binary->debug->file))
