@@ -15,7 +15,7 @@ LPROF_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' \
 LPROF_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror) \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-LPROF_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm
+LPROF_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lpfm -liberty -lm
 
 MAIN := profiler/cmd/main.c
 SOURCES := $(filter-out $(MAIN) %.bpf.c,$(sort $(shell find symbols unwind profiler -name '*.c')))

@@ -41,7 +41,8 @@ struct capture_state {
 	struct capture_options options;
 	GArray *cpus; /* those online, one for each ring */
 	GArray *descriptors;
-	unsigned int hung_up; /* the descriptors before this one have no task left */
+	unsigned int subject_start; /* the first descriptor of the subject that is being opened */
+	unsigned int hung_up;	    /* the descriptors before this one have no task left */
 	GHashTable *event_of_id;
 	bool per_task;
 	bool first_event_tracks;
@@ -49,7 +50,7 @@ struct capture_state {
 	rlim_t limit;
 
 	/* What the kernel can do. */
-	bool build_ids, counts_lost;
+	bool build_ids, counts_lost, ksymbols;
 };
 
 static void descriptor_close(void *descriptor)
@@ -95,7 +96,8 @@ static bool open_rings(struct capture *capture, GError **error)
 
 void capture_describe_tracking(const struct capture *capture, struct perf_event_attr *attr)
 {
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->ksymbol = 1;
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->ksymbol = capture->state->ksymbols;
 	perf_attr_flags(attr)->build_id = capture->state->build_ids;
 	attr->cgroup = capture->state->options.cgroups;
 }
@@ -134,6 +136,31 @@ static bool runs_on(const struct capture *capture, unsigned int event, int cpu)
 	return cpus_contain(capture->state->target->cpus, cpu) && (!own || cpus_contain(own, cpu));
 }
 
+/* The first event of its group that is open for this subject on the CPU of @ring, or -1. */
+static int find_leader(const struct capture *capture, unsigned int event, const struct ring *ring)
+{
+	const struct capture_state *state = capture->state;
+	unsigned int group = event == TRACKING ? 0 : spec_at(capture, event)->group;
+
+	for (unsigned int i = state->subject_start; group && i < state->descriptors->len; i++) {
+		const struct descriptor *at =
+			&g_array_index(state->descriptors, struct descriptor, i);
+
+		if (at->ring == ring && spec_at(capture, at->event)->group == group)
+			return at->fd;
+	}
+	return -1;
+}
+
+/* Only a leader may be pinned or exclusive, and it alone starts and stops its group. */
+static int open_in_group(struct perf_event_attr attr, const struct subject *subject, int cpu,
+			 int leader)
+{
+	if (leader >= 0)
+		attr.pinned = attr.exclusive = attr.disabled = attr.enable_on_exec = 0;
+	return perf_event_open_in_group(&attr, subject->pid, cpu, leader, subject->flags);
+}
+
 /* A task that has exited is no error, nor is a descendant that belongs to someone else. */
 static bool open_event(struct capture *capture, unsigned int event, const struct subject *subject,
 		       GError **error)
@@ -148,7 +175,8 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 
 		if (!runs_on(capture, event, ring->cpu))
 			continue;
-		descriptor.fd = perf_event_open(&attr, subject->pid, ring->cpu, subject->flags);
+		descriptor.fd =
+			open_in_group(attr, subject, ring->cpu, find_leader(capture, event, ring));
 		if (descriptor.fd < 0 && errno == EACCES && subject->descendant) {
 			capture->forbidden = subject->pid;
 			return true;
@@ -166,6 +194,7 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 
 static bool open_events(struct capture *capture, const struct subject *subject, GError **error)
 {
+	capture->state->subject_start = capture->state->descriptors->len;
 	for (unsigned int i = 0; i < capture->state->specs->len; i++) {
 		if (!open_event(capture, i, subject, error))
 			return false;
@@ -353,7 +382,10 @@ static bool check_cpus(const struct capture *capture, GError **error)
 static void probe_kernel(struct capture_state *state)
 {
 	struct perf_event_attr build_ids = perf_event_dummy(), counts_lost = build_ids;
+	struct perf_event_attr ksymbols = build_ids;
 
+	ksymbols.ksymbol = 1; /* since Linux 5.1, and not in early RHEL 8 */
+	state->ksymbols = perf_event_accepted(ksymbols, 0, -1);
 	build_ids.mmap2 = perf_attr_flags(&build_ids)->build_id = 1;
 	state->build_ids = perf_event_accepted(build_ids, 0, -1);
 	counts_lost.read_format = PERF_FORMAT_LOST; /* since Linux 6.0 */

@@ -4,10 +4,16 @@
 #include <fnmatch.h>
 
 #include "profiler/capture/event_spec.h"
+#include "profiler/capture/event_terms.h"
+#include "profiler/capture/names/generic_events.h"
+#include "profiler/capture/names/vendor_events.h"
+#include "profiler/perfdata/event.h"
 
 enum kind {
 	HARDWARE,
 	CACHE,
+	PMU,
+	VENDOR,
 	SOFTWARE,
 	TRACEPOINT,
 	KINDS
@@ -15,10 +21,9 @@ enum kind {
 
 /* Each kind's name, and perf's word for it. */
 static const char *const kind_names[KINDS][2] = {
-	[HARDWARE] = { "hardware", "hw" },
-	[CACHE] = { "cache", "hwcache" },
-	[SOFTWARE] = { "software", "sw" },
-	[TRACEPOINT] = { "tracepoint", "tracepoint" },
+	[HARDWARE] = { "hardware", "hw" }, [CACHE] = { "cache", "hwcache" },
+	[PMU] = { "pmu", "pmu" },	   [VENDOR] = { "vendor", "pfm" },
+	[SOFTWARE] = { "software", "sw" }, [TRACEPOINT] = { "tracepoint", "tracepoint" },
 };
 
 struct listing {
@@ -54,10 +59,10 @@ static bool is_wanted(const struct listing *listing, enum kind kind, const char 
 	return !listing->words;
 }
 
-static bool may_want_tracepoints(const struct listing *listing)
+static bool may_want(const struct listing *listing, enum kind kind)
 {
 	for (char **word = listing->words; word && *word; word++) {
-		if (kind_named(*word) >= TRACEPOINT)
+		if (kind_named(*word) == kind || kind_named(*word) == KINDS)
 			return true;
 	}
 	return !listing->words;
@@ -69,29 +74,73 @@ static void add(struct listing *listing, enum kind kind, const char *name, const
 	listing->visit(listing->context, name, kind_names[kind][0], alias);
 }
 
-/* A user who may not open any event is still told of the software ones, which all kernels have. */
-static bool is_supported(const struct generic_event *event)
+/* For a task's user code, which anyone may ask for, or else for all of a CPU. */
+static bool can_sample(struct perf_event_attr attr, const GArray *cpus)
 {
-	struct perf_event_attr attr = perf_event_dummy();
+	int cpu = cpus ? g_array_index(cpus, int, 0) : -1;
+	struct perf_event_attr user = attr;
 
-	attr.type = event->type;
-	attr.config = event->config;
-	return perf_event_accepted(attr, 0, -1) ||
-	       (event->type == PERF_TYPE_SOFTWARE && errno != ENOENT);
+	attr.size = user.size = sizeof(struct perf_event_attr);
+	attr.sample_period = user.sample_period = 1 << 20;
+	user.exclude_kernel = user.exclude_hv = user.exclude_guest = 1;
+	return perf_event_accepted(user, 0, cpu) ||
+	       /* A user who may not open any event is still told of those that all kernels have. */
+	       (attr.type == PERF_TYPE_SOFTWARE && errno != ENOENT) ||
+	       perf_event_accepted(attr, ANY_TASK, MAX(cpu, 0));
 }
 
-static void add_generic(struct listing *listing)
+static void add_generic(struct listing *listing, enum kind kind, uint32_t type)
 {
 	for (const struct generic_event *event = generic_events; event->name; event++) {
-		enum kind kind = event->type == PERF_TYPE_HARDWARE   ? HARDWARE
-				 : event->type == PERF_TYPE_HW_CACHE ? CACHE
-								     : SOFTWARE;
-
-		if ((is_wanted(listing, kind, event->name) ||
+		if (event->type == type &&
+		    (is_wanted(listing, kind, event->name) ||
 		     is_wanted(listing, kind, event->alias)) &&
-		    is_supported(event))
+		    can_sample((struct perf_event_attr){ type, .config = event->config }, NULL))
 			add(listing, kind, event->name, event->alias);
 	}
+}
+
+static void add_caches(struct listing *listing)
+{
+	for (unsigned int i = 0; i < CACHE_EVENTS; i++) {
+		struct perf_event_attr attr = { PERF_TYPE_HW_CACHE,
+						.config = cache_event_config(i) };
+		g_autofree char *name = attr_name(&attr);
+
+		if (is_wanted(listing, CACHE, name) && can_sample(attr, NULL))
+			add(listing, CACHE, name, NULL);
+	}
+}
+
+/* Those that can only be counted are left out. */
+static void add_aliases(struct listing *listing, const struct pmu *pmu)
+{
+	g_autoptr(GPtrArray) aliases = pmu_names(pmu, "events");
+
+	for (unsigned int i = 0; i < aliases->len; i++) {
+		const char *alias = aliases->pdata[i];
+		g_autofree char *name = g_strdup_printf("%s/%s/", pmu->name, alias);
+		struct event_spec spec = { .attr.type = pmu->type };
+
+		if ((is_wanted(listing, PMU, name) || is_wanted(listing, PMU, alias)) &&
+		    event_terms_set(&spec, pmu, alias, NULL) && can_sample(spec.attr, pmu->cpus))
+			add(listing, PMU, name, alias);
+		g_free(spec.name);
+	}
+}
+
+static void add_pmus(struct listing *listing)
+{
+	g_autoptr(GPtrArray) pmus = pmus_read(PMU_DEVICES);
+
+	for (unsigned int i = 0; i < pmus->len; i++)
+		add_aliases(listing, pmus->pdata[i]);
+}
+
+static void add_vendor_event(void *listing, const char *name)
+{
+	if (is_wanted(listing, VENDOR, name))
+		add(listing, VENDOR, name, NULL);
 }
 
 static bool add_tracepoints(struct listing *listing, GError **error)
@@ -116,8 +165,8 @@ static void explain_nothing(const struct listing *listing, GError **error)
 	bool only_counters = true;
 
 	for (char **word = listing->words; *word; word++)
-		only_counters &= kind_named(*word) <= CACHE;
-	if (only_counters)
+		only_counters &= kind_named(*word) <= VENDOR;
+	if (only_counters && !perf_event_has_pmu())
 		fail(error, "no hardware counter can be opened here, as in many virtual machines; "
 			    "'lprof list sw' shows the timers");
 	else
@@ -129,8 +178,14 @@ bool event_list(char **words, event_visitor *visit, void *context, GPtrArray *no
 	struct listing listing = { words, visit, context };
 	g_autoptr(GError) no_tracefs = NULL;
 
-	add_generic(&listing);
-	if (may_want_tracepoints(&listing) && !add_tracepoints(&listing, &no_tracefs) &&
+	add_generic(&listing, HARDWARE, PERF_TYPE_HARDWARE);
+	add_caches(&listing);
+	add_pmus(&listing);
+	/* libpfm4 goes by the CPU's model, which a guest without a PMU has too. */
+	if (may_want(&listing, VENDOR) && perf_event_has_pmu())
+		vendor_events_list(add_vendor_event, &listing);
+	add_generic(&listing, SOFTWARE, PERF_TYPE_SOFTWARE);
+	if (may_want(&listing, TRACEPOINT) && !add_tracepoints(&listing, &no_tracefs) &&
 	    listing.count)
 		note_add(notes, "tracepoints are left out: %s", no_tracefs->message);
 	if (!listing.count && no_tracefs)

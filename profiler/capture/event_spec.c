@@ -1,60 +1,27 @@
 #include "profiler/capture/event_spec.h"
 
-#include "profiler/capture/cpus.h"
+#include "profiler/capture/event_terms.h"
+#include "profiler/capture/names/generic_events.h"
+#include "profiler/capture/names/vendor_events.h"
 
-#define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
-#define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
-#define CACHE(cache, operation, result)                                       \
-	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |                     \
-				    PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
-				    PERF_COUNT_HW_CACHE_RESULT_##result << 16
+#define MODIFIERS "ukhpPGHIDeW"
 
-const struct generic_event generic_events[] = {
-	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES) },
-	{ "instructions", NULL, HARDWARE(INSTRUCTIONS) },
-	{ "cache-references", NULL, HARDWARE(CACHE_REFERENCES) },
-	{ "cache-misses", NULL, HARDWARE(CACHE_MISSES) },
-	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS) },
-	{ "branch-misses", NULL, HARDWARE(BRANCH_MISSES) },
-	{ "bus-cycles", NULL, HARDWARE(BUS_CYCLES) },
-	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
-	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
-	{ "ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES) },
-	{ "L1-dcache-loads", NULL, CACHE(L1D, READ, ACCESS) },
-	{ "L1-dcache-load-misses", NULL, CACHE(L1D, READ, MISS) },
-	{ "L1-dcache-stores", NULL, CACHE(L1D, WRITE, ACCESS) },
-	{ "L1-icache-load-misses", NULL, CACHE(L1I, READ, MISS) },
-	{ "LLC-loads", NULL, CACHE(LL, READ, ACCESS) },
-	{ "LLC-load-misses", NULL, CACHE(LL, READ, MISS) },
-	{ "LLC-stores", NULL, CACHE(LL, WRITE, ACCESS) },
-	{ "LLC-store-misses", NULL, CACHE(LL, WRITE, MISS) },
-	{ "dTLB-load-misses", NULL, CACHE(DTLB, READ, MISS) },
-	{ "dTLB-store-misses", NULL, CACHE(DTLB, WRITE, MISS) },
-	{ "iTLB-load-misses", NULL, CACHE(ITLB, READ, MISS) },
-	{ "node-loads", NULL, CACHE(NODE, READ, ACCESS) },
-	{ "node-load-misses", NULL, CACHE(NODE, READ, MISS) },
-	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK) },
-	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK) },
-	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS) },
-	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN) },
-	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ) },
-	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES) },
-	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS) },
-	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES) },
-	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS) },
-	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS) },
-	{ "dummy", NULL, SOFTWARE(DUMMY) },
-	{ NULL },
-};
-
-/* One name, taken apart: BASE[/TERMS/][:MODIFIERS], where BASE may be a PMU and a term the event.
- */
+/* One name, taken apart: BASE[/TERMS/][:MODIFIERS]. BASE is an event or a PMU. */
 struct parsed_name {
 	const char *whole;
 	const char *base;
-	const char *pmu; /* or NULL */
+	const char *terms; /* or NULL */
 	const char *modifiers;
 	struct event_spec spec; /* what all its events share */
+};
+
+struct parser {
+	GPtrArray *specs;
+	GPtrArray *pmus;
+	struct tracefs **tracefs;
+	/* Inside braces. */
+	unsigned int group;
+	const char *group_modifiers;
 };
 
 void event_spec_destroy(struct event_spec *spec)
@@ -66,23 +33,28 @@ void event_spec_destroy(struct event_spec *spec)
 	g_free(spec);
 }
 
-static bool find_counter(const char *name, struct perf_event_attr *attr)
+char **event_names_split(const char *list)
 {
-	guint64 code;
+	GPtrArray *names = g_ptr_array_new();
+	bool in_terms = false, in_group = false;
 
-	for (const struct generic_event *event = generic_events; event->name; event++) {
-		if (!g_ascii_strcasecmp(name, event->name) ||
-		    (event->alias && !g_ascii_strcasecmp(name, event->alias))) {
-			attr->type = event->type;
-			attr->config = event->config;
-			return true;
-		}
+	for (const char *start = list, *end = list;; end++) {
+		in_terms ^= *end == '/';
+		in_group = *end == '{' || (in_group && *end != '}');
+		if (*end && (*end != ',' || in_terms || in_group))
+			continue;
+		g_ptr_array_add(names, g_strstrip(g_strndup(start, end - start)));
+		if (!*end)
+			break;
+		start = end + 1;
 	}
-	if (*name != 'r' || !g_ascii_string_to_unsigned(name + 1, 16, 0, UINT64_MAX, &code, NULL))
-		return false;
-	attr->type = PERF_TYPE_RAW;
-	attr->config = code;
-	return true;
+	g_ptr_array_add(names, NULL);
+	return (char **)g_ptr_array_free(names, false);
+}
+
+static bool are_modifiers(const char *text)
+{
+	return !text[strspn(text, MODIFIERS)];
 }
 
 static bool parse_modifiers(struct parsed_name *name, GError **error)
@@ -93,11 +65,20 @@ static bool parse_modifiers(struct parsed_name *name, GError **error)
 
 	for (const char *at = text; *at; at++)
 		precision += *at == 'p';
-	if (text[strspn(text, "ukhpP")] || precision > 3)
-		return fail_usage(
-			error, "'%s' has an unknown modifier; there are u, k, h, p, pp, ppp and P",
-			name->whole);
+	if (strchr(text, 'S'))
+		return fail_usage(error,
+				  "lprof does not read counters with a sample, as '%s' asks; "
+				  "without the S, each event takes samples of its own",
+				  name->whole);
+	if (!are_modifiers(text) || precision > 3)
+		return fail_usage(error,
+				  "'%s' has an unknown modifier; there are u, k, h, p, pp, ppp, P, "
+				  "G, H, I, D, e and W",
+				  name->whole);
 	attr->precise_ip = precision;
+	attr->exclude_idle = !!strchr(text, 'I');
+	attr->pinned = !!strchr(text, 'D');
+	attr->exclusive = !!strchr(text, 'e');
 	name->spec.most_precise = strchr(text, 'P');
 	name->spec.chose_levels = strpbrk(text, "ukh");
 	if (name->spec.chose_levels) {
@@ -105,42 +86,21 @@ static bool parse_modifiers(struct parsed_name *name, GError **error)
 		attr->exclude_kernel = !strchr(text, 'k');
 		attr->exclude_hv = !strchr(text, 'h');
 	}
-	return true;
-}
-
-static bool term_number(const char *term, const char *prefix, uint64_t max, guint64 *ret)
-{
-	return g_str_has_prefix(term, prefix) &&
-	       g_ascii_string_to_unsigned(term + strlen(prefix), 10, 1, max, ret, NULL);
-}
-
-static bool parse_term(struct parsed_name *name, const char *term, GError **error)
-{
-	struct perf_event_attr *attr = &name->spec.attr;
-	guint64 number;
-
-	if (!strcmp(term, "call-graph=no")) {
-		name->spec.no_chain = true;
-	} else if (term_number(term, "period=", INT64_MAX, &number) ||
-		   term_number(term, "freq=", INT32_MAX, &number)) {
-		attr->freq = *term == 'f';
-		attr->sample_period = number;
-	} else if (!name->pmu && find_counter(term, attr)) {
-		name->pmu = name->base;
-		name->base = term;
-	} else if (*term) {
-		return fail_usage(error,
-				  "'%s' has the unknown term '%s'; there are period=N, freq=N and "
-				  "call-graph=no, and a raw event is written as r1a8",
-				  name->whole, term);
+	name->spec.chose_guest = strpbrk(text, "GH");
+	if (name->spec.chose_guest) {
+		attr->exclude_guest = !strchr(text, 'G');
+		attr->exclude_host = !strchr(text, 'H');
 	}
+	/* lprof reads no counters together, so a weak group may as well be none. */
+	if (strchr(text, 'W'))
+		name->spec.group = 0;
 	return true;
 }
 
 /* Cuts up @text, to which the result points. */
 static bool parse_name(struct parsed_name *name, char *text, GError **error)
 {
-	char *terms = strchr(text, '/'), *colon = strchr(text, ':');
+	char *terms = strchr(text, '/'), *colon = strrchr(text, ':');
 
 	name->base = text;
 	if (terms) {
@@ -149,32 +109,29 @@ static bool parse_name(struct parsed_name *name, char *text, GError **error)
 		if (!end)
 			return fail_usage(error, "'%s' lacks its closing '/'", name->whole);
 		*terms++ = *end++ = '\0';
+		name->terms = terms;
 		name->modifiers = end + (*end == ':');
-		while (terms) {
-			if (!parse_term(name, strsep(&terms, ","), error))
-				return false;
-		}
 	} else if (colon) {
 		g_autofree char *head = g_strndup(text, colon - text);
 
-		/* A tracepoint has a colon of its own. */
-		if (!find_counter(head, &name->spec.attr))
-			colon = strchr(colon + 1, ':');
-		if (colon) {
+		/* A tracepoint has a colon of its own, and a vendor's event may have several. */
+		if (are_modifiers(colon + 1) ||
+		    generic_event_find(head, &(struct perf_event_attr){ 0 })) {
 			*colon = '\0';
 			name->modifiers = colon + 1;
 		}
 	}
-	return parse_modifiers(name, error);
+	return true;
 }
 
 /* Takes over @title. */
-static struct event_spec *add_spec(GPtrArray *specs, const struct parsed_name *name, char *title)
+static struct event_spec *add_spec(struct parser *parser, const struct parsed_name *name,
+				   char *title)
 {
 	struct event_spec *spec = g_memdup2(&name->spec, sizeof(*spec));
 
 	spec->name = title;
-	g_ptr_array_add(specs, spec);
+	g_ptr_array_add(parser->specs, spec);
 	return spec;
 }
 
@@ -183,96 +140,112 @@ static char *title_of(const char *event, const char *modifiers)
 	return g_strconcat(event, *modifiers ? ":" : "", modifiers, NULL);
 }
 
-static bool add_tracepoints(GPtrArray *specs, const struct parsed_name *name,
-			    const struct tracefs *tracefs, GError **error)
+static bool add_tracepoints(struct parser *parser, const struct parsed_name *name, GError **error)
 {
-	g_autoptr(GPtrArray) matches = tracepoint_names(tracefs, name->base);
+	if (!*parser->tracefs)
+		*parser->tracefs = tracefs_open(error);
+	if (!*parser->tracefs)
+		return false;
+
+	g_autoptr(GPtrArray) matches = tracepoint_names(*parser->tracefs, name->base);
 
 	if (!matches->len)
 		return fail(error, "no tracepoint matches '%s'; 'lprof list' shows them",
 			    name->base);
 	for (unsigned int i = 0; i < matches->len; i++) {
-		struct tracepoint *tracepoint = tracepoint_load(tracefs, matches->pdata[i], error);
-
-		if (!tracepoint)
-			return false;
-
 		struct event_spec *spec =
-			add_spec(specs, name, title_of(matches->pdata[i], name->modifiers));
+			add_spec(parser, name, title_of(matches->pdata[i], name->modifiers));
 
-		spec->tracepoint = tracepoint;
+		spec->tracepoint = tracepoint_load(*parser->tracefs, matches->pdata[i], error);
+		if (!spec->tracepoint || !event_terms_set(spec, NULL, name->terms, error))
+			return false;
 		spec->attr.type = PERF_TYPE_TRACEPOINT;
-		spec->attr.config = tracepoint->id;
+		spec->attr.config = spec->tracepoint->id;
 	}
 	return true;
 }
 
-static char *read_pmu_file(const char *devices, const char *pmu, const char *file)
+/* Adds @event, which is terms. The title is as the user wrote it if @bare, and else has the PMU. */
+static bool add_for_pmu(struct parser *parser, const struct parsed_name *name,
+			const struct pmu *pmu, const char *event, const char *more, bool bare,
+			GError **error)
 {
-	g_autofree char *path = g_build_filename(devices, pmu, file, NULL);
-	char *text = NULL;
+	if (pmu->own_cpus && !pmu->cpus) /* all the cores of this kind are offline */
+		return true;
 
-	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
+	struct event_spec *spec =
+		add_spec(parser, name,
+			 bare ? title_of(event, name->modifiers)
+			      : g_strdup_printf("%s/%s/%s", pmu->name, event, name->modifiers));
+
+	spec->attr.type = pmu->type;
+	spec->cpus = pmu->own_cpus ? g_array_ref(pmu->cpus) : NULL;
+	return event_terms_set(spec, pmu, event, error) && event_terms_set(spec, pmu, more, error);
 }
 
-static int compare_strings(const void *a, const void *b)
+/* A generic event, an alias or a vendor's event, on each PMU that has it. */
+static bool add_on_pmus(struct parser *parser, const struct parsed_name *name, bool generic,
+			GError **error)
 {
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
+	for (unsigned int i = 0; i < parser->pmus->len; i++) {
+		const struct pmu *pmu = parser->pmus->pdata[i];
+		g_autofree char *alias = generic ? NULL : pmu_alias(pmu, name->base);
 
-/* Only the PMUs of cores have a file "cpus", and a machine with one kind may have none. */
-static GPtrArray *core_pmus(const char *devices)
-{
-	GPtrArray *pmus = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GDir) dir = g_dir_open(devices, 0, NULL);
-
-	for (const char *pmu; dir && (pmu = g_dir_read_name(dir));) {
-		g_autofree char *cpus = read_pmu_file(devices, pmu, "cpus");
-
-		if (cpus)
-			g_ptr_array_add(pmus, g_strdup(pmu));
+		if ((generic ? pmu->own_cpus : !!alias) &&
+		    !add_for_pmu(parser, name, pmu, name->base, name->terms, !pmu->own_cpus, error))
+			return false;
 	}
-	g_ptr_array_sort(pmus, compare_strings);
-	return pmus;
+	return true;
 }
 
-static void add_for_core(GPtrArray *specs, const struct parsed_name *name, const char *devices,
-			 const char *pmu)
+/* The PMU of that name. Any machine with one kind of core takes "cpu" for it. */
+static const struct pmu *find_pmu(const struct parser *parser, const char *name)
 {
-	g_autofree char *type_text = read_pmu_file(devices, pmu, "type");
-	g_autofree char *cpus_text = read_pmu_file(devices, pmu, "cpus");
-	GArray *cpus = cpus_parse(cpus_text ?: "", NULL);
-	uint64_t type = g_ascii_strtoull(type_text ?: "", NULL, 10);
+	static const struct pmu absent = { "cpu", "/dev/null", PERF_TYPE_RAW, true };
+	const struct pmu *core = &absent;
 
-	if (!cpus) /* all the cores of this kind are offline */
-		return;
+	for (unsigned int i = 0; i < parser->pmus->len; i++) {
+		const struct pmu *pmu = parser->pmus->pdata[i];
 
-	struct event_spec *spec = add_spec(
-		specs, name, g_strdup_printf("%s/%s/%s", pmu, name->base, name->modifiers));
-
-	spec->cpus = cpus;
-	if (spec->attr.type == PERF_TYPE_RAW)
-		spec->attr.type = type;
-	else
-		spec->attr.config |= type << PERF_PMU_TYPE_SHIFT;
-}
-
-static bool add_counters(GPtrArray *specs, const struct parsed_name *name, const char *devices,
-			 GError **error)
-{
-	g_autoptr(GPtrArray) pmus = core_pmus(devices);
-	bool hybrid = pmus->len > 1 && name->spec.attr.type != PERF_TYPE_SOFTWARE;
-	unsigned int before = specs->len;
-
-	if (!hybrid && (!name->pmu || !strcmp(name->pmu, "cpu")))
-		add_spec(specs, name, title_of(name->base, name->modifiers));
-	for (unsigned int i = 0; hybrid && i < pmus->len; i++) {
-		if (!name->pmu || !strcmp(name->pmu, pmus->pdata[i]))
-			add_for_core(specs, name, devices, pmus->pdata[i]);
+		if (!strcmp(pmu->name, name))
+			return pmu;
+		core = pmu->is_core ? pmu : core;
 	}
-	return specs->len > before ||
-	       fail(error, "no core of this machine has the event '%s'; try plain '%s'",
-		    name->whole, name->base);
+	return !strcmp(name, "cpu") && !core->own_cpus ? core : NULL;
+}
+
+/* A vendor's event comes with the type of its kind of core. */
+static bool add_counter(struct parser *parser, const struct parsed_name *name, GError **error)
+{
+	struct event_spec *spec = add_spec(parser, name, title_of(name->base, name->modifiers));
+	const struct pmu *owner = NULL;
+
+	for (unsigned int i = 0; i < parser->pmus->len; i++) {
+		const struct pmu *pmu = parser->pmus->pdata[i];
+
+		if (pmu->is_core && (pmu->type == spec->attr.type ||
+				     (spec->attr.type == PERF_TYPE_RAW && !pmu->own_cpus)))
+			owner = pmu;
+	}
+	if (owner && owner->own_cpus && owner->cpus)
+		spec->cpus = g_array_ref(owner->cpus);
+	return event_terms_set(spec, owner, name->terms, error);
+}
+
+static bool fail_no_pmu(const struct parser *parser, const struct parsed_name *name, GError **error)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < parser->pmus->len; i++) {
+		const struct pmu *pmu = parser->pmus->pdata[i];
+
+		if (pmu->is_core)
+			g_string_append_printf(list, "%s%s", list->len ? " and " : "", pmu->name);
+	}
+	return fail(error,
+		    "this machine has no event or PMU '%s'%s%s; try plain 'cycles', or another "
+		    "that 'lprof list' shows",
+		    name->base, list->len ? ": its cores have " : "", list->str);
 }
 
 /* People know a tracepoint by its name alone, as ftrace does. */
@@ -288,22 +261,95 @@ static bool fail_unknown(const char *name, GError **error)
 	return fail_usage(error, "'%s' is not an event; 'lprof list' shows them", name);
 }
 
+static bool add_events(struct parser *parser, struct parsed_name *name, GError **error)
+{
+	const struct pmu *pmu = name->terms ? find_pmu(parser, name->base) : NULL;
+	bool generic = !pmu && generic_event_find(name->base, &name->spec.attr);
+	unsigned int before = parser->specs->len;
+	const char *reason = NULL;
+
+	if (pmu && pmu->type == PERF_TYPE_TRACEPOINT)
+		return fail_usage(error,
+				  "name a tracepoint as SUBSYSTEM:NAME, and not by its number");
+	if (pmu && pmu->is_core && !pmu->own_cpus && !strcmp(name->base, "cpu") &&
+	    generic_event_find(name->terms, &(struct perf_event_attr){ 0 }))
+		return add_for_pmu(parser, name, pmu, name->terms, NULL, true, error);
+	if (pmu)
+		return add_for_pmu(parser, name, pmu, name->terms, NULL, false, error) &&
+		       (parser->specs->len > before ||
+			fail(error, "all the cores of %s are offline", pmu->name));
+
+	if ((!generic || name->spec.attr.type != PERF_TYPE_SOFTWARE) &&
+	    !add_on_pmus(parser, name, generic, error))
+		return false;
+	if (parser->specs->len > before)
+		return true;
+	if (generic)
+		return add_counter(parser, name, error);
+
+	/* libpfm4 takes a while to start, and a tracepoint has no need of it. */
+	g_autoptr(GError) no_tracepoint = NULL;
+
+	if (strchr(name->base, ':') && add_tracepoints(parser, name, &no_tracepoint))
+		return true;
+	if (parser->specs->len == before &&
+	    vendor_event_find(name->base, &name->spec.attr, &reason))
+		return add_counter(parser, name, error);
+	if (no_tracepoint) {
+		g_propagate_error(error, g_steal_pointer(&no_tracepoint));
+		return false;
+	}
+	if (reason)
+		return fail_usage(error,
+				  "'%s' is not a whole event (%s); 'lprof list %.*s' shows them",
+				  name->base, reason, (int)strcspn(name->base, "."), name->base);
+	return name->terms ? fail_no_pmu(parser, name, error) : fail_unknown(name->base, error);
+}
+
+static bool add_name(struct parser *parser, const char *whole, GError **error)
+{
+	struct parsed_name name = {
+		whole,
+		.modifiers = "",
+		.spec = { .attr.size = sizeof(struct perf_event_attr), .group = parser->group },
+	};
+	g_autofree char *text = g_strdup(whole);
+
+	if (!parse_name(&name, text, error))
+		return false;
+
+	g_autofree char *modifiers = g_strconcat(name.modifiers, parser->group_modifiers, NULL);
+
+	name.modifiers = modifiers;
+	return parse_modifiers(&name, error) && add_events(parser, &name, error);
+}
+
+/* [NAME]{EVENT,...}[:MODIFIERS] */
+static bool add_group(struct parser *parser, const char *whole, GError **error)
+{
+	g_auto(GStrv) parts = g_strsplit_set(whole, "{}", -1);
+
+	if (g_strv_length(parts) != 3 || whole[strlen(parts[0])] != '{' ||
+	    strrchr(whole, '{') != whole + strlen(parts[0]) || !*parts[1])
+		return fail_usage(error, "'%s' is not a group such as '{cycles,instructions}:k'",
+				  whole);
+
+	g_auto(GStrv) members = event_names_split(parts[1]);
+
+	parser->group = parser->specs->len + 1;
+	parser->group_modifiers = parts[2] + (*parts[2] == ':');
+	for (char **member = members; *member; member++) {
+		if (!add_name(parser, *member, error))
+			return false;
+	}
+	return true;
+}
+
 bool event_specs_parse(GPtrArray *specs, const char *name, const char *devices,
 		       struct tracefs **tracefs, GError **error)
 {
-	struct parsed_name parsed = { name, .modifiers = "",
-				      .spec.attr.size = sizeof(struct perf_event_attr) };
-	g_autofree char *text = g_strdup(name);
+	g_autoptr(GPtrArray) pmus = pmus_read(devices);
+	struct parser parser = { specs, pmus, tracefs };
 
-	if (strpbrk(name, "{}"))
-		return fail_usage(error, "lprof does not group events; list them without braces");
-	if (!parse_name(&parsed, text, error))
-		return false;
-	if (find_counter(parsed.base, &parsed.spec.attr))
-		return add_counters(specs, &parsed, devices, error);
-	if (!strchr(parsed.base, ':'))
-		return fail_unknown(parsed.base, error);
-	if (!*tracefs)
-		*tracefs = tracefs_open(error);
-	return *tracefs && add_tracepoints(specs, &parsed, *tracefs, error);
+	return (strpbrk(name, "{}") ? add_group : add_name)(&parser, name, error);
 }

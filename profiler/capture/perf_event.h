@@ -12,12 +12,27 @@
 
 /** A descriptor that is closed on exec, or -1 with errno set. */
 int perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
+/** The same in the group of the descriptor @leader, or of its own if that is -1. */
+int perf_event_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader,
+			     unsigned long flags);
 
 /** An event that counts nothing, and that anyone who may use perf events may open. */
 struct perf_event_attr perf_event_dummy(void);
 
 /** Whether @attr opens; errno says why not. Distributions backport, so versions tell nothing. */
 bool perf_event_accepted(struct perf_event_attr attr, pid_t pid, int cpu);
+
+/* Where an event is opened. Some PMUs take only whole CPUs. */
+struct event_place {
+	pid_t pid;
+	int cpu;
+	unsigned long flags;
+};
+
+bool perf_event_accepted_at(struct perf_event_attr attr, struct event_place place);
+
+/** Whether this user can count cycles. */
+bool perf_event_has_pmu(void);
 
 /** The value of /proc/sys/kernel/@name, or @fallback. */
 int64_t kernel_setting(const char *name, int64_t fallback);

@@ -34,8 +34,9 @@ static const struct argp parser = {
 	parse_option,
 	"[KIND|GLOB...]",
 	"List the events that lprof record -e takes on this machine."
-	"\vA KIND is hardware (hw), cache, software (sw) or tracepoint. A word without wildcards "
-	"matches any part of a name.\n"
+	"\vA KIND is hardware (hw), cache, pmu (a PMU's own names), vendor (the CPU maker's "
+	"names), software (sw) or tracepoint. A word without wildcards matches any part of a "
+	"name.\n"
 	"\nExamples:\n"
 	"  lprof list sw\n"
 	"  lprof list 'lock:*' 'sched:sched_wak*'\n"

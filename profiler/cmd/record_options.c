@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "profiler/capture/event_spec.h"
+
 /* A sample, with its copy of the stack, must fit the 16 bits of a record's size. */
 #define STACK_BYTES_MAX 65528
 #define RING_PAGES_MAX (1u << 20)
@@ -20,24 +22,14 @@ enum {
 	KEY_ALL_CGROUPS,
 };
 
-/* Commas separate events, but not the terms between slashes: "cpu/event=1,umask=2/,cycles". */
 static void add_events(struct argp_state *state, const char *list)
 {
-	bool in_terms = false;
+	g_auto(GStrv) names = event_names_split(list);
 
-	for (const char *start = list, *end = list;; end++) {
-		in_terms ^= *end == '/';
-		if (*end && (*end != ',' || in_terms))
-			continue;
-
-		g_autofree char *name = g_strstrip(g_strndup(start, end - start));
-
-		if (!*name)
+	for (char **name = names; *name; name++) {
+		if (!**name)
 			argp_error(state, "-e takes event names, such as cycles or lock:*");
-		record_options_add_event(state->input, name, NULL);
-		if (!*end)
-			return;
-		start = end + 1;
+		record_options_add_event(state->input, *name, NULL);
 	}
 }
 
@@ -101,7 +93,7 @@ static const struct argp_option event_options[] = {
 	{ "event", 'e', "EVENT[,...]", 0,
 	  "Sample these events (default: cycles, or else cpu-clock). Add :u for user space, :k for "
 	  "the kernel, :p to :ppp or :P for precision. Tracepoints are SUBSYSTEM:NAME, with "
-	  "globs" },
+	  "globs. A PMU's terms are cpu/event=0x3c/, and a group is {cycles,instructions}" },
 	{ "filter", KEY_FILTER, "CONDITION", 0,
 	  "Keep only the hits of the preceding tracepoint that meet CONDITION" },
 	{ "all-user", KEY_ALL_USER, NULL, 0, "As :u on each event that names no level" },
@@ -151,6 +143,7 @@ static error_t parse_chain(int key, char *arg, struct argp_state *state)
 		return 0;
 	case KEY_LOCK_RESERVE:
 		options->lock_reserve = option_integer(state, "--lock-reserve", arg, 0, INT16_MAX);
+		options->chose_reserve = true;
 		return 0;
 	case KEY_LOCK_FUNC:
 		option_regex(state, "--lock-func", arg, &options->lock_func);
@@ -173,7 +166,8 @@ static const struct argp_option chain_options[] = {
 	  "for --lock-parent. Implies -g" },
 	{ "lock-reserve", KEY_LOCK_RESERVE, "N", 0,
 	  "Ask the kernel for N frames beyond --depth, to get past lock code "
-	  "(default: " G_STRINGIFY(DEFAULT_LOCK_RESERVE) ")" },
+	  "(default: " G_STRINGIFY(
+		  DEFAULT_LOCK_RESERVE) ", and more on Xen, Hyper-V, lockdep and KASAN)" },
 	{ "lock-func", KEY_LOCK_FUNC, "REGEX", 0, "Count matching functions as lock code too" },
 	{ "call-graph", KEY_CALL_GRAPH, "MODE", 0,
 	  "fp[,N]: as -g, with at most N frames. dwarf[,SIZE]: copy SIZE bytes of the user stack, "

@@ -7,6 +7,8 @@
 
 #define PERF_RING_PAGES 128
 #define PAGE_KIB 4
+/* Each throttling costs up to a tick of samples, so one in so many is about a percent. */
+#define SAMPLES_PER_THROTTLE 1000
 
 static bool has_chains(const struct event *event)
 {
@@ -104,6 +106,40 @@ static void note_losses(struct recording *recording, GPtrArray *notes)
 			 header->closing->files_gone);
 }
 
+bool caveats_throttled(const struct recording_stats *stats)
+{
+	return stats->throttles && stats->throttles >= stats->samples / SAMPLES_PER_THROTTLE;
+}
+
+static void note_throttling(struct recording *recording, GPtrArray *notes)
+{
+	const struct recording_stats *stats = recording_stats(recording);
+
+	if (caveats_throttled(stats))
+		note_add(notes,
+			 "%s was throttled %" PRIu64 " times in %" PRIu64
+			 " samples, so its busiest stretches count too little; record with %s, or "
+			 "raise kernel.perf_event_max_sample_rate and "
+			 "kernel.perf_cpu_time_max_percent",
+			 recording_name(recording), stats->throttles, stats->samples,
+			 header_any_event(recording_header(recording), has_frequency)
+				 ? "a lower -F"
+				 : "a larger -c");
+}
+
+/* A live command's recorder has said this. */
+static void note_blind_spots(struct recording *recording, GPtrArray *notes)
+{
+	const struct header *header = recording_header(recording);
+
+	if (recording_options(recording)->live || !recording_stats(recording)->samples)
+		return;
+	for (unsigned int i = 0; i < header->events->len; i++)
+		event_note_irqs_off(header, header_event(header, i),
+				    recording_event_name(recording, header_event(header, i)),
+				    notes);
+}
+
 static void note_filters(struct recording *recording, GPtrArray *notes)
 {
 	const struct filter *filter = &recording_options(recording)->filter;
@@ -153,5 +189,8 @@ void caveats_note(struct recording *recording, const struct source_stats *source
 			 name, source->late_records);
 	note_filters(recording, notes);
 	note_losses(recording, notes);
+	note_throttling(recording, notes);
+	note_blind_spots(recording, notes);
+	closing_note_symbols(recording_header(recording)->closing, notes);
 	note_chains(recording, notes);
 }

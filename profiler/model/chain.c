@@ -59,9 +59,12 @@ static void add_kernel(struct chain_builder *builder, const struct sample *sampl
 			       machine_locate_kernel(machine, link) | LOCATION_RETURN |
 				       LOCATION_CANDIDATE);
 	}
-	for (unsigned int i = 1; i < MIN(part.count, PART_MAX); i++)
-		append(chain, part.ips[i],
-		       machine_locate_kernel(machine, part.ips[i]) | LOCATION_RETURN);
+	/* powerpc writes a zero in place of a frame that it doubts. */
+	for (unsigned int i = 1; i < MIN(part.count, PART_MAX); i++) {
+		if (part.ips[i])
+			append(chain, part.ips[i],
+			       machine_locate_kernel(machine, part.ips[i]) | LOCATION_RETURN);
+	}
 }
 
 static void add_frame_pointers(struct chain_builder *builder, const struct sample *sample,

@@ -22,6 +22,7 @@ enum chain_need {
 /* What of its sample decided a chain. */
 enum chain_source {
 	CHAIN_FROM_LEAF,
+	CHAIN_FROM_PLAIN_CALLERS, /* it is only the leaf, since no lock code is within reach */
 	CHAIN_FROM_KERNEL_PART,
 	CHAIN_FROM_ALL,
 };
@@ -30,6 +31,8 @@ enum chain_source {
 struct chain {
 	unsigned int depth;
 	enum chain_source source;
+	unsigned int examined; /* entries that decided a kernel chain; those past @depth are still
+				  there */
 	location_t locations[CHAIN_MAX];
 	uint64_t addresses[CHAIN_MAX]; /* as sampled */
 };
@@ -66,6 +69,15 @@ struct trace {
 	const struct frame *lock_entry;	   /* the outermost, which the parent called, or NULL */
 	/* For other time that is lock time with more classes selected: the class that does it. */
 	unsigned int missed_class;
+	/* An unlisted frame that stands between the sample and lock code, or NULL. */
+	const struct frame *hidden_by;
+	/*
+	 * A precise event unwound from the parent's frame, and later than it sampled. So that frame
+	 * may be the next function that the real parent called, and the frame above it the parent.
+	 */
+	bool parent_skidded;
+	/* The parent is a wrapper, but the release that trimmed the chain did not know. */
+	bool ends_in_wrapper;
 	/*
 	 * What the sample is charged to, and where the frames of that function begin: the leaf, or
 	 * under --lock-parent the lock parent. If that was cut off, a frame called CUT_OFF_NAME

@@ -11,14 +11,14 @@ static guint region_hash(gconstpointer key)
 {
 	const struct region *region = key;
 
-	return g_direct_hash(region->dso) ^ region->base / REGION_ALIGN;
+	return g_direct_hash(region->dso) ^ (region->base / REGION_ALIGN + region->module_epoch);
 }
 
 static gboolean region_equal(gconstpointer a, gconstpointer b)
 {
 	const struct region *x = a, *y = b;
 
-	return x->dso == y->dso && x->base == y->base;
+	return x->dso == y->dso && x->base == y->base && x->module_epoch == y->module_epoch;
 }
 
 struct regions *regions_create(void)
@@ -37,9 +37,10 @@ void regions_destroy(struct regions *regions)
 	g_free(regions);
 }
 
-location_t regions_locate(struct regions *regions, struct dso *dso, uint64_t offset)
+static location_t locate(struct regions *regions, struct dso *dso, uint64_t offset,
+			 unsigned int epoch)
 {
-	struct region key = { dso, offset - offset % REGION_ALIGN };
+	struct region key = { dso, offset - offset % REGION_ALIGN, .module_epoch = epoch };
 	struct region *region = g_hash_table_lookup(regions->set, &key);
 
 	if (!region) {
@@ -51,6 +52,16 @@ location_t regions_locate(struct regions *regions, struct dso *dso, uint64_t off
 		g_hash_table_add(regions->set, region);
 	}
 	return region->location + offset % REGION_ALIGN;
+}
+
+location_t regions_locate(struct regions *regions, struct dso *dso, uint64_t offset)
+{
+	return locate(regions, dso, offset, 0);
+}
+
+location_t regions_locate_kernel(struct regions *regions, uint64_t address, unsigned int epoch)
+{
+	return locate(regions, NULL, address, epoch);
 }
 
 const struct region *regions_get(const struct regions *regions, location_t location)

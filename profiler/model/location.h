@@ -23,6 +23,7 @@ struct region {
 	struct dso *dso; /* NULL for the kernel */
 	uint64_t base;
 	location_t location; /* of @base */
+	unsigned int module_epoch;
 };
 
 struct regions;
@@ -35,6 +36,9 @@ void regions_destroy(struct regions *regions);
  * LOCATION_UNKNOWN if there is no room for another region.
  */
 location_t regions_locate(struct regions *regions, struct dso *dso, uint64_t offset);
+
+/** The same in the kernel, where an address is another location in each epoch of its modules. */
+location_t regions_locate_kernel(struct regions *regions, uint64_t address, unsigned int epoch);
 
 /** The region of any location but LOCATION_UNKNOWN. It lives as long as @regions. */
 const struct region *regions_get(const struct regions *regions, location_t location);

@@ -1,5 +1,7 @@
 #include "profiler/model/machine.h"
 
+#include "profiler/model/moved_text.h"
+
 void machine_init(struct machine *machine, const struct header *header,
 		  const struct symbol_options *options, GPtrArray *notes)
 {
@@ -29,7 +31,15 @@ void machine_enter_kernel_region(struct machine *machine, uint64_t address)
 
 	machine->kernel_region.base = base;
 	machine->kernel_region.location =
-		regions_locate(machine->regions, NULL, base) | LOCATION_KERNEL;
+		regions_locate_kernel(machine->regions, base, 0) | LOCATION_KERNEL;
+}
+
+location_t machine_locate_in_epoch(struct machine *machine, uint64_t address)
+{
+	unsigned int epoch =
+		kernel_has_address(machine->kernel, address) ? 0 : machine->module_epoch;
+
+	return regions_locate_kernel(machine->regions, address, epoch) | LOCATION_KERNEL;
 }
 
 uint64_t machine_maps_version(const struct machine *machine, int32_t pid, int32_t tid)
@@ -43,6 +53,17 @@ uint64_t machine_maps_version(const struct machine *machine, int32_t pid, int32_
 						     : MAPS_UNKNOWN;
 }
 
+static bool is_moved_text(struct machine *machine, const struct sideband *record)
+{
+	if (!moved_text_may_be(record))
+		return false;
+
+	struct thread *thread = tasks_get(machine->tasks, record->mmap.pid, record->mmap.tid);
+	const struct mapping *old = moved_text_origin(thread->process->maps, record);
+
+	return old && !dso_is_generated(regions_get(machine->regions, old->location)->dso);
+}
+
 static void map_user(struct machine *machine, const struct sideband *record)
 {
 	struct mapping mapping = {
@@ -50,7 +71,7 @@ static void map_user(struct machine *machine, const struct sideband *record)
 		.end = record->mmap.start + MIN(record->mmap.length, REGION_ALIGN),
 	};
 
-	if (mapping.end <= mapping.start)
+	if (mapping.end <= mapping.start || is_moved_text(machine, record))
 		return;
 	if (record->mmap.executable) {
 		uint64_t offset = record->mmap.offset;
@@ -75,6 +96,7 @@ void machine_apply(struct machine *machine, const struct sideband *record)
 		break;
 	case PERF_RECORD_KSYMBOL:
 		kernel_apply(machine->kernel, record);
+		machine->module_epoch = kernel_module_epoch(machine->kernel);
 		break;
 	case PERF_RECORD_COMM:
 		if (record->comm.tid)

@@ -14,6 +14,7 @@ struct machine {
 	struct tasks *tasks;
 	GHashTable *cgroups; /* id -> interned path */
 	bool ignores_user_code;
+	unsigned int module_epoch;   /* see module_loads.h */
 	struct region kernel_region; /* the one used last */
 };
 
@@ -41,9 +42,12 @@ const char *machine_cgroup(const struct machine *machine, uint64_t id);
 uint64_t machine_maps_version(const struct machine *machine, int32_t pid, int32_t tid);
 
 void machine_enter_kernel_region(struct machine *machine, uint64_t address);
+location_t machine_locate_in_epoch(struct machine *machine, uint64_t address);
 
 static inline location_t machine_locate_kernel(struct machine *machine, uint64_t address)
 {
+	if (G_UNLIKELY(machine->module_epoch))
+		return machine_locate_in_epoch(machine, address);
 	if (G_UNLIKELY(address - machine->kernel_region.base >= REGION_ALIGN))
 		machine_enter_kernel_region(machine, address);
 	return machine->kernel_region.location + address % REGION_ALIGN;

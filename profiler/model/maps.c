@@ -16,7 +16,7 @@ struct node {
 struct maps {
 	unsigned int references;
 	uint64_t version;
-	struct mapping last_hit;
+	struct mapping first, last_hit;
 	struct node *root;
 };
 
@@ -127,6 +127,8 @@ struct maps *maps_insert(struct maps *maps, const struct mapping *mapping, uint6
 	if (!maps || maps->references > 1) {
 		struct maps copy = { 1, .root = maps ? node_ref(maps->root) : NULL };
 
+		if (maps)
+			copy.first = maps->first;
 		maps_unref(maps);
 		maps = g_memdup2(&copy, sizeof(copy));
 	}
@@ -134,6 +136,8 @@ struct maps *maps_insert(struct maps *maps, const struct mapping *mapping, uint6
 	maps->last_hit = (struct mapping){ 0 };
 	if (mapping->end <= mapping->start)
 		return maps;
+	if (!location_is_known(maps->first.location))
+		maps->first = *mapping;
 
 	split(maps->root, mapping->start, &below, &above);
 	split(above, mapping->end, &covered, &above);
@@ -172,6 +176,11 @@ const struct mapping *maps_find(struct maps *maps, uint64_t address)
 		}
 	}
 	return NULL;
+}
+
+const struct mapping *maps_first(const struct maps *maps)
+{
+	return &maps->first;
 }
 
 uint64_t maps_version(const struct maps *maps)

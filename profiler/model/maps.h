@@ -23,6 +23,9 @@ struct maps *maps_insert(struct maps *maps, const struct mapping *mapping, uint6
 /** NULL if nothing is mapped there. Valid until the next change. */
 const struct mapping *maps_find(struct maps *maps, uint64_t address);
 
+/** The first code that was put in @maps, which is not NULL: after an exec, the program's own. */
+const struct mapping *maps_first(const struct maps *maps);
+
 /** Equal versions have equal mappings. */
 uint64_t maps_version(const struct maps *maps);
 

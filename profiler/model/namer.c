@@ -30,6 +30,7 @@ struct namer {
 	GPtrArray *generated; /* the frames in kernel code that may be replaced, such as BPF */
 	const char *unknown;
 	GPtrArray *frames, *expanded;
+	unsigned int seam; /* the index in @frames at which a precise event unwound, or 0 */
 };
 
 struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
@@ -66,10 +67,10 @@ static void take_symbol(struct frame *frame, const struct symbol *symbol)
 	frame->end = symbol->end;
 }
 
-static void name_kernel(struct namer *namer, struct frame *frame)
+static void name_kernel(struct namer *namer, struct frame *frame, unsigned int epoch)
 {
-	struct kernel_function function =
-		kernel_function(namer->machine->kernel, frame->address - frame->is_return);
+	struct kernel_function function = kernel_function_in(
+		namer->machine->kernel, frame->address - frame->is_return, epoch);
 
 	frame->dso_name = g_intern_string(function.dso);
 	if (!function.symbol.name)
@@ -116,7 +117,7 @@ static void name_user(struct namer *namer, struct frame *frame)
 
 static bool same_function(const struct frame *named, const struct frame *frame)
 {
-	return named && named->dso == frame->dso &&
+	return named && named->location >> REGION_SHIFT == frame->location >> REGION_SHIFT &&
 	       frame->address - frame->is_return - named->start < named->end - named->start;
 }
 
@@ -138,7 +139,7 @@ static void name_frame(struct namer *namer, struct frame *frame)
 		frame->address = place.address;
 		frame->is_return = place.is_return;
 	} else if (frame->kernel) {
-		name_kernel(namer, frame);
+		name_kernel(namer, frame, region->module_epoch);
 	} else {
 		name_user(namer, frame);
 	}
@@ -191,25 +192,42 @@ void namer_kernel_changed(struct namer *namer, uint64_t start, uint64_t length)
 	}
 }
 
-unsigned int namer_classes(struct namer *namer, location_t location)
+unsigned int namer_reach_used(struct namer *namer, location_t location)
 {
 	location_t *slot = &namer->ordinary[(location ^ location >> 13) % ORDINARY_SLOTS];
 	unsigned int classes = *slot == location ? 0 : frame_get(namer, location)->role.classes;
 
 	if (!classes)
 		*slot = location;
-	return classes;
+	if (classes & (LOCK_KERNEL_CLASSES | LOCK_EXTRA))
+		return REACH_LOCK_CODE;
+	if (classes & LOCK_BOUNDARY)
+		return LOCK_REACH;
+	return !(classes & (LOCK_HELPER | LOCK_NOBODY));
 }
 
-unsigned int namer_lock_reach(struct namer *namer, const location_t *locations, unsigned int count)
+void namer_keep_lock_reach(struct namer *namer, struct chain *chain)
 {
-	unsigned int parent = 1;
+	const location_t *locations = chain->locations;
+	unsigned int used = 0, end = namer_reach_used(namer, locations[0]) == REACH_LOCK_CODE;
+	unsigned int skid = chain->depth > 1 && locations[1] & LOCATION_CANDIDATE ? SKID_FRAMES : 0;
+	unsigned int i = 1;
 
-	if (count > 1 && locations[1] & LOCATION_CANDIDATE)
-		parent += SKID_FRAMES;
-	while (parent < count && namer_classes(namer, locations[parent]))
-		parent++;
-	return MIN(parent + 2, count);
+	for (; i < chain->depth && used < LOCK_REACH; i++) {
+		unsigned int step = namer_reach_used(namer, locations[i]);
+
+		if (step == REACH_LOCK_CODE) {
+			end = i + 1;
+			used = 0;
+		} else if (!(locations[i] & LOCATION_CANDIDATE)) {
+			end += end == i && !step; /* a thunk is no parent */
+			used += step;
+		}
+	}
+	if (!end)
+		chain->source = CHAIN_FROM_PLAIN_CALLERS;
+	chain->depth = end ? MIN(MAX(end, 1 + skid) + 2, chain->depth) : 1;
+	chain->examined = MAX(i, chain->depth);
 }
 
 unsigned int namer_lines(struct namer *namer, const struct frame *frame,
@@ -259,7 +277,7 @@ static unsigned int name_frames(struct namer *namer, const location_t *locations
 	const struct frame *below = NULL;
 	unsigned int kernel_depth = 0;
 
-	namer->frames->len = 0;
+	namer->frames->len = namer->seam = 0;
 	for (unsigned int i = 0; i < count; i++) {
 		location_t location = locations[i];
 
@@ -280,6 +298,8 @@ static unsigned int name_frames(struct namer *namer, const location_t *locations
 				i += dropped - 1;
 				continue;
 			}
+			if (!(locations[i] & LOCATION_RETURN))
+				namer->seam = namer->frames->len;
 		}
 		kernel_depth += frame->kernel && kernel_depth == namer->frames->len;
 		g_ptr_array_add(namer->frames, frame);
@@ -288,16 +308,34 @@ static unsigned int name_frames(struct namer *namer, const location_t *locations
 	return kernel_depth;
 }
 
-static struct lock_role role_at(const void *frames, unsigned int index)
+struct walked {
+	const struct frame *const *frames;
+	GHashTable *not_wrappers;
+	unsigned int parent; /* if not 0, one more than the index of a frame that is no wrapper */
+	bool skidded;
+};
+
+static struct lock_role role_at(const void *context, unsigned int index)
 {
-	return ((const struct frame *const *)frames)[index]->role;
+	const struct walked *walked = context;
+	const struct frame *frame = walked->frames[index];
+	struct lock_role role = frame->role;
+
+	if (role.classes & LOCK_WRAPPER &&
+	    (index + 1 == walked->parent ||
+	     lock_wrappers_contain(walked->not_wrappers, frame->symbol)))
+		role.classes &= ~LOCK_WRAPPER;
+	/* What was sampled before the task came to wait is not a part of the wait. */
+	if (!index && walked->skidded && !role.classes)
+		role.classes = LOCK_BOUNDARY;
+	return role;
 }
 
 static unsigned int find_missed_class(const struct lock_chain *chain, unsigned int selected)
 {
 	static const unsigned int classes[] = { LOCK_SPIN, LOCK_SLEEP, LOCK_WRAPPER, LOCK_USER };
 
-	if (!role_at(chain->context, 0).classes && chain->depth == chain->kernel_depth)
+	if (chain->depth == 1 && !role_at(chain->context, 0).classes)
 		return 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
 		if (!(selected & classes[i]) && lock_part_find(chain, selected | classes[i]).length)
@@ -357,21 +395,44 @@ static struct frame *cut_off_frame(struct namer *namer, const struct frame *belo
 	return &named->frame;
 }
 
+static void find_lock_part(struct namer *namer, unsigned int kernel_depth,
+			   const struct trace_options *options, struct trace *trace)
+{
+	const struct frame *const *frames = (const struct frame *const *)namer->frames->pdata;
+	struct walked walked = { frames, options->not_wrappers, .skidded = namer->seam };
+	struct lock_chain chain = { namer->frames->len, kernel_depth, role_at, &walked };
+	struct lock_part *lock = &trace->lock;
+	unsigned int hider;
+
+	*lock = lock_part_find(&chain, options->classes);
+	if (lock->cut_off && frames[lock->outer]->kernel &&
+	    lock_wrappers_contain(options->later_wrappers, frames[lock->outer]->symbol)) {
+		walked.parent = lock->outer + 1;
+		*lock = lock_part_find(&chain, options->classes);
+		trace->ends_in_wrapper = true;
+	}
+	if (lock->length) {
+		trace->lock_function = frames[lock->inner];
+		trace->lock_entry = frames[lock->outer];
+		trace->parent_skidded = lock->length == namer->seam && !lock->cut_off;
+	} else {
+		trace->missed_class = find_missed_class(&chain, options->classes);
+	}
+	if (!trace->missed_class && !namer->seam &&
+	    lock_part_is_hidden(&chain, options->classes, lock, &hider))
+		trace->hidden_by = frames[hider];
+}
+
 void namer_trace(struct namer *namer, const location_t *locations, unsigned int count,
 		 const struct trace_options *options, struct trace *ret)
 {
 	GPtrArray *frames = namer->frames;
 	unsigned int kernel_depth = name_frames(namer, locations, count);
-	struct lock_chain chain = { frames->len, kernel_depth, role_at, frames->pdata };
-	struct lock_part lock = lock_part_find(&chain, options->classes);
 
-	*ret = (struct trace){ .leaf = frames->pdata[0], .lock = lock };
-	if (lock.length) {
-		ret->lock_function = frames->pdata[lock.inner];
-		ret->lock_entry = frames->pdata[lock.length - 1];
-	} else {
-		ret->missed_class = find_missed_class(&chain, options->classes);
-	}
+	*ret = (struct trace){ .leaf = frames->pdata[0] };
+	find_lock_part(namer, kernel_depth, options, ret);
+
+	const struct lock_part lock = ret->lock;
 
 	if (options->depth)
 		frames->len = depth_keep(&lock, frames->len, options->depth);

@@ -5,7 +5,10 @@
 
 struct trace_options {
 	bool lock_parent;
-	unsigned int classes; /* exactly what the walk is to treat as lock code */
+	unsigned int classes;	  /* exactly what the walk is to treat as lock code */
+	GHashTable *not_wrappers; /* as in struct lock_options */
+	GHashTable
+		*later_wrappers; /* those that the recorder did not know as it trimmed, or NULL */
 	unsigned int depth;
 	bool user_inlines, kernel_inlines;
 };
@@ -20,11 +23,16 @@ void namer_destroy(struct namer *namer);
 void namer_trace(struct namer *namer, const location_t *locations, unsigned int count,
 		 const struct trace_options *options, struct trace *ret);
 
-/** The lock classes of the code at @location; 0 if it has no role in any walk. */
-unsigned int namer_classes(struct namer *namer, location_t location);
+#define REACH_LOCK_CODE UINT_MAX
 
-/** How many locations reach any lock parent that the chain may have, and that one's caller. */
-unsigned int namer_lock_reach(struct namer *namer, const location_t *locations, unsigned int count);
+/**
+ * How much of LOCK_REACH the search for lock code uses up at @location: 1 for an ordinary frame, 0
+ * for one that a lock part may hold, and all for one that ends it. Else REACH_LOCK_CODE.
+ */
+unsigned int namer_reach_used(struct namer *namer, location_t location);
+
+/** Cuts a kernel chain after any lock parent that it may have, and that one's caller. */
+void namer_keep_lock_reach(struct namer *namer, struct chain *chain);
 
 /** Names again what lies where the kernel has just made or removed code. */
 void namer_kernel_changed(struct namer *namer, uint64_t start, uint64_t length);

@@ -13,8 +13,9 @@ enum inlines {
 
 /* What lock parent means to one caller. */
 struct lock_options {
-	bool parent;	      /* charge lock time to the lock's caller */
-	unsigned int classes; /* enum lock_class; 0 for the default, spin */
+	bool parent;		  /* charge lock time to the lock's caller */
+	unsigned int classes;	  /* enum lock_class; 0 for the default, spin */
+	GHashTable *not_wrappers; /* names that are not to count as wrappers, or NULL; borrowed */
 };
 
 /* The options that mean the same in every command that reads a recording. Pointers are borrowed. */

@@ -20,6 +20,10 @@ unsigned int tracer_classes(const struct tracer *tracer, const struct lock_optio
 /* Takes in what has become known of the events and the kernel. */
 static void configure(struct tracer *tracer)
 {
+	const struct identity *identity = tracer->machine->header->identity;
+
+	if (identity && identity->depth && tracer->kernel_loaded && !tracer->later_wrappers)
+		tracer->later_wrappers = lock_wrappers_since(identity->wrappers);
 	tracer->has_stacks = header_has_user_stacks(tracer->machine->header);
 	tracer->classes = tracer_classes(tracer, &tracer->options->locks);
 	tracer->machine->ignores_user_code =
@@ -41,6 +45,7 @@ void tracer_deinit(struct tracer *tracer)
 {
 	return_addresses_deinit(&tracer->returns);
 	namer_destroy(tracer->namer);
+	g_clear_pointer(&tracer->later_wrappers, g_hash_table_unref);
 	chain_builder_deinit(&tracer->builder);
 	g_clear_error(&tracer->error);
 }
@@ -111,16 +116,13 @@ static void add_lock_callers(struct tracer *tracer, const struct sample *sample,
 	bool named = tracer->kernel_loaded ||
 		     (!tracer->wants_returns && kernel_is_ready(tracer->machine->kernel));
 
-	if (named) {
+	if (named)
 		tracer_kernel(tracer);
-		if (!(namer_classes(tracer->namer, chain->locations[0]) &
-		      (tracer->classes | LOCK_HELPER)))
-			return;
-	}
 	chain->source = CHAIN_FROM_KERNEL_PART;
 	chain_callers(&tracer->builder, sample, false, chain);
+	chain->examined = chain->depth;
 	if (named)
-		chain->depth = namer_lock_reach(tracer->namer, chain->locations, chain->depth);
+		namer_keep_lock_reach(tracer->namer, chain);
 }
 
 void tracer_chain(struct tracer *tracer, const struct sample *sample, enum chain_need need,
@@ -171,6 +173,8 @@ bool tracer_trace(struct tracer *tracer, const struct lock_options *locks,
 	struct trace_options tracing = {
 		.lock_parent = locks->parent,
 		.classes = tracer_classes(tracer, locks),
+		.not_wrappers = locks->not_wrappers,
+		.later_wrappers = tracer->later_wrappers,
 		.depth = options->depth,
 		.user_inlines = all_inlines || (options->inlines && tracer->has_stacks),
 		.kernel_inlines = all_inlines || (options->inlines && options->symbols.vmlinux),

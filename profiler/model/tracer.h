@@ -12,8 +12,9 @@ struct tracer {
 	struct namer *namer;
 	struct return_addresses returns;
 	bool wants_returns, kernel_loaded, has_stacks;
-	unsigned int classes; /* tracer_classes() of the recording's own lock options */
-	GError *error;	      /* from loading the kernel's symbols */
+	unsigned int classes;	    /* tracer_classes() of the recording's own lock options */
+	GHashTable *later_wrappers; /* as in struct trace_options */
+	GError *error;		    /* from loading the kernel's symbols */
 };
 
 /** Unwinding counts in @unwind_ends. All arguments must outlive @tracer. */

@@ -16,6 +16,49 @@ bool event_is_timer(const struct event *event)
 	       is_software(event, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+bool arch_has_pmu_nmi(const char *arch)
+{
+	return !g_regex_match_simple("^(aarch64|arm|riscv|loongarch|mips)", arch ?: "", G_REGEX_RAW,
+				     0);
+}
+
+static bool pmu_has_nmi(const struct header *header)
+{
+	return (header->identity && header->identity->pmu_has_nmi) ||
+	       arch_has_pmu_nmi(header->arch);
+}
+
+/* The kernel takes the samples of its other events itself, where they happen. */
+bool event_sees_irqs_off(const struct header *header, const struct event *event)
+{
+	uint32_t type = event->attr.type;
+
+	if (event->attr.exclude_kernel)
+		return true;
+	if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT ||
+	    type == PERF_TYPE_BREAKPOINT)
+		return !event_is_timer(event);
+	return pmu_has_nmi(header);
+}
+
+void event_note_irqs_off(const struct header *header, const struct event *event, const char *name,
+			 GPtrArray *notes)
+{
+	const char *remedy = "";
+
+	if (event_sees_irqs_off(header, event))
+		return;
+	if (pmu_has_nmi(header))
+		remedy = "; cycles can, on a machine with a PMU";
+	else if (header_is_arm64(header))
+		remedy = "; cycles can only with CONFIG_ARM64_PSEUDO_NMI and "
+			 "irqchip.gicv3_pseudo_nmi=1";
+	note_add(notes,
+		 "%s cannot see code that runs with interrupts off, so waits for such locks count "
+		 "where interrupts come back on%s",
+		 name, remedy);
+}
+
 /* "cpu_atom/cycles/P" is "cycles:P" on every kind of core. */
 static char *without_core_pmu(const char *name)
 {

@@ -15,6 +15,19 @@ bool event_is_dummy(const struct event *event);
 /** cpu-clock or task-clock, whose periods are nanoseconds. */
 bool event_is_timer(const struct event *event);
 
+/** Whether a PMU's interrupt is an NMI on every machine of @arch, which may be NULL. */
+bool arch_has_pmu_nmi(const char *arch);
+
+/**
+ * False if it samples the kernel through an ordinary interrupt. Time with interrupts off then goes
+ * to the code that turns them back on.
+ */
+bool event_sees_irqs_off(const struct header *header, const struct event *event);
+
+/** If it does not, says so in @notes, with what would. @name is what to call it. */
+void event_note_irqs_off(const struct header *header, const struct event *event, const char *name,
+			 GPtrArray *notes);
+
 /** Whether its samples carry what unwinding a user stack takes. */
 static inline bool event_copies_stack(const struct event *event)
 {

@@ -37,7 +37,10 @@ void header_destroy(struct header *header)
 	if (header->identity) {
 		g_free(header->identity->kernel_version);
 		g_free(header->identity->boot_id);
+		g_free(header->identity->wrappers);
 	}
+	if (header->closing)
+		g_free(header->closing->symbol_notes);
 	g_free(header->identity);
 	g_free(header->closing);
 	g_free(header);
@@ -52,4 +55,15 @@ struct event *header_add_event(struct header *header, const struct perf_event_at
 		event_set_name(event, g_strdup(name));
 	g_ptr_array_add(header->events, event);
 	return event;
+}
+
+void closing_note_symbols(const struct closing *closing, GPtrArray *notes)
+{
+	if (!closing || !closing->symbol_notes)
+		return;
+
+	g_auto(GStrv) lines = g_strsplit(closing->symbol_notes, "\n", SYMBOL_NOTES_MAX + 1);
+
+	for (unsigned int i = 0; lines[i] && i < SYMBOL_NOTES_MAX; i++)
+		note_add(notes, "%.1000s", lines[i]);
 }

@@ -58,6 +58,8 @@ struct identity {
 	unsigned int depth; /* 0: chains were not trimmed */
 	unsigned int lock_reserve;
 	unsigned int ring_pages;
+	char *wrappers;		  /* lock_wrappers_now() of the recorder, if it trimmed and says */
+	unsigned int pmu_has_nmi; /* not 0 if hardware events see code with interrupts off */
 	unsigned int
 		holders; /* not 0 if a sample's address is that of its lock, and chains are whole */
 };
@@ -68,7 +70,13 @@ struct closing {
 	uint64_t duration_ns;
 	uint64_t files_gone; /* mapped files that were gone before they could be opened */
 	double work;	     /* the operation count that --work found, or 0 */
+	char *symbol_notes; /* what was wrong with the stored symbols, a sentence a line; or NULL */
 };
+
+#define SYMBOL_NOTES_MAX 16
+
+/** Adds those sentences to @notes. @closing may be NULL. */
+void closing_note_symbols(const struct closing *closing, GPtrArray *notes);
 
 /* Owns all it points to. A string that the file does not have is NULL. */
 typedef struct header {

@@ -3,7 +3,10 @@
 #include <unistd.h>
 
 #include "profiler/capture/tasks.h"
+#include "profiler/perfdata/event_kind.h"
 #include "profiler/record/describe.h"
+#include "profiler/record/running/kernel_traits.h"
+#include "profiler/record/running/modules.h"
 #include "profiler/record/synthesize.h"
 
 struct data_file *data_file_create(struct writer *writer)
@@ -35,13 +38,21 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 	if (origin->argv)
 		header->command_line = g_strjoinv(" ", (char **)origin->argv);
 	header->identity->depth = options->depth;
-	header->identity->lock_reserve = options->lock_reserve;
+	header->identity->lock_reserve = options->lock_reserve + origin->extra_reserve;
+	header->identity->wrappers = options->depth ? lock_wrappers_now() : NULL;
+	header->identity->pmu_has_nmi = kernel_pmu_has_nmi(file->kernel.kallsyms, header->arch);
 	header->identity->ring_pages = origin->capture->ring_pages;
 	header->payloads[PRIVATE_KERNEL_SYMBOLS] = g_steal_pointer(&file->kernel.encoded);
 
 	file->origin = origin;
 	file->header = header;
 	file->trim = (struct trim){ options->depth, file->kernel.ranges, options->lock_func };
+	/* Falling back to the timer has a note of its own. */
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		if (options->events->len || !event_is_timer(header_event(header, i)))
+			event_note_irqs_off(header, header_event(header, i),
+					    header_event(header, i)->name, file->notes);
+	}
 	if (!origin->live)
 		file->user_symbols = user_symbols_create(header_event(header, 0));
 }
@@ -100,6 +111,31 @@ bool data_file_begin(struct data_file *file, GError **error)
 	return writer_start(file->writer, file->header, error) && write_synthesized(file, error);
 }
 
+/* The draining threads meet a failure to write too, and report it. */
+static void append_and_empty(struct data_file *file, GByteArray *records)
+{
+	if (records->len)
+		writer_append(file->writer, records->data, records->len, NULL);
+	g_byte_array_set_size(records, 0);
+}
+
+/* A removal is written at once, since reading a new module's symbols takes a while. */
+void data_file_follow_modules(struct data_file *file)
+{
+	if (!file->kernel.kallsyms)
+		return;
+
+	g_autoptr(GArray) before = file->kernel.modules;
+	g_autoptr(GByteArray) records = g_byte_array_new();
+	const struct event *event = header_event(file->header, 0);
+
+	file->kernel.modules = modules_list();
+	modules_add_removed(records, event, before, file->kernel.modules);
+	append_and_empty(file, records);
+	modules_add_loaded(records, event, before, file->kernel.modules);
+	append_and_empty(file, records);
+}
+
 void data_file_complete(struct data_file *file)
 {
 	const char *gap =
@@ -110,4 +146,5 @@ void data_file_complete(struct data_file *file)
 			 "%s, so not every user function has its name stored; keep the binaries "
 			 "for the report",
 			 gap);
+	closing_note_symbols(file->header->closing, file->notes);
 }

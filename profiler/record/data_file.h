@@ -14,8 +14,9 @@ struct file_origin {
 	struct target *target;
 	const GPtrArray *specs;
 	const struct capture *capture;
-	char *const *argv; /* or NULL */
-	bool live;	   /* so user symbols need not be stored */
+	char *const *argv;	    /* or NULL */
+	bool live;		    /* so user symbols need not be stored */
+	unsigned int extra_reserve; /* frames that this kernel adds to the default */
 };
 
 /* The calls go in the order of this header. */
@@ -41,6 +42,9 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 
 /** Writes the header, and the kernel and processes as they are now. */
 bool data_file_begin(struct data_file *file, GError **error);
+
+/** Writes which modules came and went since the last call. Call it many times a second. */
+void data_file_follow_modules(struct data_file *file);
 
 /** Adds to the header, which has its .closing, what the samples called for. */
 void data_file_complete(struct data_file *file);

@@ -30,9 +30,25 @@ struct limits {
 	bool interrupt_registers;
 	uint64_t frequency;
 	uint64_t max_stack;
+	struct event_place place; /* like those that the events will be opened at */
 };
 
-static struct limits find_limits(void)
+/* lprof itself stands for any task, and for a target that this user may not sample anyway. */
+static struct event_place find_place(const struct target *target)
+{
+	struct event_place own = { 0, -1 },
+			   place = { ANY_TASK, g_array_index(target->cpus, int, 0) };
+
+	if (target_kind(target) == TARGET_CGROUPS) {
+		place.pid = ((const struct cgroup *)target->cgroups->pdata[0])->fd;
+		place.flags = PERF_FLAG_PID_CGROUP;
+	} else if (target_kind(target) != TARGET_SYSTEM) {
+		return own;
+	}
+	return perf_event_accepted_at(perf_event_dummy(), place) ? place : own;
+}
+
+static struct limits find_limits(const struct target *target)
 {
 	struct perf_event_attr kernel = perf_event_dummy(), registers = kernel;
 
@@ -44,6 +60,7 @@ static struct limits find_limits(void)
 		.interrupt_registers = LINK_REGISTER && perf_event_accepted(registers, 0, -1),
 		.frequency = kernel_setting("perf_event_max_sample_rate", INT32_MAX),
 		.max_stack = kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH),
+		.place = find_place(target),
 	};
 }
 
@@ -53,11 +70,11 @@ static bool is_clock(const struct perf_event_attr *attr)
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-static bool spec_accepted(const struct event_spec *spec)
+static bool spec_accepted(const struct event_spec *spec, struct event_place place)
 {
-	int cpu = spec->cpus ? g_array_index(spec->cpus, int, 0) : -1;
-
-	return perf_event_accepted(spec->attr, 0, cpu);
+	if (spec->cpus)
+		place.cpu = g_array_index(spec->cpus, int, 0);
+	return perf_event_accepted_at(spec->attr, place);
 }
 
 static void keep_to_level(struct event_spec *spec, enum levels level)
@@ -183,24 +200,40 @@ static void set_chain(struct perf_event_attr *attr, const struct record_options 
 	}
 }
 
-/* Intel's precise sampling needs exclude_guest, and AMD's refuses it. */
-static void set_precision(struct event_spec *spec)
+/* Intel's precise sampling and Apple's PMU need exclude_guest, and AMD's IBS refuses it. */
+static bool find_guest_setting(struct event_spec *spec, struct event_place place)
 {
-	struct perf_event_attr *attr = &spec->attr;
-	unsigned int least = attr->precise_ip;
-
-	if (spec->tracepoint)
-		return;
-	for (unsigned int level = spec->most_precise ? 3 : least; level >= MAX(least, 1); level--) {
-		attr->precise_ip = level;
-		for (int exclude = 1; exclude >= 0; exclude--) {
-			attr->exclude_guest = exclude;
-			if (spec_accepted(spec))
-				return;
-		}
+	if (spec->chose_guest)
+		return spec_accepted(spec, place);
+	for (int exclude = 1; exclude >= 0; exclude--) {
+		spec->attr.exclude_guest = exclude;
+		if (spec_accepted(spec, place))
+			return true;
 	}
-	attr->precise_ip = least;
-	attr->exclude_guest = 1;
+	spec->attr.exclude_guest = 1;
+	return false;
+}
+
+static void fit_to_pmu(struct event_spec *spec, struct event_place place)
+{
+	unsigned int least = spec->attr.precise_ip, level = spec->most_precise ? 3 : least;
+
+	do {
+		spec->attr.precise_ip = level;
+	} while (!find_guest_setting(spec, place) && level-- > least);
+}
+
+static void note_imprecise(const struct event_spec *spec, GPtrArray *notes)
+{
+	struct event_spec whole = *spec;
+
+	whole.attr.exclude_user = whole.attr.exclude_kernel = whole.attr.exclude_hv = 0;
+	whole.attr.exclude_callchain_kernel = 0;
+	fit_to_pmu(&whole, (struct event_place){ ANY_TASK, 0 });
+	note_add(notes, "%s is not precise: %s", spec->name,
+		 whole.attr.precise_ip
+			 ? "this CPU samples precisely only with -a, and without :u or :k"
+			 : "this machine has no precise sampling for it");
 }
 
 static void complete(struct event_spec *spec, const struct record_options *options,
@@ -216,9 +249,12 @@ static void complete(struct event_spec *spec, const struct record_options *optio
 	set_rate(attr, options, limits, notes);
 	if (options->call_graph && !spec->no_chain)
 		set_chain(attr, options, limits, notes);
-	attr->exclude_guest = 1;
-	if (attr->precise_ip || spec->most_precise)
-		set_precision(spec);
+	attr->exclude_guest |= !spec->chose_guest;
+	if (spec->tracepoint || attr->type == PERF_TYPE_SOFTWARE)
+		return;
+	fit_to_pmu(spec, limits->place);
+	if (spec->most_precise && !attr->precise_ip && spec_accepted(spec, limits->place))
+		note_imprecise(spec, notes);
 }
 
 struct plan {
@@ -238,7 +274,8 @@ static bool is_repeat(const GPtrArray *specs, unsigned int index)
 		const struct event_spec *earlier = specs->pdata[i];
 
 		if (!memcmp(&earlier->attr, &spec->attr, sizeof(spec->attr)) &&
-		    !g_strcmp0(earlier->filter, spec->filter))
+		    !g_strcmp0(earlier->filter, spec->filter) && earlier->group == spec->group &&
+		    (spec->tracepoint || !strcmp(earlier->name, spec->name)))
 			return true;
 	}
 	return false;
@@ -271,7 +308,7 @@ static bool add_default(struct plan *plan, GError **error)
 	bool accepted = add_request(plan, "cycles", NULL, NULL);
 
 	for (unsigned int i = 0; accepted && i < plan->specs->len; i++)
-		accepted = spec_accepted(plan->specs->pdata[i]);
+		accepted = spec_accepted(plan->specs->pdata[i], plan->limits.place);
 	if (accepted)
 		return true;
 
@@ -281,12 +318,12 @@ static bool add_default(struct plan *plan, GError **error)
 	return add_request(plan, "cpu-clock", NULL, error);
 }
 
-GPtrArray *events_plan(const struct record_options *options, struct tracefs **tracefs,
-		       GPtrArray *notes, GError **error)
+GPtrArray *events_plan(const struct record_options *options, const struct target *target,
+		       struct tracefs **tracefs, GPtrArray *notes, GError **error)
 {
 	g_autoptr(GPtrArray) specs =
 		g_ptr_array_new_with_free_func((GDestroyNotify)event_spec_destroy);
-	struct plan plan = { specs, options, find_limits(), tracefs, notes };
+	struct plan plan = { specs, options, find_limits(target), tracefs, notes };
 
 	if (options->call_graph == CALL_GRAPH_DWARF && !USER_REGISTERS) {
 		fail(error, "--call-graph dwarf works on x86-64 and arm64; use -g here");
@@ -302,6 +339,18 @@ GPtrArray *events_plan(const struct record_options *options, struct tracefs **tr
 			return NULL;
 	}
 	return g_steal_pointer(&specs);
+}
+
+void events_add_reserve(GPtrArray *specs, unsigned int frames)
+{
+	uint64_t limit = kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+
+	for (unsigned int i = 0; i < specs->len; i++) {
+		struct perf_event_attr *attr = &((struct event_spec *)specs->pdata[i])->attr;
+
+		if (attr->sample_max_stack)
+			attr->sample_max_stack = MIN(attr->sample_max_stack + frames, limit);
+	}
 }
 
 static uint64_t bytes_per_second(const struct perf_event_attr *attr)

@@ -5,6 +5,7 @@
 
 #include "profiler/capture/perf_event.h"
 #include "profiler/capture/tasks.h"
+#include "profiler/record/running/modules.h"
 #include "symbols/kernel/running_kernel.h"
 #include "symbols/kernel/stored.h"
 
@@ -12,6 +13,7 @@ static void *load(void *data)
 {
 	struct kernel_symbols *symbols = data;
 
+	symbols->modules = modules_list();
 	symbols->kallsyms = kallsyms_read(RUNNING_KALLSYMS, NULL);
 	if (symbols->kallsyms) {
 		symbols->ranges = lock_ranges_create(symbols->kallsyms, symbols->lock_func);
@@ -54,6 +56,7 @@ void kernel_symbols_wait(struct kernel_symbols *symbols, GPtrArray *notes)
 void kernel_symbols_clear(struct kernel_symbols *symbols)
 {
 	g_clear_pointer(&symbols->thread, g_thread_join);
+	g_clear_pointer(&symbols->modules, g_array_unref);
 	g_clear_pointer(&symbols->encoded, g_bytes_unref);
 	g_clear_pointer(&symbols->ranges, lock_ranges_destroy);
 	g_clear_pointer(&symbols->kallsyms, kallsyms_destroy);

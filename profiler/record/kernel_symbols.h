@@ -6,11 +6,13 @@
 
 #include "symbols/kernel/lock_ranges.h"
 
-/* Starts zeroed. After kernel_symbols_wait(), all are NULL if the symbols could not be read. */
+/* Starts zeroed. After kernel_symbols_wait(), the first three are NULL if the symbols could not be
+ * read. */
 struct kernel_symbols {
 	struct kallsyms *kallsyms;
 	struct lock_ranges *ranges;
 	GBytes *encoded;
+	GArray *modules; /* as modules_list() gave them last; at first, before @kallsyms was read */
 
 	/* Private. */
 	GThread *thread;

@@ -48,6 +48,7 @@ struct mapped_files {
 	off_t copied_bytes;
 	size_t jit_bytes;
 	time_t start;
+	GPtrArray *notes;
 };
 
 struct build_id file_build_id(int fd)
@@ -118,10 +119,15 @@ static int jit_map_open_live(const struct file *file)
 	return jit_map_open(path, file->user, NULL);
 }
 
+static char *jit_map_name(const struct file *file)
+{
+	return g_strdup_printf("/tmp/perf-%d.map", file->mmap.mmap.pid);
+}
+
 /* An older map was left by an earlier process that had this pid. */
 static int jit_map_open_exited(const struct file *file, time_t since)
 {
-	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", file->mmap.mmap.pid);
+	g_autofree char *path = jit_map_name(file);
 	struct stat info;
 
 	return !stat(path, &info) && info.st_mtime >= since ? jit_map_open(path, file->user, NULL)
@@ -149,6 +155,7 @@ struct mapped_files *mapped_files_create(unsigned int max_open)
 	files->numbers = g_hash_table_new(g_str_hash, g_str_equal);
 	files->max_open = MAX(max_open, 1);
 	files->start = time(NULL);
+	files->notes = g_ptr_array_new_with_free_func(g_free);
 	return files;
 }
 
@@ -157,6 +164,7 @@ void mapped_files_destroy(struct mapped_files *files)
 	g_queue_clear(&files->open);
 	g_hash_table_unref(files->numbers);
 	g_ptr_array_unref(files->list);
+	g_ptr_array_unref(files->notes);
 	g_free(files);
 }
 
@@ -207,14 +215,27 @@ static void read_binary(struct file *file, struct binary *binary)
 	keep_hit_functions(file, binary_functions(binary));
 }
 
+static void read_jit_map(struct mapped_files *files, struct file *file, int fd)
+{
+	struct jit_flaws flaws;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Symtab) functions = jit_map_read(fd, &files->jit_bytes, &flaws, &error);
+	g_autofree char *path = jit_map_name(file);
+
+	if (functions)
+		keep_hit_functions(file, functions);
+	if (files->notes->len >= SYMBOL_NOTES_MAX)
+		return;
+	if (functions)
+		jit_flaws_note(&flaws, path, files->notes);
+	else
+		note_add(files->notes, "No names from %s: %s.", path, error->message);
+}
+
 static void read_functions(struct mapped_files *files, struct file *file, int fd)
 {
 	if (file->kind == FILE_JIT) {
-		size_t dropped;
-		g_autoptr(Symtab) functions = jit_map_read(fd, &files->jit_bytes, &dropped, NULL);
-
-		if (functions)
-			keep_hit_functions(file, functions);
+		read_jit_map(files, file, fd);
 	} else if (file->copied || file->mmap.mmap.id.build_id.size || is_unchanged(file, fd)) {
 		g_autoptr(Binary) binary = binary_open_fd(fd, file->mmap.mmap.path, NULL, NULL);
 
@@ -390,6 +411,20 @@ static void store(struct stored_files *stored, const struct file *file)
 	for (size_t i = 0; i < count; i++)
 		starts[i] = symbols[i].start;
 	stored_files_add(stored, file->key, &file->build_id, file->kept, starts, count);
+}
+
+bool mapped_files_is_memory(const struct mapped_files *files, unsigned int number)
+{
+	return ((const struct file *)files->list->pdata[number - 1])->kind == FILE_JIT;
+}
+
+char *mapped_files_notes(const struct mapped_files *files)
+{
+	GString *text = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < files->notes->len; i++)
+		g_string_append_printf(text, "%s%s", i ? "\n" : "", (char *)files->notes->pdata[i]);
+	return g_string_free(text, !text->len);
 }
 
 unsigned int mapped_files_count(const struct mapped_files *files)

@@ -38,3 +38,9 @@ void mapped_files_read(struct mapped_files *files, unsigned int number);
 /** Then adds those that were hit to @stored. False if the file was gone. */
 bool mapped_files_store(const struct mapped_files *files, unsigned int number,
 			struct stored_files *stored);
+
+/** Whether the file of that number stands for a process's anonymous code. */
+bool mapped_files_is_memory(const struct mapped_files *files, unsigned int number);
+
+/** What was wrong with the symbols that were read, a sentence a line, or NULL. Free it. */
+char *mapped_files_notes(const struct mapped_files *files);

@@ -36,6 +36,7 @@ typedef struct record_options {
 	enum call_graph call_graph;
 	unsigned int depth; /* 0 leaves chains untrimmed */
 	unsigned int lock_reserve;
+	bool chose_reserve; /* else it grows where the kernel has longer lock parts */
 	GRegex *lock_func;
 	bool holders;		  /* whole kernel chains, and the address of each lock */
 	unsigned int max_stack;	  /* the literal limit of --call-graph fp,N, or 0 */

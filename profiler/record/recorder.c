@@ -8,6 +8,7 @@
 #include "profiler/capture/self.h"
 #include "profiler/record/events.h"
 #include "profiler/record/recorder_private.h"
+#include "profiler/record/running/kernel_traits.h"
 
 #define CPUS_PER_THREAD 16
 /* Past this, opening events takes seconds and every fork of the target pays for them. */
@@ -53,11 +54,18 @@ static bool open_capture(struct recorder *recorder, GError **error)
 {
 	const struct record_options *options = recorder->options;
 
-	recorder->specs = events_plan(options, &recorder->tracefs, recorder->notes, error);
+	recorder->specs =
+		events_plan(options, recorder->target, &recorder->tracefs, recorder->notes, error);
 	if (!recorder->specs)
 		return false;
 	if (events_sample_kernel(recorder->specs))
 		kernel_symbols_load(&recorder->file->kernel, options->lock_func);
+	if (options->depth && !options->chose_reserve && options->call_graph == CALL_GRAPH_FP) {
+		kernel_symbols_wait(&recorder->file->kernel, recorder->notes);
+		recorder->origin.extra_reserve =
+			kernel_extra_lock_frames(recorder->file->kernel.kallsyms);
+		events_add_reserve(recorder->specs, recorder->origin.extra_reserve);
+	}
 
 	struct capture_options capture = {
 		.ring_pages = options->ring_pages
@@ -126,8 +134,13 @@ struct recorder *recorder_create(const struct record_options *options, struct ta
 	    !open_capture(recorder, error))
 		return NULL;
 	recorder->stats.ring_pages = recorder->capture->ring_pages;
-	recorder->origin = (struct file_origin){ options,	    target,	 recorder->specs,
-						 recorder->capture, setup->argv, setup->live };
+	recorder->origin = (struct file_origin){ options,
+						 target,
+						 recorder->specs,
+						 recorder->capture,
+						 setup->argv,
+						 setup->live,
+						 recorder->origin.extra_reserve };
 	data_file_describe(recorder->file, &recorder->origin);
 	if (!make_threads(recorder, error) ||
 	    !capture_filter(recorder->capture, options->include_self ? NULL : recorder->tracefs,

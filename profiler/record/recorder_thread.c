@@ -6,7 +6,7 @@
 
 #include "profiler/record/recorder_private.h"
 
-#define TARGET_CHECK_MS 100
+#define CHECK_MS 100 /* for the target's exit, and for modules */
 #define NEVER G_MAXINT64
 
 static void take_notes(struct recorder *recorder, const struct data_file *file)
@@ -47,7 +47,6 @@ enum ending {
 
 static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 {
-	bool watch_target = target_kind(recorder->target) == TARGET_TASKS;
 	struct pollfd fds[] = {
 		{ recorder->setup.signal_fd, POLLIN },
 		{ recorder->workload ? recorder->workload->exit_fd : -1, POLLIN },
@@ -55,8 +54,8 @@ static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 	};
 
 	for (gint64 left_us; (left_us = deadline_us - g_get_monotonic_time()) > 0;) {
-		poll(fds, G_N_ELEMENTS(fds),
-		     MIN(left_us / 1000 + 1, watch_target ? TARGET_CHECK_MS : INT_MAX));
+		poll(fds, G_N_ELEMENTS(fds), MIN(left_us / 1000 + 1, CHECK_MS));
+		data_file_follow_modules(recorder->file);
 		if (fds[0].revents)
 			recorder->stats.signal = stop_signals_read(fds[0].fd, recorder->workload);
 		if (recorder->stats.signal || fds[1].revents)

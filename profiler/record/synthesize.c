@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 #include "profiler/capture/target.h"
+#include "profiler/model/moved_text.h"
 #include "profiler/record/mapped_file.h"
+#include "profiler/record/running/modules.h"
+#include "profiler/record/running/text.h"
 #include "symbols/kernel/running_kernel.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
@@ -35,22 +38,15 @@ static void add_kernel_code(struct synthesizer *synthesizer, const char *name, u
 
 static void add_modules(struct synthesizer *synthesizer)
 {
-	g_autoptr(FILE) list = fopen("/proc/modules", "re");
-	g_autofree char *line = NULL;
-	size_t room = 0;
+	g_autoptr(GArray) modules = modules_list();
 
-	while (list && getline(&line, &room, list) > 0) {
-		char module[64];
-		uint64_t size, start;
+	for (unsigned int i = 0; i < modules->len; i++) {
+		const struct listed_module *module =
+			&g_array_index(modules, struct listed_module, i);
+		g_autofree char *name = g_strdup_printf("[%s]", module->name);
 
-		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module, &size, &start) !=
-			    3 ||
-		    !start)
-			continue;
-
-		g_autofree char *name = g_strdup_printf("[%s]", module);
-
-		add_kernel_code(synthesizer, name, start, size, 0, running_module_build_id(module));
+		add_kernel_code(synthesizer, name, module->start, module->size, 0,
+				running_module_build_id(module->name));
 	}
 }
 
@@ -125,40 +121,82 @@ static void find_build_id(struct synthesizer *synthesizer, struct sideband *reco
 		*id = (struct file_id){ *known };
 }
 
-static void add_mapping(struct synthesizer *synthesizer, pid_t pid, char *line)
+/* The result points into @line. */
+static bool parse_mapping(pid_t pid, char *line, struct sideband *ret)
 {
-	struct sideband record = { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER,
-				   .mmap = { pid, pid, .executable = true } };
-	struct file_id *id = &record.mmap.id;
-	const char *access = strchr(line, ' ');
+	struct file_id *id = &ret->mmap.id;
+	char access[5];
 	uint64_t end;
 	int name_at = 0;
 
-	if (!access || strnlen(access, 4) < 4 || access[3] != 'x' ||
-	    sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n",
-		   &record.mmap.start, &end, &record.mmap.offset, &id->major, &id->minor,
-		   &id->inode, &name_at) != 6)
-		return;
-
+	*ret = (struct sideband){ PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, .mmap = { pid, pid } };
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &ret->mmap.start, &end, access, &ret->mmap.offset, &id->major, &id->minor,
+		   &id->inode, &name_at) != 7)
+		return false;
 	line[strcspn(line, "\n")] = '\0';
-	record.mmap.length = end - record.mmap.start;
-	record.mmap.path = line[name_at] ? line + name_at : "//anon";
-	if (id->inode)
+	ret->mmap.length = end - ret->mmap.start;
+	ret->mmap.path = line[name_at] ? line + name_at : "//anon";
+	ret->mmap.executable = strchr(access, 'x');
+	return true;
+}
+
+static void add_mapping(struct synthesizer *synthesizer, struct sideband record)
+{
+	if (record.mmap.id.inode)
 		find_build_id(synthesizer, &record);
 	add(synthesizer, record);
 }
+
+static bool find_moved_text(const struct sideband *code, const struct sideband *neighbour,
+			    struct sideband *ret)
+{
+	int fd = neighbour->mmap.id.inode ? mapping_open(neighbour) : -1;
+	bool found = fd >= 0 && running_text_find(code, neighbour, fd, ret);
+
+	if (fd >= 0)
+		close(fd);
+	return found;
+}
+
+/* Code that was moved to huge pages still has the rest of its file on one side or the other. */
+static void add_code(struct synthesizer *synthesizer, const struct sideband *code,
+		     const struct sideband *before, const struct sideband *after)
+{
+	struct sideband text;
+	bool moved = moved_text_may_be(code) &&
+		     (find_moved_text(code, before, &text) || find_moved_text(code, after, &text));
+
+	add_mapping(synthesizer, moved ? text : *code);
+}
+
+/* A line of /proc/PID/maps. */
+struct listed_mapping {
+	char *line;
+	size_t room;
+	struct sideband record; /* all zero if there is none */
+};
 
 static bool add_mappings(struct synthesizer *synthesizer, pid_t pid, pid_t tid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
 	g_autoptr(FILE) maps = fopen(path, "re");
-	g_autofree char *line = NULL;
-	size_t room = 0;
-	bool any = false;
+	struct listed_mapping latest[3] = { 0 };
+	unsigned int count = 0;
 
-	for (; maps && getline(&line, &room, maps) > 0; any = true)
-		add_mapping(synthesizer, pid, line);
-	return any;
+	for (bool more = maps; more; count += more) {
+		struct listed_mapping *next = &latest[count % 3];
+		const struct sideband *code = &latest[(count + 2) % 3].record;
+
+		more = getline(&next->line, &next->room, maps) > 0;
+		if (!more || !parse_mapping(pid, next->line, &next->record))
+			next->record = (struct sideband){ 0 };
+		if (code->mmap.executable)
+			add_code(synthesizer, code, &latest[(count + 1) % 3].record, &next->record);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(latest); i++)
+		free(latest[i].line);
+	return count;
 }
 
 static void add_thread(struct synthesizer *synthesizer, pid_t pid, pid_t tid)

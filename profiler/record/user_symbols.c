@@ -5,6 +5,7 @@
 
 #include "profiler/capture/workload.h"
 #include "profiler/model/location.h"
+#include "profiler/model/moved_text.h"
 #include "profiler/model/tasks.h"
 #include "profiler/perfdata/chain_part.h"
 #include "profiler/record/mapped_file.h"
@@ -134,6 +135,14 @@ static bool parse_item(const struct user_symbols *symbols, const struct item *it
 	       sideband_parse(&(struct record){ item->time, item->record, &symbols->event }, ret);
 }
 
+static bool is_moved_text(struct user_symbols *symbols, const struct sideband *record)
+{
+	struct thread *thread = tasks_get(symbols->tasks, record->mmap.pid, record->mmap.tid);
+	const struct mapping *old = moved_text_origin(thread->process->maps, record);
+
+	return old && !mapped_files_is_memory(symbols->files, old->location >> REGION_SHIFT);
+}
+
 static void apply_record(struct user_symbols *symbols, const struct sideband *record,
 			 uint64_t number)
 {
@@ -143,7 +152,7 @@ static void apply_record(struct user_symbols *symbols, const struct sideband *re
 		tasks_fork(symbols->tasks, record);
 	} else if (record->type == PERF_RECORD_EXIT) {
 		tasks_exit(symbols->tasks, record);
-	} else if (number) {
+	} else if (number && !is_moved_text(symbols, record)) {
 		struct mapping mapping = { record->mmap.start,
 					   record->mmap.start + record->mmap.length,
 					   number << REGION_SHIFT |
@@ -338,5 +347,7 @@ const char *user_symbols_finish(struct user_symbols *symbols, struct header *hea
 
 	header->payloads[PRIVATE_USER_SYMBOLS] = stored_files_encode(symbols->stored);
 	header->closing->files_gone = symbols->files_gone;
+	if (symbols->done)
+		header->closing->symbol_notes = mapped_files_notes(symbols->files);
 	return cause ?: symbols->dropped ? "samples came too fast" : NULL;
 }

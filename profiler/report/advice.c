@@ -61,10 +61,57 @@ static void advise_on_classes(struct report *report, const struct report_event *
 	}
 }
 
+static void advise_on_hidden(struct report *report, const struct report_event *event)
+{
+	double share = percent(event->hidden.samples, event->total.samples);
+
+	if (share <= WORTH_SAYING)
+		return;
+
+	const struct lock_leaf *hiders = (const void *)event->hiders->data, *most = hiders;
+
+	for (unsigned int i = 0; i < event->hiders->len; i++)
+		most = hiders[i].count.samples > most->count.samples ? &hiders[i] : most;
+	note_add(report->advice,
+		 "%.1f%% of the samples are under lock code that unlisted frames such as %s hide: "
+		 "--lock-func counts those frames as lock code.",
+		 share, most->symbol);
+}
+
+static void advise_on_doubts(struct report *report, const struct report_event *event)
+{
+	if (event->doubtful.samples > event->skidded.samples)
+		note_add(report->advice,
+			 "%" PRIu64
+			 " lock samples name a parent whose code calls something else there, so "
+			 "the chain skipped the real caller. Their rows are marked (?).",
+			 event->doubtful.samples - event->skidded.samples);
+	if (event->skidded.samples)
+		note_add(report->advice,
+			 "%" PRIu64
+			 " lock samples may name the wrong parent, because a precise event takes "
+			 "its chain later than its address. Their rows are marked (?): record with "
+			 "plain -e cycles.",
+			 event->skidded.samples);
+}
+
+static void advise_on_irqs_off(struct report *report, const struct report_event *event)
+{
+	const struct lock_time *locks = &event->locks;
+
+	if (percent(locks->irqs_off_period, locks->total.period) > WORTH_SAYING)
+		note_add(report->advice,
+			 "%.0f%% of the release time ran with interrupts off, where %s cannot "
+			 "sample: it is waiting and holding together.",
+			 percent(locks->irqs_off_period, locks->kind_period[LOCK_RELEASE]),
+			 event->timer ? "a timer" : "this PMU");
+}
+
 static void advise_on_locks(struct report *report, const struct report_event *event)
 {
 	double share = percent(event->in_locks.samples, event->total.samples);
 
+	advise_on_hidden(report, event);
 	if (!report->lock_parent) {
 		if (share > WORTH_SAYING)
 			note_add(report->advice,
@@ -79,18 +126,8 @@ static void advise_on_locks(struct report *report, const struct report_event *ev
 			 "and without :u or --all-user.",
 			 event->name);
 	advise_on_cut_off(report, event);
-	if (event->doubtful.samples)
-		note_add(report->advice,
-			 "%" PRIu64
-			 " lock samples name a parent whose code calls something else there, so "
-			 "the chain skipped the real caller. Their rows are marked (?).",
-			 event->doubtful.samples);
-	if (event->locks.irqs_off_period)
-		note_add(report->advice,
-			 "%.0f%% of the release time ran with interrupts off, where a timer cannot "
-			 "sample: it is waiting and holding together.",
-			 percent(event->locks.irqs_off_period,
-				 event->locks.kind_period[LOCK_RELEASE]));
+	advise_on_doubts(report, event);
+	advise_on_irqs_off(report, event);
 	advise_on_classes(report, event);
 }
 

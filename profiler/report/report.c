@@ -39,6 +39,7 @@ static void event_free(gpointer data)
 	struct report_event *event = data;
 
 	g_ptr_array_unref(event->rows);
+	g_clear_pointer(&event->hiders, g_array_unref);
 	g_free(event);
 }
 
@@ -129,23 +130,24 @@ static void count_add(struct count *count, const struct profile_entry *entry)
 	count->period += entry->period;
 }
 
-static void lock_time_add(struct lock_time *time, const struct profile_entry *entry)
+static void lock_time_add(struct lock_time *time, const struct report_event *event,
+			  const struct profile_entry *entry)
 {
 	count_add(&time->total, entry);
 	time->kind_period[entry->trace.lock.kind] += entry->period;
-	if (entry->trace.lock.irqs_off && event_is_timer(entry->event))
+	if (entry->trace.lock.irqs_off && !event->sees_irqs_off)
 		time->irqs_off_period += entry->period;
 }
 
-static struct lock_leaf *leaf_get(struct report_row *row, const char *symbol)
+static struct lock_leaf *leaf_get(GArray **leaves, const char *symbol)
 {
-	if (!row->leaves)
-		row->leaves = g_array_new(false, false, sizeof(struct lock_leaf));
+	if (!*leaves)
+		*leaves = g_array_new(false, false, sizeof(struct lock_leaf));
 	for (unsigned int i = 0;; i++) {
-		if (i == row->leaves->len)
-			g_array_append_vals(row->leaves, &(struct lock_leaf){ symbol }, 1);
-		if (g_array_index(row->leaves, struct lock_leaf, i).symbol == symbol)
-			return &g_array_index(row->leaves, struct lock_leaf, i);
+		if (i == (*leaves)->len)
+			g_array_append_vals(*leaves, &(struct lock_leaf){ symbol }, 1);
+		if (g_array_index(*leaves, struct lock_leaf, i).symbol == symbol)
+			return &g_array_index(*leaves, struct lock_leaf, i);
 	}
 }
 
@@ -154,18 +156,21 @@ static void add_lock_time(struct report_event *event, struct report_row *row,
 			  const struct profile_entry *entry, struct call_check *check)
 {
 	const struct trace *trace = &entry->trace;
-	bool doubtful = !trace->lock.cut_off &&
-			call_check(check, trace->charged, trace->lock_entry) == CALL_WRONG;
+	bool doubtful = trace->parent_skidded ||
+			(!trace->lock.cut_off &&
+			 call_check(check, trace->charged, trace->lock_entry) == CALL_WRONG);
 
-	lock_time_add(&event->locks, entry);
+	lock_time_add(&event->locks, event, entry);
 	if (trace->lock.cut_off)
 		count_add(&event->cut_off, entry);
 	if (doubtful)
 		count_add(&event->doubtful, entry);
+	if (trace->parent_skidded)
+		count_add(&event->skidded, entry);
 	if (!row)
 		return;
-	lock_time_add(&row->locks, entry);
-	count_add(&leaf_get(row, trace->leaf->symbol)->count, entry);
+	lock_time_add(&row->locks, event, entry);
+	count_add(&leaf_get(&row->leaves, trace->leaf->symbol)->count, entry);
 	if (doubtful)
 		count_add(&row->doubtful, entry);
 }
@@ -220,6 +225,12 @@ static void add_children(struct report *report, struct report_event *event,
 	}
 }
 
+static void add_hidden(struct report_event *event, const struct profile_entry *entry)
+{
+	count_add(&event->hidden, entry);
+	count_add(&leaf_get(&event->hiders, entry->trace.hidden_by->symbol)->count, entry);
+}
+
 static void add_entry(struct report *report, struct recording *recording,
 		      const struct profile_entry *entry, struct call_check *check)
 {
@@ -237,6 +248,8 @@ static void add_entry(struct report *report, struct recording *recording,
 		count_add(&event->unresolved, entry);
 	if (trace->missed_class)
 		count_add(&event->missed[__builtin_ctz(trace->missed_class)], entry);
+	if (trace->hidden_by)
+		add_hidden(event, entry);
 	if (trace->lock.length)
 		count_add(&event->in_locks, entry);
 	if (trace->lock.length && report->lock_parent)
@@ -265,6 +278,7 @@ static void add_events(struct report *report, struct recording *recording)
 			event_get(report, recording_event_name(recording, recorded));
 
 		event->timer = event_is_timer(recorded);
+		event->sees_irqs_off = event_sees_irqs_off(header, recorded);
 		event->sees_kernel |= !recorded->attr.exclude_kernel;
 		event->fields |= recorded->attr.sample_type;
 		if (!header->identity || !header->identity->lock_reserve)

@@ -27,7 +27,7 @@ struct count {
 struct lock_time {
 	struct count total;
 	uint64_t kind_period[LOCK_KINDS];
-	uint64_t irqs_off_period; /* the part of release time that a timer held back */
+	uint64_t irqs_off_period; /* the part of release time that the event held back */
 };
 
 struct lock_leaf {
@@ -53,9 +53,13 @@ struct report_row {
 
 struct report_event {
 	const char *name;
-	bool timer; /* cpu-clock or task-clock: periods are nanoseconds, and blind spots apply */
+	bool timer; /* cpu-clock or task-clock: periods are nanoseconds */
+	bool sees_irqs_off;
 	struct count total, idle, unresolved, cut_off, doubtful;
-	struct count in_locks;		     /* lock time, even when it is not charged to parents */
+	struct count skidded;  /* the part of @doubtful that a precise event is to blame for */
+	struct count hidden;   /* samples below lock code, but behind unlisted frames */
+	GArray *hiders;	       /* struct lock_leaf: those frames, or NULL */
+	struct count in_locks; /* lock time, even when it is not charged to parents */
 	struct count missed[MISSED_CLASSES]; /* by the bit number of a class that is not selected */
 	bool sees_kernel;
 	uint64_t fields;	    /* PERF_SAMPLE_* */

@@ -11,7 +11,7 @@
 #define ALL_MAPS_MAX (512u << 20)
 #define LINES_MAX 2000000
 
-struct symtab *jit_map_parse(const void *text, size_t size, size_t *dropped_ret)
+struct symtab *jit_map_parse(const void *text, size_t size, struct jit_flaws *flaws_ret)
 {
 	struct symtab *table = symtab_create();
 	struct text_lines lines = text_lines_over(text, size);
@@ -30,8 +30,21 @@ struct symtab *jit_map_parse(const void *text, size_t size, size_t *dropped_ret)
 			symtab_add(table, start, start + length,
 				   symtab_keep(table, (const char *)line.pos, cursor_left(&line)));
 	}
-	*dropped_ret = malformed + symtab_settle(table);
+	*flaws_ret = (struct jit_flaws){ malformed, symtab_settle_latest(table) };
 	return table;
+}
+
+void jit_flaws_note(const struct jit_flaws *flaws, const char *path, GPtrArray *notes)
+{
+	if (flaws->malformed)
+		note_add(notes, "%zu lines of %s were left out: they are not \"START SIZE NAME\".",
+			 flaws->malformed, path);
+	if (flaws->reused)
+		note_add(
+			notes,
+			"Functions overlap in %s, which does not say when each was there, so their "
+			"samples have the later name.",
+			path);
 }
 
 uid_t jit_process_user(pid_t pid)
@@ -79,7 +92,7 @@ static bool has_too_many_lines(GBytes *text)
 	return count > LINES_MAX;
 }
 
-struct symtab *jit_map_read(int fd, size_t *total, size_t *dropped_ret, GError **error)
+struct symtab *jit_map_read(int fd, size_t *total, struct jit_flaws *flaws_ret, GError **error)
 {
 	if (*total > ALL_MAPS_MAX) {
 		fail(error, "the recording's JIT maps hold over %u MiB together",
@@ -101,5 +114,5 @@ struct symtab *jit_map_read(int fd, size_t *total, size_t *dropped_ret, GError *
 		fail(error, "it has over %u lines, which is more than lprof reads", LINES_MAX);
 		return NULL;
 	}
-	return jit_map_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text), dropped_ret);
+	return jit_map_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text), flaws_ret);
 }

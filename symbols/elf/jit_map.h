@@ -4,11 +4,16 @@
 #include "symbols/file.h"
 #include "symbols/symtab.h"
 
-/**
- * The functions by run-time address. Nothing is borrowed from @text. *@dropped_ret counts the
- * lines that were malformed, or whose addresses another function used too.
- */
-struct symtab *jit_map_parse(const void *text, size_t size, size_t *dropped_ret);
+struct jit_flaws {
+	size_t malformed; /* lines */
+	bool reused;	  /* an address has several names, of which the last is kept */
+};
+
+/** The functions by run-time address. Nothing is borrowed from @text. */
+struct symtab *jit_map_parse(const void *text, size_t size, struct jit_flaws *flaws_ret);
+
+/** Says in @notes what is wrong with the map at @path, if anything. */
+void jit_flaws_note(const struct jit_flaws *flaws, const char *path, GPtrArray *notes);
 
 /** The real user of a live process, or NOBODY. */
 uid_t jit_process_user(pid_t pid);
@@ -21,4 +26,4 @@ int jit_map_open(const char *path, uid_t user, GError **error);
 
 /** jit_map_parse() for the whole of a regular file, within limits. @fd stays the caller's. *@total
  * starts at 0, and adds up the bytes of one recording's maps. */
-struct symtab *jit_map_read(int fd, size_t *total, size_t *dropped_ret, GError **error);
+struct symtab *jit_map_read(int fd, size_t *total, struct jit_flaws *flaws_ret, GError **error);

@@ -6,9 +6,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(Kallsyms) kallsyms = kallsyms_parse(data, size, NULL);
-	size_t dropped, before, after;
+	struct jit_flaws flaws, before, after;
 
-	symtab_destroy(jit_map_parse(data, size, &dropped));
+	symtab_destroy(jit_map_parse(data, size, &flaws));
 	if (!kallsyms)
 		return 0;
 

@@ -8,6 +8,7 @@
 
 #include "profiler/capture/bpf/lock_counter_maps.h"
 #include "profiler/capture/self.h"
+#include "profiler/capture/tracefs.h"
 
 G_STATIC_ASSERT(1 << COUNTER_BUCKET_BITS == LOCK_WAIT_BUCKETS);
 G_STATIC_ASSERT(COUNTER_FRAMES <= LOCK_WAIT_FRAMES_MAX);
@@ -46,8 +47,28 @@ static bool store_settings(const struct lock_counter *counter, GError **error)
 	       fail_errno(error, "cannot set up the BPF program");
 }
 
+static bool fail_no_tracepoints(GError **error)
+{
+	return fail(error, "this kernel has no lock contention tracepoints, which came in Linux "
+			   "5.19; sample with lprof record instead");
+}
+
+/* A kernel that is too old for them refuses the program before it is asked for them. */
+static bool lacks_tracepoints(void)
+{
+	int cause = errno;
+	g_autoptr(Tracefs) tracefs = tracefs_open(NULL);
+	g_autoptr(GPtrArray) names =
+		tracefs ? tracepoint_names(tracefs, "lock:contention_begin") : NULL;
+
+	errno = cause;
+	return names && !names->len;
+}
+
 static bool explain_refusal(GError **error)
 {
+	if (lacks_tracepoints())
+		return fail_no_tracepoints(error);
 	if (errno == EPERM)
 		return fail(error, "no permission to load BPF programs; run as root or with "
 				   "CAP_BPF and CAP_PERFMON, or leave out --aggregate");
@@ -80,8 +101,7 @@ static bool attach(struct lock_counter *counter, GError **error)
 		struct bpf_link *link = bpf_program__attach(part);
 
 		if (!link && errno == ENOENT)
-			return fail(error, "this kernel has no lock contention tracepoints, which "
-					   "came in Linux 5.19; sample with lprof record instead");
+			return fail_no_tracepoints(error);
 		if (!link)
 			return explain_refusal(error);
 		g_ptr_array_add(counter->links, link);

@@ -287,7 +287,8 @@ static void add_known(struct profile *profile, struct shortcuts *shortcuts)
 
 static void profile_add_rest(struct profile *profile)
 {
-	g_autoptr(Shortcuts) shortcuts = shortcuts_create(profile->reader->tracer->machine);
+	g_autoptr(Shortcuts) shortcuts =
+		shortcuts_create(profile->reader->tracer->machine, profile->reader->tracer->namer);
 	const struct sample *sample;
 
 	while ((sample = reader_next(profile->reader))) {
@@ -316,10 +317,14 @@ struct recording *profile_recording(const struct profile *profile)
 
 /*
  * The idle task also serves interrupts, and tid 0 is also any task of another pid namespace, so
- * the leaf decides where it can.
+ * the leaf decides where it can. A guest also halts to wait for a lock, which is not idling.
  */
-static bool is_idle(struct recording *recording, const struct frame *leaf)
+static bool is_idle(struct recording *recording, const struct trace *trace)
 {
+	const struct frame *leaf = trace->leaf;
+
+	if (trace->lock.length || trace->missed_class)
+		return false;
 	return leaf->idle || (leaf->kernel && !kernel_has_symbols(recording_kernel(recording)));
 }
 
@@ -372,7 +377,7 @@ bool profile_next_as(const struct profile *profile, const struct lock_options *l
 			.context = count.context,
 			.samples = count.samples,
 			.period = count.period,
-			.idle = count.idle_task && is_idle(recording, trace.leaf),
+			.idle = count.idle_task && is_idle(recording, &trace),
 			.trace = trace,
 		};
 		return true;

@@ -1,11 +1,14 @@
 #include "profiler/model/count/shortcuts.h"
 
+#include "profiler/model/namer.h"
 #include "profiler/model/word_map.h"
+#include "profiler/perfdata/chain_part.h"
 #include "profiler/perfdata/format.h"
 
 #define LEAF_BITS 15
 #define CHAIN_BITS 12
-#define CHAIN_WORDS 9
+#define CALLER_BITS 15
+#define CHAIN_WORDS 16
 /* Besides a word for each frame: the context marker, a tracepoint's repeated leaf, and the end. */
 #define CHAIN_EXTRA_WORDS 3
 #define RECORDS_AHEAD 16
@@ -23,7 +26,11 @@ struct chain_slot {
 
 struct shortcuts {
 	const struct machine *machine;
-	bool has_chains;
+	struct namer *namer;
+	unsigned int module_epoch;
+	bool has_chains, has_callers;
+	/* Return addresses outside lock code, each above a byte for namer_reach_used(). */
+	uint64_t callers[1 << CALLER_BITS];
 	struct leaf_slot leaves[1 << LEAF_BITS];
 	struct chain_slot chains[1 << CHAIN_BITS];
 };
@@ -33,11 +40,12 @@ struct owners {
 	uint64_t any, user; /* the second is added in user mode */
 };
 
-struct shortcuts *shortcuts_create(const struct machine *machine)
+struct shortcuts *shortcuts_create(const struct machine *machine, struct namer *namer)
 {
 	struct shortcuts *shortcuts = g_new0(struct shortcuts, 1);
 
 	shortcuts->machine = machine;
+	shortcuts->namer = namer;
 	return shortcuts;
 }
 
@@ -98,6 +106,44 @@ static inline bool is_whole(const struct record *record, const struct layout *la
 		       (size - layout->fixed_size) / sizeof(uint64_t);
 }
 
+static inline uint64_t *caller_slot(struct shortcuts *shortcuts, uint64_t address)
+{
+	return &shortcuts->callers[hash_mix(0, address) >> (64 - CALLER_BITS)];
+}
+
+/* Whether a kernel sample's chain is known to have no lock code within reach of its leaf. */
+static inline bool has_plain_callers(struct shortcuts *shortcuts, uint64_t ip,
+				     const unaligned_u64 *chain)
+{
+	const unaligned_u64 *word = chain + 2, *end = chain + 1 + chain[0];
+	unsigned int used = 0;
+
+	if (chain[0] < 2 || chain[1] != PERF_CONTEXT_KERNEL || chain_is_marker(*word))
+		return !chain[0];
+	/* A precise event starts elsewhere, at an address that is named as it is. */
+	if (*word != ip && (*caller_slot(shortcuts, *word + 1) ^ (*word + 1) << 8) >> 8)
+		return false;
+	while (++word < end && used < LOCK_REACH && !chain_is_marker(*word)) {
+		uint64_t step = *caller_slot(shortcuts, *word) ^ *word << 8;
+
+		if (step >> 8)
+			return false;
+		used += step;
+	}
+	return true;
+}
+
+static void add_plain_callers(struct shortcuts *shortcuts, const struct chain *chain)
+{
+	for (unsigned int i = 1; i < chain->examined; i++) {
+		uint64_t address = chain->addresses[i] + !(chain->locations[i] & LOCATION_RETURN);
+
+		*caller_slot(shortcuts, address) =
+			address << 8 | namer_reach_used(shortcuts->namer, chain->locations[i]);
+	}
+	shortcuts->has_callers = true;
+}
+
 /* Tries the chains of the unknown samples from @start on, and keeps those that stay unknown. */
 static void follow_chains(struct shortcuts *shortcuts, const struct record *records,
 			  struct owners owners, unsigned int start, struct destinations *found)
@@ -130,6 +176,7 @@ static unsigned int follow_task(struct shortcuts *shortcuts, const struct record
 	const struct layout layout = event->layout;
 	uint64_t task = *word_at(&records[i], layout.tid), period = event_fixed_period(event);
 	unsigned int start = found->unknown_count, unknown = start;
+	bool checks_callers = shortcuts->has_callers && layout.has_chain;
 	int32_t ids[2];
 
 	memcpy(ids, &task, sizeof(ids));
@@ -145,6 +192,10 @@ static unsigned int follow_task(struct shortcuts *shortcuts, const struct record
 		/* No branch, since no CPU can predict which samples are in lock code. */
 		bool differs = (slot->owner ^ owner) | (slot->ip ^ ip);
 
+		if (checks_callers &&
+		    (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+			differs |= !has_plain_callers(shortcuts, ip,
+						      word_at(&records[i], layout.fixed_size));
 		if (i + RECORDS_AHEAD < count) {
 			__builtin_prefetch(records[i + RECORDS_AHEAD].data);
 			__builtin_prefetch(word_at(&records[i + RECORDS_AHEAD], layout.fixed_size));
@@ -162,9 +213,20 @@ static unsigned int follow_task(struct shortcuts *shortcuts, const struct record
 	return i;
 }
 
+/* An address in a module may be another function from now on. */
+static void forget_all(struct shortcuts *shortcuts)
+{
+	shortcuts->module_epoch = shortcuts->machine->module_epoch;
+	memset(shortcuts->callers, 0, sizeof(shortcuts->callers));
+	memset(shortcuts->leaves, 0, sizeof(shortcuts->leaves));
+	memset(shortcuts->chains, 0, sizeof(shortcuts->chains));
+}
+
 void shortcuts_follow(struct shortcuts *shortcuts, const struct record *records, unsigned int count,
 		      struct destinations *ret)
 {
+	if (shortcuts->module_epoch != shortcuts->machine->module_epoch)
+		forget_all(shortcuts);
 	ret->unknown_count = 0;
 	for (unsigned int i = 0; i < count;) {
 		const struct event *event = records[i].event;
@@ -183,7 +245,7 @@ static bool first_words_decide(const struct sample *sample, const struct chain *
 {
 	return chain->source == CHAIN_FROM_KERNEL_PART && sample->nr_ips &&
 	       sample->ips[0] == PERF_CONTEXT_KERNEL &&
-	       (sample->nr_ips < CHAIN_WORDS || chain->depth + CHAIN_EXTRA_WORDS <= CHAIN_WORDS);
+	       (sample->nr_ips < CHAIN_WORDS || chain->examined + CHAIN_EXTRA_WORDS <= CHAIN_WORDS);
 }
 
 size_t *shortcuts_add(struct shortcuts *shortcuts, const struct sample *sample,
@@ -201,7 +263,9 @@ size_t *shortcuts_add(struct shortcuts *shortcuts, const struct sample *sample,
 
 	if (version == MAPS_UNKNOWN)
 		return NULL;
-	if (chain->source != CHAIN_FROM_LEAF) {
+	if (chain->source == CHAIN_FROM_PLAIN_CALLERS) {
+		add_plain_callers(shortcuts, chain);
+	} else if (chain->source != CHAIN_FROM_LEAF) {
 		if (!first_words_decide(sample, chain))
 			return NULL;
 

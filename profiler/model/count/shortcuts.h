@@ -16,10 +16,12 @@ struct destinations {
 	uint16_t unknown[PEEK_MAX]; /* the indexes of those with NO_SHORTCUT, rising */
 };
 
+struct namer;
+
 typedef struct shortcuts Shortcuts;
 
 /** @machine must outlive the result. */
-struct shortcuts *shortcuts_create(const struct machine *machine);
+struct shortcuts *shortcuts_create(const struct machine *machine, struct namer *namer);
 void shortcuts_destroy(struct shortcuts *shortcuts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shortcuts, shortcuts_destroy)
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "profiler/model/kernel/module_loads.h"
 #include "profiler/model/kernel/symbol_source.h"
 #include "symbols/kernel/running_kernel.h"
 #include "symbols/shown_names.h"
@@ -17,6 +18,7 @@ struct kernel {
 	uint64_t slide;
 	bool same_boot, preempt_rt;
 	GHashTable *modules; /* struct kernel_module -> struct kallsyms_module, or NULL */
+	struct module_loads *loads;
 
 	/* Code made at run time, from KSYMBOL records. The table is built when it is asked. */
 	GArray *generated; /* struct symbol */
@@ -33,6 +35,7 @@ struct kernel *kernel_create(const struct header *header, const struct symbol_op
 	kernel->source = kernel_source_create(&kernel->layout, kernel->debug, options, notes);
 	kernel->names = shown_names_create(!options->no_demangle);
 	kernel->notes = notes;
+	kernel->loads = module_loads_create();
 	kernel->modules = g_hash_table_new(NULL, NULL);
 	kernel->generated = g_array_new(false, false, sizeof(struct symbol));
 	return kernel;
@@ -45,6 +48,7 @@ void kernel_destroy(struct kernel *kernel)
 	symtab_destroy(kernel->generated_table);
 	g_array_unref(kernel->generated);
 	g_hash_table_unref(kernel->modules);
+	module_loads_destroy(kernel->loads);
 	kernel_choice_clear(&kernel->choice);
 	shown_names_destroy(kernel->names);
 	kernel_source_destroy(kernel->source);
@@ -60,6 +64,9 @@ void kernel_apply(struct kernel *kernel, const struct sideband *record)
 			kernel_layout_add(&kernel->layout, record);
 		return;
 	}
+
+	if (module_loads_apply(kernel->loads, record))
+		return;
 
 	/* A removal counts too: it may be all that is known of a program. */
 	struct symbol symbol = { record->ksymbol.start,
@@ -246,11 +253,52 @@ static struct kernel_place locate(struct kernel *kernel, uint64_t address, const
 	return (struct kernel_place){ address, NULL, *symbol };
 }
 
+unsigned int kernel_module_epoch(const struct kernel *kernel)
+{
+	return module_loads_epoch(kernel->loads);
+}
+
+bool kernel_has_address(const struct kernel *kernel, uint64_t address)
+{
+	return kernel->layout.start <= address && address < kernel->layout.end;
+}
+
+static struct symbol find_in_epoch(struct kernel *kernel, uint64_t address, unsigned int epoch,
+				   const char **owner_ret)
+{
+	struct symbol first = locate(kernel, address, owner_ret).function;
+
+	if (*owner_ret && !module_loads_kept(kernel->loads, *owner_ret, epoch)) {
+		first = (struct symbol){ 0 };
+		*owner_ret = NULL;
+	}
+
+	const struct symbol *later =
+		module_loads_find(kernel->loads, address, epoch, !first.name, owner_ret);
+
+	return later ? *later : first;
+}
+
+/* Lines and code are looked for by the modules that were there at first. */
+static bool is_in_later_module(struct kernel *kernel, uint64_t address)
+{
+	const char *module;
+
+	return module_loads_find(kernel->loads, address, 0, true, &module);
+}
+
 struct kernel_function kernel_function(struct kernel *kernel, uint64_t address)
+{
+	return kernel_function_in(kernel, address, 0);
+}
+
+struct kernel_function kernel_function_in(struct kernel *kernel, uint64_t address,
+					  unsigned int epoch)
 {
 	const struct kallsyms *symbols = kernel->choice.symbols;
 	const char *owner;
-	struct kernel_function function = { locate(kernel, address, &owner).function, KERNEL_DSO };
+	struct kernel_function function = { find_in_epoch(kernel, address, epoch, &owner),
+					    KERNEL_DSO };
 
 	if (kernel->choice.why_none) {
 		note_add(kernel->notes, "%s", kernel->choice.why_none);
@@ -270,8 +318,9 @@ unsigned int kernel_lines(struct kernel *kernel, uint64_t address, const struct 
 {
 	const char *owner;
 	struct kernel_place place = locate(kernel, address, &owner);
-	unsigned int count =
-		owner && !place.module ? 0 : kernel_debug_lines(kernel->debug, &place, ret);
+	unsigned int count = (owner && !place.module) || is_in_later_module(kernel, address)
+				     ? 0
+				     : kernel_debug_lines(kernel->debug, &place, ret);
 
 	if (count)
 		*ret = shown_lines(kernel->names, *ret, count, place.function.name);
@@ -287,5 +336,8 @@ bool kernel_code(struct kernel *kernel, uint64_t address, void *buffer, size_t s
 			       ? running_kernel_has_boot_id(identity->boot_id)
 			       : kernel->choice.is_running && kernel->same_boot;
 
+	if (is_in_later_module(kernel, address))
+		return fail(error, "a module was loaded there during the recording; load it first, "
+				   "and record again");
 	return kernel_debug_code(kernel->debug, &place, running, buffer, size, error);
 }

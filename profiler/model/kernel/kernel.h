@@ -44,7 +44,15 @@ const char *kernel_origin(const struct kernel *kernel);
 bool kernel_has_symbols(const struct kernel *kernel);
 bool kernel_is_preempt_rt(const struct kernel *kernel);
 
+/** It grows whenever a module is loaded or removed: see module_loads.h. */
+unsigned int kernel_module_epoch(const struct kernel *kernel);
+/** Whether @address is in the kernel proper, which needs no symbols to tell. */
+bool kernel_has_address(const struct kernel *kernel, uint64_t address);
+
 /** The strings live as long as @kernel. */
+struct kernel_function kernel_function_in(struct kernel *kernel, uint64_t address,
+					  unsigned int epoch);
+/** The same as the recording began. */
 struct kernel_function kernel_function(struct kernel *kernel, uint64_t address);
 
 /** As dso_lines(), from vmlinux or a module's debug file. */

@@ -401,7 +401,7 @@ static void read_jit_map(struct dso *dso)
 	struct dsos *dsos = dso->dsos;
 	g_autoptr(GError) error = NULL;
 	struct stat status;
-	size_t dropped = 0;
+	struct jit_flaws flaws;
 
 	if (dso->identity.pid == NO_TASK || stat(dso->path, &status) < 0 ||
 	    status.st_size <= dso->jit_map_size + dso->jit_map_size / 8 ||
@@ -413,7 +413,7 @@ static void read_jit_map(struct dso *dso)
 	int fd = dsos->options->force || dsos->options->symfs
 			 ? file_open_regular(dso->path, &error)
 			 : jit_map_open(dso->path, jit_process_user(dso->identity.pid), &error);
-	struct symtab *table = fd < 0 ? NULL : jit_map_read(fd, &dsos->jit_bytes, &dropped, &error);
+	struct symtab *table = fd < 0 ? NULL : jit_map_read(fd, &dsos->jit_bytes, &flaws, &error);
 
 	if (fd >= 0)
 		close(fd);
@@ -422,11 +422,7 @@ static void read_jit_map(struct dso *dso)
 			 fd < 0 ? " --force reads it all the same." : "");
 		return;
 	}
-	if (dropped)
-		note_add(dsos->notes,
-			 "%zu lines of %s were left out: they are not \"START SIZE NAME\", or give "
-			 "one address two names.",
-			 dropped, dso->path);
+	jit_flaws_note(&flaws, dso->path, dsos->notes);
 	if (!dso->jit_maps)
 		dso->jit_maps = g_ptr_array_new_with_free_func((GDestroyNotify)symtab_destroy);
 	g_ptr_array_add(dso->jit_maps, table);

@@ -462,7 +462,7 @@ Test(diff, two_runs_far_apart_leave_a_shares_interval_within_the_whole)
 Test(diff, a_copy_of_a_run_is_pointed_out)
 {
 	make_regression(3);
-	cr_assert_str_empty(sh(DIFF "old new").err);
+	assert_lacks(sh(DIFF "old new").err, "one run");
 	assert_contains(sh("cp new/2.data new/saved.data; " DIFF "old new").err,
 			"new/2.data and new/saved.data are one run");
 }

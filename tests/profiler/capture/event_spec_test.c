@@ -85,7 +85,7 @@ Test(event_spec, bad_names_say_what_is_wrong)
 	static const char *const cases[][2] = {
 		{ "cylces", "lprof list" },	     { "cycles:x", "modifier" },
 		{ "cycles:pppp", "modifier" },	     { "cycles/period=0/", "unknown term" },
-		{ "cycles/period=1", "closing" },    { "{cycles}", "group" },
+		{ "cycles/period=1", "closing" },    { "{cycles", "group" },
 		{ "cpu_atom/cycles/", "try plain" },
 	};
 

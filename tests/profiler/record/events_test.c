@@ -6,12 +6,14 @@
 static GPtrArray *plan(const char *event, GPtrArray *notes)
 {
 	g_auto(RecordOptions) options;
+	g_auto(Target) target = { 0 };
 	struct tracefs *tracefs = NULL;
 
 	record_options_init(&options);
 	record_options_add_event(&options, event, NULL);
 	options.call_graph = CALL_GRAPH_FP;
-	return events_plan(&options, &tracefs, notes, NULL);
+	cr_assert(target_check(&target, NULL));
+	return events_plan(&options, &target, &tracefs, notes, NULL);
 }
 
 Test(record_events, clock_claims_no_shorter_period_than_it_can_keep)

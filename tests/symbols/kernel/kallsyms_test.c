@@ -180,8 +180,8 @@ Test(stored, only_functions_that_were_hit_are_kept)
 {
 	static const char map[] = "1000 10 cold\n1010 20 hot\n2000 8 warm\n";
 	static const uint64_t offsets[] = { 0x2007, 0x1010, 0x102f, 0x1030 };
-	size_t dropped;
-	g_autoptr(Symtab) all = jit_map_parse(map, strlen(map), &dropped);
+	struct jit_flaws flaws;
+	g_autoptr(Symtab) all = jit_map_parse(map, strlen(map), &flaws);
 	g_autoptr(StoredFiles) files = stored_files_create();
 
 	stored_files_add(files, "key", &(struct build_id){ 2, { 7, 9 } }, all, offsets, 4);
@@ -198,18 +198,47 @@ Test(stored, only_functions_that_were_hit_are_kept)
 	cr_assert_eq(symtab_find(file->functions, 0x2000)->end, 0x2008);
 }
 
-Test(jit_map, reused_addresses_have_no_name)
+Test(jit_map, reused_addresses_have_the_later_name)
 {
 	static const char map[] = "0x2000 0x10 LazyCompile:*main app.js:1\r\n\n"
 				  "3000 10 first\n3008 10 second\n"
 				  "1000 10 twice\n1000 10 twice\nnonsense\n";
-	size_t dropped;
-	g_autoptr(Symtab) table = jit_map_parse(map, strlen(map), &dropped);
+	struct jit_flaws flaws;
+	g_autoptr(Symtab) table = jit_map_parse(map, strlen(map), &flaws);
 
 	cr_assert_str_eq(symtab_find(table, 0x200f)->name, "LazyCompile:*main app.js:1");
 	cr_assert_str_eq(symtab_find(table, 0x1000)->name, "twice");
-	cr_assert_null(symtab_find(table, 0x3008));
-	cr_assert_eq(dropped, 3);
+	cr_assert_str_eq(symtab_find(table, 0x3007)->name, "first");
+	cr_assert_str_eq(symtab_find(table, 0x3008)->name, "second");
+	cr_assert(flaws.malformed == 1 && flaws.reused);
+}
+
+Test(symtab, the_latest_function_keeps_each_address)
+{
+	static const char *const names[] = { "a", "b", "c", "d", "e", "f", "g", "h", "i" };
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	for (int round = 0; round < 2000; round++) {
+		g_autoptr(Symtab) table = symtab_create();
+		const char *painted[80] = { 0 };
+		bool overlap = false;
+
+		for (size_t i = 0; i < round % (G_N_ELEMENTS(names) + 1); i++) {
+			int start = g_rand_int_range(random, 0, 60);
+			int end = start + g_rand_int_range(random, 0, 20);
+
+			symtab_add(table, start, end, names[i]);
+			for (int at = start; at < end; painted[at++] = names[i])
+				overlap |= !!painted[at];
+		}
+		cr_assert_eq(symtab_settle_latest(table), overlap);
+		for (size_t at = 0; at < G_N_ELEMENTS(painted); at++) {
+			const struct symbol *found = symtab_find(table, at);
+
+			if ((found ? found->name : NULL) != painted[at])
+				cr_assert_fail("round %d, address %zu", round, at);
+		}
+	}
 }
 
 Test(symtab, finds_what_a_scan_would)

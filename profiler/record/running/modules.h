@@ -1,0 +1,21 @@
+/* Follows the kernel's modules, which it loads and removes without a record. */
+#pragma once
+
+#include "profiler/perfdata/records.h"
+
+struct listed_module {
+	char name[64];
+	uint64_t size, start;
+};
+
+/** The modules (struct listed_module) in /proc/modules, if it shows their addresses. */
+GArray *modules_list(void);
+
+/**
+ * Appends KSYMBOL records, with the trailer of @event, for what is in only one of two such lists.
+ * docs/file-format.md describes them. The second call reads kallsyms if it has anything to add.
+ */
+void modules_add_removed(GByteArray *records, const struct event *event, const GArray *before,
+			 const GArray *now);
+void modules_add_loaded(GByteArray *records, const struct event *event, const GArray *before,
+			const GArray *now);
