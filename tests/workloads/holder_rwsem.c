@@ -4,6 +4,10 @@
  */
 #include "pair.h"
 
+#ifndef MADV_POPULATE_READ /* glibc 2.35 */
+#define MADV_POPULATE_READ 22
+#endif
+
 #define SIZE (32 << 20)
 
 static char *area;

@@ -263,7 +263,11 @@ static uint64_t count_skipped(const struct lock_counter *counter)
 
 	bpf_object__for_each_program(part, counter->object)
 	{
-		struct bpf_prog_info info = { 0 };
+		/* Linux 5.10's struct bpf_prog_info ends before this field. */
+		struct {
+			char earlier[offsetof(struct bpf_prog_info, run_cnt) + sizeof(uint64_t)];
+			uint64_t recursion_misses;
+		} info = { 0 };
 		uint32_t size = sizeof(info);
 
 		if (!bpf_obj_get_info_by_fd(bpf_program__fd(part), &info, &size))
