@@ -1,11 +1,6 @@
 /* Pairs lock:contention_begin and _end in the kernel, and sums the waits by stack and length. */
 #include "profiler/capture/bpf/lock_counter_maps.h"
-
-#include <linux/bpf.h>
-#include <stdbool.h>
-#include <stddef.h>
-
-#include <bpf/bpf_helpers.h>
+#include "profiler/capture/bpf/target_filter.bpf.h"
 
 #define FLAG_SPIN 1
 #define FLAG_MUTEX 32
@@ -14,88 +9,26 @@ struct sleeper {
 	__u64 task, lock;
 };
 
-#define MAP(name, kind, key_type, value_type, entries) \
-	struct {                                       \
-		__uint(type, kind);                    \
-		__type(key, key_type);                 \
-		__type(value, value_type);             \
-		__uint(max_entries, entries);          \
-	} name SEC(".maps")
+const volatile bool by_address;
 
-MAP(settings, BPF_MAP_TYPE_ARRAY, __u32, struct counter_settings, 1);
 MAP(cpus, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct counter_cpu, 1);
-MAP(cgroups, BPF_MAP_TYPE_CGROUP_ARRAY, __u32, __u32, COUNTER_CGROUPS);
-MAP(seeds, BPF_MAP_TYPE_HASH, struct counter_seed, __u32, COUNTER_TASKS);
-/* By the address of their task_struct, which takes no knowledge of its layout. */
-MAP(descendants, BPF_MAP_TYPE_HASH, __u64, __u32, COUNTER_TASKS);
 /* The loader sizes these two. One sum serves all CPUs, so that memory does not grow with them. */
 MAP(sleepers, BPF_MAP_TYPE_HASH, struct sleeper, struct counter_wait, 1);
 MAP(sums, BPF_MAP_TYPE_HASH, struct counter_key, struct counter_sum, 1);
 
-/* The kernel gives stacks only to programs whose licence allows the GPL. */
-char licence[] SEC("license") = "Dual MIT/GPL";
-
-static __always_inline void *only_entry(void *map)
+static __always_inline void count_dropped(void)
 {
-	__u32 zero = 0;
+	struct counter_cpu *cpu = only_entry(&cpus);
 
-	return bpf_map_lookup_elem(map, &zero);
-}
-
-/* Both are 0 for a task of another namespace. */
-static __always_inline struct bpf_pidns_info current_ids(const struct counter_settings *set)
-{
-	struct bpf_pidns_info ids = { 0 };
-
-	if (set->namespace_ino) {
-		bpf_get_ns_current_pid_tgid(set->namespace_dev, set->namespace_ino, &ids,
-					    sizeof(ids));
-	} else {
-		__u64 both = bpf_get_current_pid_tgid();
-
-		ids.pid = both;
-		ids.tgid = both >> 32;
-	}
-	return ids;
-}
-
-/* NULL unless the current task is one of the target's; else whether those that it starts are. */
-static __always_inline __u32 *find_current(struct bpf_pidns_info ids)
-{
-	struct counter_seed process = { ids.tgid, true }, thread = { ids.pid, false };
-	__u64 task = bpf_get_current_task();
-
-	return bpf_map_lookup_elem(&seeds, &process) ?:
-	       bpf_map_lookup_elem(&descendants, &task) ?:
-							  bpf_map_lookup_elem(&seeds, &thread);
-}
-
-static __always_inline bool task_counts(const struct counter_settings *set)
-{
-	struct bpf_pidns_info ids = current_ids(set);
-
-	if (set->self && ids.tgid == set->self)
-		return false;
-	if (set->everyone || (set->by_task && find_current(ids)))
-		return true;
-	for (__u32 i = 0; i < COUNTER_CGROUPS && i < set->cgroups; i++) {
-		if (bpf_current_task_under_cgroup(&cgroups, i) == 1)
-			return true;
-	}
-	return false;
-}
-
-static __always_inline bool cpu_counts(const struct counter_settings *set)
-{
-	return set->cpus[bpf_get_smp_processor_id() % COUNTER_CPUS];
+	if (cpu)
+		cpu->dropped++;
 }
 
 static __always_inline void fill_wait(struct counter_wait *wait,
-				      struct bpf_raw_tracepoint_args *ctx,
-				      const struct counter_settings *set)
+				      struct bpf_raw_tracepoint_args *ctx)
 {
 	wait->lock = ctx->args[0];
-	wait->key.address = set->by_address ? ctx->args[0] : 0;
+	wait->key.address = by_address ? ctx->args[0] : 0;
 	wait->key.flags = ctx->args[1];
 	bpf_get_stack(ctx, wait->key.stack, sizeof(wait->key.stack), 0);
 	/* Last, so that the time to take the stack is not charged to the lock. */
@@ -117,23 +50,23 @@ static __always_inline struct counter_wait *claim_spin(struct counter_cpu *cpu, 
 }
 
 static __always_inline void begin(struct bpf_raw_tracepoint_args *ctx, struct counter_cpu *cpu,
-				  const struct counter_settings *set)
+				  const struct filter_settings *set)
 {
 	struct sleeper sleeper = { bpf_get_current_task(), ctx->args[0] };
 	struct counter_wait wait = { 0 };
 	__u32 flags = ctx->args[1];
 
-	if (!cpu_counts(set) || !task_counts(set))
+	if (!in_target(set, current_ids(set)))
 		return;
 	if ((flags & (FLAG_SPIN | FLAG_MUTEX)) == FLAG_SPIN) {
 		cpu->starts++;
-		fill_wait(claim_spin(cpu, sleeper.lock), ctx, set);
+		fill_wait(claim_spin(cpu, sleeper.lock), ctx);
 		return;
 	}
 	/* A mutex begins again whenever it turns from spinning to sleeping, or back. */
 	if (flags & FLAG_MUTEX && bpf_map_lookup_elem(&sleepers, &sleeper))
 		return;
-	fill_wait(&wait, ctx, set);
+	fill_wait(&wait, ctx);
 	if (bpf_map_update_elem(&sleepers, &sleeper, &wait, BPF_ANY))
 		cpu->dropped++;
 	else
@@ -209,7 +142,7 @@ static __always_inline struct counter_wait *find_spin(struct counter_cpu *cpu, _
 
 /* Spins first: the spinlock inside a sleeping lock may have the same address. */
 static __always_inline void end(__u64 lock, __u64 now, struct counter_cpu *cpu,
-				const struct counter_settings *set)
+				const struct filter_settings *set)
 {
 	struct counter_wait *wait = find_spin(cpu, lock);
 
@@ -225,7 +158,7 @@ static __always_inline void end(__u64 lock, __u64 now, struct counter_cpu *cpu,
 	if (wait) {
 		add_wait(cpu, wait, now);
 		bpf_map_delete_elem(&sleepers, &sleeper);
-	} else if (cpu_counts(set) && task_counts(set)) {
+	} else if (in_target(set, current_ids(set))) {
 		cpu->unmatched_ends++;
 	}
 }
@@ -236,7 +169,7 @@ static __always_inline void end(__u64 lock, __u64 now, struct counter_cpu *cpu,
  */
 static __always_inline int handle(struct bpf_raw_tracepoint_args *ctx, bool is_end)
 {
-	const struct counter_settings *set = only_entry(&settings);
+	const struct filter_settings *set = only_entry(&settings);
 	struct counter_cpu *cpu = only_entry(&cpus);
 
 	if (!set || !cpu || !set->enabled)
@@ -264,32 +197,4 @@ SEC("raw_tp/contention_end")
 int lprof_end(struct bpf_raw_tracepoint_args *ctx)
 {
 	return handle(ctx, true);
-}
-
-SEC("raw_tp/sched_process_fork")
-int lprof_fork(struct bpf_raw_tracepoint_args *ctx)
-{
-	const struct counter_settings *set = only_entry(&settings);
-	struct counter_cpu *cpu = only_entry(&cpus);
-	__u64 child = ctx->args[1];
-
-	if (!set || !cpu || !set->by_task)
-		return 0;
-
-	__u32 *follows = find_current(current_ids(set));
-
-	if (!follows || !*follows) /* The free of an earlier task there may have been missed. */
-		bpf_map_delete_elem(&descendants, &child);
-	else if (bpf_map_update_elem(&descendants, &child, follows, BPF_ANY))
-		cpu->dropped++;
-	return 0;
-}
-
-SEC("raw_tp/sched_process_free")
-int lprof_free(struct bpf_raw_tracepoint_args *ctx)
-{
-	__u64 task = ctx->args[0];
-
-	bpf_map_delete_elem(&descendants, &task);
-	return 0;
 }
