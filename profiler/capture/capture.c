@@ -19,6 +19,7 @@
 /* For a fork that has passed the point of inheriting events, but is not in /proc yet. */
 #define FORK_US 10000
 #define TRACKING UINT_MAX
+#define TRACKING_BYTES (256 << 10)
 
 struct descriptor {
 	int fd;
@@ -63,23 +64,46 @@ static const struct event_spec *spec_at(const struct capture *capture, unsigned 
 	return capture->state->specs->pdata[index];
 }
 
-static bool open_rings_of(struct capture *capture, unsigned int pages, GError **error)
+/* Events that share a ring must share their clock, and the trailer of their records. */
+static struct perf_event_attr dummy_like(const struct perf_event_attr *other)
 {
-	const GArray *cpus = capture->state->cpus;
 	struct perf_event_attr attr = perf_event_dummy();
 
+	attr.sample_id_all = 1;
+	attr.sample_type =
+		other->sample_type & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU);
+	attr.use_clockid = other->use_clockid;
+	attr.clockid = other->clockid;
+	return attr;
+}
+
+static bool add_rings(struct capture *capture, GPtrArray *rings, unsigned int pages, GError **error)
+{
+	const GArray *cpus = capture->state->cpus;
+	struct perf_event_attr attr = dummy_like(&spec_at(capture, 0)->attr);
+
 	attr.disabled = 1;
-	capture->ring_pages = pages;
-	g_ptr_array_set_size(capture->rings, 0);
+	attr.write_backward = rings == capture->histories;
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		struct ring *ring =
 			ring_open(attr, getpid(), g_array_index(cpus, int, i), pages, error);
 
 		if (!ring)
 			return false;
-		g_ptr_array_add(capture->rings, ring);
+		g_ptr_array_add(rings, ring);
 	}
 	return true;
+}
+
+static bool open_rings_of(struct capture *capture, unsigned int pages, GError **error)
+{
+	capture->ring_pages = pages;
+	g_ptr_array_set_size(capture->rings, 0);
+	g_ptr_array_set_size(capture->histories, 0);
+	if (capture->state->options.mode != CAPTURE_OVERWRITE)
+		return add_rings(capture, capture->rings, pages, error);
+	return add_rings(capture, capture->rings, TRACKING_BYTES / sysconf(_SC_PAGESIZE), error) &&
+	       add_rings(capture, capture->histories, pages, error);
 }
 
 static bool open_rings(struct capture *capture, GError **error)
@@ -106,13 +130,11 @@ static struct perf_event_attr attr_for(const struct capture *capture, unsigned i
 				       const struct subject *subject)
 {
 	const struct capture_state *state = capture->state;
-	struct perf_event_attr attr = perf_event_dummy();
+	struct perf_event_attr attr = dummy_like(&spec_at(capture, 0)->attr);
 
-	if (event == TRACKING) {
-		attr.sample_id_all = 1;
-		attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-	} else {
+	if (event != TRACKING) {
 		attr = spec_at(capture, event)->attr;
+		attr.write_backward = state->options.mode == CAPTURE_OVERWRITE;
 		attr.disabled = state->options.delayed || !state->per_task;
 		attr.enable_on_exec = subject->at_exec && !attr.disabled;
 		attr.disabled |= subject->at_exec;
@@ -167,9 +189,10 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 {
 	struct perf_event_attr attr = attr_for(capture, event, subject);
 	const char *name = spec_at(capture, event == TRACKING ? 0 : event)->name;
+	const GPtrArray *rings = attr.write_backward ? capture->histories : capture->rings;
 
-	for (unsigned int i = 0; i < capture->rings->len; i++) {
-		const struct ring *ring = capture->rings->pdata[i];
+	for (unsigned int i = 0; i < rings->len; i++) {
+		const struct ring *ring = rings->pdata[i];
 		struct descriptor descriptor = { -1, event, ring };
 		uint64_t id;
 
@@ -194,6 +217,8 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 
 static bool open_events(struct capture *capture, const struct subject *subject, GError **error)
 {
+	if (capture->state->options.mode == CAPTURE_TRACKING)
+		return true;
 	capture->state->subject_start = capture->state->descriptors->len;
 	for (unsigned int i = 0; i < capture->state->specs->len; i++) {
 		if (!open_event(capture, i, subject, error))
@@ -238,7 +263,8 @@ static bool open_on_cpus(struct capture *capture, GError **error)
 {
 	const struct target *target = capture->state->target;
 	const struct subject everything = { ANY_TASK };
-	bool by_cgroup = target_kind(target) == TARGET_CGROUPS;
+	bool by_cgroup = target_kind(target) == TARGET_CGROUPS &&
+			 capture->state->options.mode != CAPTURE_TRACKING;
 
 	capture->identified = capture->state->specs->len > 1;
 	for (unsigned int i = 0; by_cgroup && i < target->cgroups->len; i++) {
@@ -336,8 +362,9 @@ static bool open_on_tasks(struct capture *capture, GError **error)
 
 	state->per_task = true;
 	/* One event fewer to inherit and to switch, if it runs from the start and everywhere. */
-	state->first_event_tracks = !attaching && !state->options.delayed &&
-				    !state->target->cpu_list && !spec_at(capture, 0)->cpus;
+	state->first_event_tracks = state->options.mode == CAPTURE_STREAM && !attaching &&
+				    !state->options.delayed && !state->target->cpu_list &&
+				    !spec_at(capture, 0)->cpus;
 	capture->identified = attaching || state->specs->len > 1;
 
 	for (unsigned int scan = 0; scan < (attaching ? SCANS_MAX : 1); scan++) {
@@ -410,6 +437,7 @@ struct capture *capture_create(const GPtrArray *specs, struct target *target,
 	g_array_set_clear_func(state->descriptors, descriptor_close);
 	capture->state = state;
 	capture->rings = g_ptr_array_new_with_free_func((GDestroyNotify)ring_close);
+	capture->histories = g_ptr_array_new_with_free_func((GDestroyNotify)ring_close);
 	capture->tracks_all_tasks = kind == TARGET_SYSTEM || kind == TARGET_CGROUPS;
 
 	getrlimit(RLIMIT_NOFILE, &state->old_limit);
@@ -433,6 +461,7 @@ void capture_destroy(struct capture *capture)
 	g_clear_pointer(&state->cpus, g_array_unref);
 	g_clear_pointer(&capture->tree, task_tree_destroy);
 	g_ptr_array_unref(capture->rings);
+	g_ptr_array_unref(capture->histories);
 	setrlimit(RLIMIT_NOFILE, &state->old_limit); /* or the next command would inherit ours */
 	g_free(state);
 	g_free(capture);

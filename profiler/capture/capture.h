@@ -5,7 +5,15 @@
 #include "profiler/capture/ring.h"
 #include "profiler/capture/task_tree.h"
 
+/* Where the samples go. Mappings, names, forks and exits always go to @rings. */
+enum capture_mode {
+	CAPTURE_STREAM,	   /* to the same rings */
+	CAPTURE_OVERWRITE, /* to @histories */
+	CAPTURE_TRACKING,  /* nowhere: the events are not opened, for another counts them */
+};
+
 struct capture_options {
+	enum capture_mode mode;
 	unsigned int ring_pages;
 	bool shrink_rings; /* until they fit the limit on locked memory */
 	/* Past this many descriptors, whole CPUs are sampled and @tree picks the tasks. */
@@ -17,6 +25,7 @@ struct capture_options {
 
 typedef struct capture {
 	GPtrArray *rings;
+	GPtrArray *histories; /* for ring_take_newest(): one for each of @rings, or none */
 	unsigned int ring_pages;
 
 	/* Records carry PERF_SAMPLE_IDENTIFIER, on top of their event's sample_type. */

@@ -23,6 +23,13 @@ struct ring *ring_open(struct perf_event_attr attr, pid_t pid, int cpu, unsigned
 		       GError **error);
 void ring_close(struct ring *ring);
 
+/**
+ * For a ring opened with attr.write_backward, in which the kernel overwrites the oldest records:
+ * appends those that are new since the last call and still there, oldest first. The kernel need not
+ * stop for it. False if some had been overwritten.
+ */
+bool ring_take_newest(struct ring *ring, GByteArray *records);
+
 /** Makes the records that the kernel has written so far readable. */
 static inline void ring_snapshot(struct ring *ring)
 {

@@ -39,8 +39,7 @@ G_GNUC_NORETURN static void run_child(char *const *argv, int control_fd)
 	sigset_t none;
 	char go;
 
-	/* Until its exec, it would otherwise pass for lprof. */
-	prctl(PR_SET_NAME, "lprof-exec");
+	prctl(PR_SET_NAME, WORKLOAD_HELD_NAME);
 	if (TEMP_FAILURE_RETRY(read(control_fd, &go, 1)) == 1) {
 		sigemptyset(&none);
 		sigprocmask(SIG_SETMASK, &none, NULL);

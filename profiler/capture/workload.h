@@ -5,6 +5,9 @@
 
 #include "symbols/error.h"
 
+/* The command's name until its exec. It would otherwise pass for lprof. */
+#define WORKLOAD_HELD_NAME "lprof-exec"
+
 /* Where the command's standard output goes. */
 enum workload_output {
 	WORKLOAD_TO_STDOUT,

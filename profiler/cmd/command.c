@@ -38,8 +38,8 @@ uint64_t option_duration(struct argp_state *state, const char *option, const cha
 	const struct {
 		const char *suffix;
 		long double ns;
-	} units[] = { { "", unit_ns }, { "ns", 1 },   { "us", 1e3 },  { "ms", 1e6 },
-		      { "s", 1e9 },    { "m", 60e9 }, { "h", 3600e9 } };
+	} units[] = { { "", unit_ns }, { "ns", 1 },   { "us", 1e3 },   { "ms", 1e6 },
+		      { "s", 1e9 },    { "m", 60e9 }, { "h", 3600e9 }, { "d", 86400e9 } };
 	char *end;
 	/* A time of day has more digits than a double. */
 	long double value = strtold(arg, &end);

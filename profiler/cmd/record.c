@@ -15,7 +15,8 @@ static bool is_stray_value(const char *word)
 	g_autofree char *program = g_find_program_in_path(word);
 
 	return !program &&
-	       g_regex_match_simple("^([0-9]+|(fp|dwarf)(,[0-9]+)?)$", word, G_REGEX_RAW, 0);
+	       g_regex_match_simple("^([0-9.]+[a-zA-Z]{0,2}|signal|(fp|dwarf)(,[0-9]+)?)$", word,
+				    G_REGEX_RAW, 0);
 }
 
 static void check_job(struct argp_state *state, struct record_job *job)
@@ -23,7 +24,8 @@ static void check_job(struct argp_state *state, struct record_job *job)
 	if (job->target.command && is_stray_value(job->target.command[0]))
 		argp_error(state,
 			   "'%s' is not a program; as a value, it goes in --depth N, "
-			   "--call-graph MODE, -zLEVEL or -p PID",
+			   "--call-graph MODE, -zLEVEL, -p PID, --aggregate=INTERVAL or "
+			   "--switch-output=WHEN",
 			   job->target.command[0]);
 	if (job->repeat && (!job->output || record_job_to_stdout(job)))
 		argp_error(state, "--repeat needs -o DIR, the folder for the runs");
@@ -31,6 +33,12 @@ static void check_job(struct argp_state *state, struct record_job *job)
 		argp_error(state, "--repeat needs a command or --duration, to end each run");
 	if (job->work && !job->target.command)
 		argp_error(state, "--work reads the output of a command; give one");
+	if (job->options.switching.enabled && (job->repeat || job->work))
+		argp_error(state, "--switch-output cuts one run into files, so it cannot go with "
+				  "--repeat or --work");
+	if (job->options.overwrite && job->work)
+		argp_error(state,
+			   "--work counts a whole run, of which --overwrite keeps only the end");
 	job->output = job->output ?: "perf.data";
 	if (!*job->output)
 		argp_error(state, "-o takes a file name");
@@ -45,7 +53,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &job->target;
-		for (int i = 1; i <= 3; i++)
+		for (int i = 1; i <= 5; i++)
 			state->child_inputs[i] = &job->options;
 		return 0;
 	case 'D':
@@ -97,6 +105,8 @@ static const struct argp_child record_children[] = {
 	{ &record_event_argp, 0, "Events:", 2 },
 	{ &record_chain_argp, 0, "Call chains:", 3 },
 	{ &record_capture_argp, 0, "Sampling:", 4 },
+	{ &record_aggregate_argp, 0, "Counting in the kernel:", 6 },
+	{ &record_keeping_argp, 0, "Leaving it running:", 7 },
 	{ 0 },
 };
 
@@ -112,7 +122,9 @@ static const struct argp record_argp = {
 	"  lprof record -g --depth 2 -p 1234 --duration 10\n"
 	"  lprof record --depth 2 --repeat 5 -o old/ -- ./workload\n"
 	"  lprof record --call-graph dwarf --depth 2 -- ./server\n"
-	"  lprof record -a -g -e 'lock:contention_*' -- sleep 1",
+	"  lprof record -a -g -e 'lock:contention_*' -- sleep 1\n"
+	"  lprof record -a --aggregate -g -e syscalls:sys_enter_write --duration 10\n"
+	"  lprof record -a -F 99 --depth 2 --switch-output=5m --switch-max-files 12",
 	record_children,
 };
 

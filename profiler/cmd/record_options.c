@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include "profiler/capture/event_spec.h"
+#include "profiler/output/text.h"
 
 /* A sample, with its copy of the stack, must fit the 16 bits of a record's size. */
 #define STACK_BYTES_MAX 65528
+#define AGGREGATE_MIN_NS 10000000
+#define SWITCH_MIN_NS 100000000
 #define RING_PAGES_MAX (1u << 20)
 
 enum {
@@ -20,6 +23,10 @@ enum {
 	KEY_INCLUDE_SELF,
 	KEY_EXCLUDE_PERF,
 	KEY_ALL_CGROUPS,
+	KEY_AGGREGATE,
+	KEY_OVERWRITE,
+	KEY_SWITCH_OUTPUT,
+	KEY_SWITCH_MAX_FILES,
 };
 
 static void add_events(struct argp_state *state, const char *list)
@@ -232,3 +239,108 @@ static const struct argp_option capture_options[] = {
 };
 
 const struct argp record_capture_argp = { capture_options, parse_capture };
+
+static error_t parse_aggregate(int key, char *arg, struct argp_state *state)
+{
+	struct record_options *options = state->input;
+
+	switch (key) {
+	case KEY_AGGREGATE:
+		options->aggregate_ns = arg ? option_duration(state, "--aggregate", arg, 1000000000)
+					    : DEFAULT_AGGREGATE_NS;
+		if (options->aggregate_ns < AGGREGATE_MIN_NS)
+			argp_error(state, "the interval of --aggregate must be at least 10ms");
+		return 0;
+	case 'M':
+		options->map_entries = option_integer(state, "-M", arg, 1, 1 << 24);
+		return 0;
+	case ARGP_KEY_END:
+		if (options->map_entries && !options->aggregate_ns)
+			argp_error(state, "-M sizes the maps of --aggregate");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option aggregate_options[] = {
+	{ "aggregate", KEY_AGGREGATE, "INTERVAL", OPTION_ARG_OPTIONAL,
+	  "Count the events in the kernel with BPF, and take one sample for each distinct task and "
+	  "chain every INTERVAL (default: 1s). It costs far less for frequent events" },
+	{ "map-nr-entries", 'M', "N", 0,
+	  "Make room for N distinct tasks and chains in an interval (default: by the CPUs)" },
+	{ 0 },
+};
+
+const struct argp record_aggregate_argp = { aggregate_options, parse_aggregate };
+
+/* As in perf, the case tells 1m, a minute, from 1M. */
+static void add_switch(struct argp_state *state, const char *word, struct switch_options *options)
+{
+	static const char size_units[] = "BKMG";
+	char *unit;
+	double number = g_ascii_strtod(word, &unit);
+	bool is_number = g_ascii_isdigit(*word) && number > 0 && number < 1e9;
+
+	if (!g_ascii_strcasecmp(word, "signal"))
+		return;
+	if (is_number && strlen(unit) == 1 && strchr("BKMGkg", *unit))
+		options->bytes =
+			MAX(1, number * (1ull << 10 * (strchr(size_units, g_ascii_toupper(*unit)) -
+						       size_units)));
+	else if (is_number && g_regex_match_simple("^(ms|s|m|h|d)$", unit, G_REGEX_RAW, 0))
+		options->time_ns = option_duration(state, "--switch-output", word, 0);
+	else
+		argp_error(state,
+			   "--switch-output takes a time (30s, 5m, 1h, 1d), a size (512K, 64M, 1G) "
+			   "or 'signal', not '%s'",
+			   text_safe(word));
+	if (g_ascii_islower(*unit) && !strchr("kg", *unit) && options->time_ns < SWITCH_MIN_NS)
+		argp_error(state, "the time of --switch-output must be at least 100ms");
+}
+
+static error_t parse_keeping(int key, char *arg, struct argp_state *state)
+{
+	struct record_options *options = state->input;
+	g_auto(GStrv) words = NULL;
+
+	switch (key) {
+	case KEY_SWITCH_OUTPUT:
+		options->switching.enabled = true;
+		words = g_strsplit(arg ? *arg ? arg : "," : "signal", ",", -1);
+		for (char **word = words; *word; word++)
+			add_switch(state, *word, &options->switching);
+		return 0;
+	case KEY_SWITCH_MAX_FILES:
+		options->switching.max_files =
+			option_integer(state, "--switch-max-files", arg, 1, INT_MAX);
+		return 0;
+	case KEY_OVERWRITE:
+		options->overwrite = true;
+		return 0;
+	case ARGP_KEY_END:
+		if (options->switching.max_files && !options->switching.enabled)
+			argp_error(state, "--switch-max-files needs --switch-output");
+		if (options->overwrite && options->aggregate_ns)
+			argp_error(state,
+				   "--overwrite keeps samples in rings, which --aggregate does "
+				   "not use; give one of them");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option keeping_options[] = {
+	{ "switch-output", KEY_SWITCH_OUTPUT, "WHEN", OPTION_ARG_OPTIONAL,
+	  "Finish the file as FILE.TIMESTAMP and go on in a new one: at SIGUSR2, and after a time "
+	  "(30s, 5m, 1h, 1d), a size (512K, 64M, 1G) or either (5m,64M)" },
+	{ "switch-max-files", KEY_SWITCH_MAX_FILES, "N", 0,
+	  "Keep only the newest N of the files that this run finishes" },
+	{ "overwrite", KEY_OVERWRITE, NULL, 0,
+	  "Keep only the newest samples, in rings of the size -m (default: 4M), and write them at "
+	  "SIGUSR2 and at the end" },
+	{ 0 },
+};
+
+const struct argp record_keeping_argp = { keeping_options, parse_keeping };

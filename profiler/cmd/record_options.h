@@ -15,3 +15,5 @@ extern const struct argp record_chain_argp;
 
 /* -m --duration --include-self --exclude-perf --all-cgroups */
 extern const struct argp record_capture_argp;
+extern const struct argp record_aggregate_argp; /* --aggregate -M */
+extern const struct argp record_keeping_argp;	/* --switch-output --switch-max-files --overwrite */

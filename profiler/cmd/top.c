@@ -70,7 +70,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct top_args *args = state->input;
 	void *inputs[] = { &args->input,  &args->target, &args->record, &args->record,
-			   &args->record, &args->input,	 &args->input };
+			   &args->record, &args->record, &args->input,	&args->input };
 	GError *error = NULL;
 
 	switch (key) {
@@ -129,6 +129,7 @@ static const struct argp argp = {
 		{ &record_event_argp, 0, "Events:", 3 },
 		{ &record_chain_argp, 0, "Call chains:", 4 },
 		{ &record_capture_argp, 0, "Capture:", 5 },
+		{ &record_aggregate_argp, 0, NULL, 5 },
 		{ &input_filter_argp, 0, "Filters:", 6 },
 		{ &input_symbol_argp, 0, "Symbols:", 7 },
 		{ 0 },

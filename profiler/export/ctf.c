@@ -215,6 +215,8 @@ bool ctf_write(struct recording *recording, const char *event_name, int director
 
 	*count_ret = 0;
 	for (const struct sample *sample; !ctf.error && (sample = recording_next(recording));) {
+		if (!recording_has_single_events(recording, "a CTF trace", &ctf.error))
+			break;
 		if (!event_name || event_name == recording_event_name(recording, sample->event))
 			*count_ret += add_sample(&ctf, sample);
 	}

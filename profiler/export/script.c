@@ -69,8 +69,10 @@ static unsigned int fields_for(const struct printer *printer, const struct event
 {
 	unsigned int fields =
 		FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT | FIELD_TRACE;
+	bool has_fields = event->attr.type == PERF_TYPE_TRACEPOINT &&
+			  !header_aggregate_ns(recording_header(printer->recording));
 
-	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+	if (!has_fields)
 		fields |= FIELD_PERIOD | PLACE_FIELDS;
 	else if (prints_chain(printer, event))
 		fields |= PLACE_FIELDS;
@@ -80,7 +82,7 @@ static unsigned int fields_for(const struct printer *printer, const struct event
 		fields &= ~FIELD_CPU;
 	if (!(event->attr.sample_type & PERF_SAMPLE_TIME))
 		fields &= ~FIELD_TIME;
-	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+	if (!has_fields)
 		fields &= ~FIELD_TRACE;
 	return fields;
 }
@@ -416,6 +418,12 @@ uint64_t script_print(struct recording *recording, const struct script_options *
 	}
 	write_text(text, out);
 	note_missing_fields(recording, options->add);
+	if (header_aggregate_ns(recording_header(recording)))
+		note_add(recording_notes(recording),
+			 "%s was recorded with --aggregate: each line sums the hits of an interval "
+			 "in "
+			 "its period, and has the time of the first",
+			 recording_name(recording));
 	if (!had_formats && recording_header(recording)->tracing_data)
 		note_add(recording_notes(recording),
 			 "The tracepoints' names and formats came after their samples: give this "

@@ -120,6 +120,15 @@ static void drain_batch(struct timeline *timeline)
 
 void timeline_add(struct timeline *timeline, const struct sample *sample)
 {
+	struct recording *recording = profile_recording(timeline->batch);
+	uint64_t interval_ns = header_aggregate_ns(recording_header(recording));
+
+	/* Counts say nothing of when in their interval they came. A pipe tells of it only now. */
+	if (timeline->slice_ns == FIRST_SLICE_NS && interval_ns > FIRST_SLICE_NS) {
+		profile_destroy(timeline->batch);
+		timeline->slice_ns = MIN(interval_ns, INT64_MAX / TIMELINE_COLUMNS);
+		timeline->batch = batch_create(recording, timeline->slice_ns);
+	}
 	profile_add(timeline->batch, sample);
 	if (++timeline->batch_samples == BATCH_SAMPLES)
 		drain_batch(timeline);

@@ -72,7 +72,8 @@ struct latency *latency_read(const struct rule *rule, const struct latency_input
 		heads[i] = recording_next(recording);
 		if (!(heads[i] ? check_offset(&inputs[i], heads[i], error)
 			       : recording_finish(recording, error)) ||
-		    !check_formats(recording, error))
+		    !check_formats(recording, error) ||
+		    !recording_has_single_events(recording, "latency", error))
 			return NULL;
 		summed += !heads[i] && recording_header(recording)->payloads[PRIVATE_LOCK_WAITS];
 	}

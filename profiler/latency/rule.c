@@ -278,6 +278,8 @@ bool rule_fits(const struct rule *rule, const struct header *header)
 {
 	bool has[STEP_ROLES] = { false };
 
+	if (header_aggregate_ns(header))
+		return false;
 	for (unsigned int i = 0; i < rule->steps->len; i++) {
 		const struct step *step = rule->steps->pdata[i];
 		bool found = header_find_event(header, step->event);

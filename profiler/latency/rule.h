@@ -58,7 +58,7 @@ char *const *rule_step_key(const struct rule *rule, const struct step *step);
 /* Whether every key has the CPU, or the task or the CPU, so that no wait ends in another. */
 bool rule_stays_on_cpu(const struct rule *rule);
 bool rule_stays_in_task_or_cpu(const struct rule *rule);
-/** Whether a recording has a start, an end and every via. */
+/** Whether a recording has single events of a start, an end and every via. */
 bool rule_fits(const struct rule *rule, const struct header *header);
 
 /* Each of these arrays owns its rules, which are checked. */

@@ -94,12 +94,24 @@ static void note_losses(struct recording *recording, GPtrArray *notes)
 	const struct header *header = recording_header(recording);
 	uint64_t pages = ring_pages(header);
 
-	if (stats->lost)
+	if (stats->lost && header_aggregate_ns(header))
+		note_add(notes,
+			 "%s lost %.2f%% of its counts; record with a larger -M or a shorter "
+			 "--aggregate interval, unless the recorder said that the kernel skipped "
+			 "them",
+			 recording_name(recording),
+			 100.0 * stats->lost / ((double)stats->lost + stats->samples));
+	else if (stats->lost)
 		note_add(notes, "%s lost %.2f%% of its samples; record with -m %" PRIu64 "%s",
 			 recording_name(recording),
 			 100.0 * stats->lost / ((double)stats->lost + stats->samples),
 			 MAX(pages, PERF_RING_PAGES / 8) * 4,
 			 header_any_event(header, has_frequency) ? " or a lower -F" : "");
+	if (header->closing && header->closing->overwritten)
+		note_add(notes,
+			 "%s has only each CPU's newest samples (--overwrite), so a busier CPU's "
+			 "reach less far back, and figures for each second are too low",
+			 recording_name(recording));
 	if (header->closing && header->closing->files_gone)
 		note_add(notes,
 			 "%" PRIu64 " mapped files were gone before their names could be stored",
@@ -150,10 +162,13 @@ static void note_filters(struct recording *recording, GPtrArray *notes)
 	if (filter->cpus && header_any_event(header, lacks_cpu))
 		note_add(notes,
 			 "samples of %s do not say their CPU, so --cpu drops them; record with "
-			 "perf's --sample-cpu",
-			 name);
+			 "%s",
+			 name, header_aggregate_ns(header) ? "-C" : "perf's --sample-cpu");
 	if (!filter->by_time || !stats->samples)
 		return;
+	if (header_aggregate_ns(header))
+		note_add(notes, "%s was recorded with --aggregate, so --time is exact only to %g s",
+			 name, header_aggregate_ns(header) / 1e9);
 	if (header_any_event(header, lacks_time))
 		note_add(notes,
 			 "samples of %s do not say their time, so --time cannot choose among them; "

@@ -4,6 +4,8 @@
 
 #define PROGRESS_BYTES (8 << 20)
 #define PREFETCH_BYTES 1024
+/* More than any interval can count, and few enough that a damaged file's sums do not wrap. */
+#define COUNT_MAX (UINT64_C(1) << 40)
 /* Newer perf marks the samples that its own filter dropped. */
 #define MISC_LOST_SAMPLES_FILTERED (1 << 15)
 
@@ -119,6 +121,7 @@ static void read_more(struct sample_reader *reader)
 		tracer_start(reader->tracer, records->event,
 			     source_can_reopen(reader->source) ? reader->name : NULL);
 	reader->started = true;
+	reader->aggregated = header_aggregate_ns(source_header(reader->source));
 	if (failure(reader))
 		return;
 	reader->next = records;
@@ -151,6 +154,10 @@ static inline const struct sample *parse_next(struct sample_reader *reader)
 	if (G_UNLIKELY(!sample_parse(record, sample))) {
 		reader->stats.malformed++;
 		return NULL;
+	}
+	if (G_UNLIKELY(reader->aggregated)) {
+		sample->count = CLAMP(sample->weight, 1, COUNT_MAX);
+		reader->stats.samples += sample->count - 1;
 	}
 	if (G_UNLIKELY(reader->tracer->wants_returns))
 		reader->tracer->wants_returns =
@@ -219,8 +226,9 @@ const struct sample *reader_next(struct sample_reader *reader)
 
 bool reader_can_skip(const struct sample_reader *reader, enum chain_need need)
 {
-	return !reader->filtering && !reader->tracer->wants_returns && !reader->deferred &&
-	       !reader->reading && !tracer_needs_user_frames(reader->tracer, need);
+	return !reader->filtering && !reader->aggregated && !reader->tracer->wants_returns &&
+	       !reader->deferred && !reader->reading &&
+	       !tracer_needs_user_frames(reader->tracer, need);
 }
 
 unsigned int reader_peek(struct sample_reader *reader, const struct record **ret)

@@ -25,6 +25,7 @@ struct sample_reader {
 	struct counters counters;
 	struct deferred *deferred; /* NULL until a sample waits */
 	bool started, ended, paused, filtering;
+	bool aggregated; /* a sample's weight is its count */
 
 	uint64_t lost_in_rings, lost_by_events;
 	uint64_t progress_due;

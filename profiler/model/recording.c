@@ -158,3 +158,13 @@ GPtrArray *recording_notes(struct recording *recording)
 {
 	return recording->notes;
 }
+
+bool recording_has_single_events(const struct recording *recording, const char *user,
+				 GError **error)
+{
+	return !header_aggregate_ns(recording_header(recording)) ||
+	       fail(error,
+		    "%s holds counts, and %s needs each event with its time; record without "
+		    "--aggregate",
+		    recording_name(recording), user);
+}

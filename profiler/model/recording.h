@@ -28,6 +28,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_destroy)
  */
 const struct sample *recording_next(struct recording *recording);
 
+/**
+ * Fails, and names the file, if it was counted in the kernel. @user is what needs single events.
+ * Ask once recording_next() has been called.
+ */
+bool recording_has_single_events(const struct recording *recording, const char *user,
+				 GError **error);
+
 /** Tells the end of a live recording from the end of a round. */
 bool recording_ended(const struct recording *recording);
 

@@ -5,7 +5,7 @@
 
 /* So far; final after recording_finish(). */
 struct recording_stats {
-	uint64_t samples; /* SAMPLE records, filtered or not */
+	uint64_t samples; /* filtered or not; of an aggregated recording, the hits counted */
 	uint64_t lost;
 	uint32_t lost_cpu; /* of the latest loss, or NO_CPU */
 	uint64_t throttles;

@@ -62,6 +62,8 @@ struct identity {
 	unsigned int pmu_has_nmi; /* not 0 if hardware events see code with interrupts off */
 	unsigned int
 		holders; /* not 0 if a sample's address is that of its lock, and chains are whole */
+	/* If not 0, a sample stands for as many hits as its weight says, of up to this long. */
+	uint64_t aggregate_ns;
 };
 
 /* Known when recording ends. */
@@ -71,6 +73,7 @@ struct closing {
 	uint64_t files_gone; /* mapped files that were gone before they could be opened */
 	double work;	     /* the operation count that --work found, or 0 */
 	char *symbol_notes; /* what was wrong with the stored symbols, a sentence a line; or NULL */
+	uint8_t overwritten; /* --overwrite let older samples go */
 };
 
 #define SYMBOL_NOTES_MAX 16
@@ -108,6 +111,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_destroy)
 /** Copies @attr and @name, which may be NULL. Append the event's ids to the result. */
 struct event *header_add_event(struct header *header, const struct perf_event_attr *attr,
 			       const char *name);
+
+/** The interval of a recording that was counted in the kernel, and 0 for any other. */
+static inline uint64_t header_aggregate_ns(const struct header *header)
+{
+	return header->identity ? header->identity->aggregate_ns : 0;
+}
 
 static inline struct event *header_event(const struct header *header, unsigned int index)
 {

@@ -117,14 +117,14 @@ static const struct member identity_members[] = {
 	[1] = { STRING(identity, kernel_version) }, [2] = { STRING(identity, boot_id) },
 	[3] = { VALUE(identity, kernel_build_id) }, [4] = { VALUE(identity, depth) },
 	[5] = { VALUE(identity, lock_reserve) },    [6] = { VALUE(identity, ring_pages) },
-	[20] = { VALUE(identity, holders) },	    [50] = { STRING(identity, wrappers) },
-	[51] = { VALUE(identity, pmu_has_nmi) },
+	[20] = { VALUE(identity, holders) },	    [40] = { VALUE(identity, aggregate_ns) },
+	[50] = { STRING(identity, wrappers) },	    [51] = { VALUE(identity, pmu_has_nmi) },
 };
 
 static const struct member closing_members[] = {
-	[1] = { VALUE(closing, lost) },		  [2] = { VALUE(closing, duration_ns) },
-	[3] = { VALUE(closing, files_gone) },	  [4] = { VALUE(closing, work) },
-	[50] = { STRING(closing, symbol_notes) },
+	[1] = { VALUE(closing, lost) },		[2] = { VALUE(closing, duration_ns) },
+	[3] = { VALUE(closing, files_gone) },	[4] = { VALUE(closing, work) },
+	[40] = { VALUE(closing, overwritten) }, [50] = { STRING(closing, symbol_notes) },
 };
 
 static void encode(GByteArray *out, const void *object, const struct member *members, size_t count)

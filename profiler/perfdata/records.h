@@ -44,7 +44,8 @@ struct sample {
 	uint16_t misc;
 	uint32_t nr_ips;	  /* context markers included */
 	const unaligned_u64 *ips; /* never NULL */
-	uint64_t id, addr, cgroup;
+	uint64_t id, addr, cgroup, weight;
+	uint64_t count; /* the hits that it stands for: 1, unless its reader knows better */
 	struct raw_data raw;
 	uint32_t nr_counters; /* of PERF_SAMPLE_READ: see sample_counter() */
 	const unaligned_u64 *counters;

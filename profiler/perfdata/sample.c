@@ -13,7 +13,7 @@ void sample_reset(struct sample *sample, const struct event *event)
 	static const uint64_t no_ips[1];
 	/* Copied, since the compiler's "rep stos" is slow to start and events can alternate. */
 	static const struct sample blank = {
-		.pid = NO_TASK, .tid = NO_TASK, .cpu = NO_CPU, .ips = no_ips
+		.pid = NO_TASK, .tid = NO_TASK, .cpu = NO_CPU, .ips = no_ips, .count = 1
 	};
 
 	memcpy(sample, &blank, sizeof(blank));
@@ -105,7 +105,7 @@ bool sample_parse_more(struct cursor cur, struct sample *sample)
 	if (type & PERF_SAMPLE_STACK_USER)
 		parse_stack(&cur, sample);
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
-		cursor_u64(&cur);
+		sample->weight = cursor_u64(&cur);
 	cursor_array(&cur, words(type & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)), WORD);
 	if (type & PERF_SAMPLE_REGS_INTR)
 		parse_regs(&cur, attr->sample_regs_intr, &sample->intr_regs);

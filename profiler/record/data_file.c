@@ -41,6 +41,7 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 	header->identity->lock_reserve = options->lock_reserve + origin->extra_reserve;
 	header->identity->wrappers = options->depth ? lock_wrappers_now() : NULL;
 	header->identity->pmu_has_nmi = kernel_pmu_has_nmi(file->kernel.kallsyms, header->arch);
+	header->identity->aggregate_ns = options->aggregate_ns;
 	header->identity->ring_pages = origin->capture->ring_pages;
 	header->payloads[PRIVATE_KERNEL_SYMBOLS] = g_steal_pointer(&file->kernel.encoded);
 
@@ -54,14 +55,17 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 					    header_event(header, i)->name, file->notes);
 	}
 	if (!origin->live)
-		file->user_symbols = user_symbols_create(header_event(header, 0));
+		file->user_symbols =
+			user_symbols_create(header_event(header, 0), options->overwrite);
 }
 
-static void add_processes(struct data_file *file, struct synthesizer *synthesizer)
+static void add_processes(struct data_file *file, struct synthesizer *synthesizer,
+			  const GArray *started)
 {
+	bool command = target_kind(file->origin->target) == TARGET_COMMAND;
 	g_autoptr(GError) cause = NULL;
 
-	if (target_kind(file->origin->target) == TARGET_COMMAND)
+	if (command && !started)
 		return;
 	if (!task_ids_check(&cause)) {
 		note_add(file->notes, "processes that are running already will have no names: %s",
@@ -70,45 +74,48 @@ static void add_processes(struct data_file *file, struct synthesizer *synthesize
 		synthesize_all_processes(synthesizer,
 					 file->origin->options->include_self ? NO_TASK : getpid());
 	} else {
-		g_autoptr(GArray) tasks = target_tasks(file->origin->target);
+		g_autoptr(GArray) tasks = command ? g_array_new(false, false, sizeof(struct task))
+						  : target_tasks(file->origin->target);
 
+		if (started)
+			g_array_append_vals(tasks, started->data, started->len);
 		synthesize_processes_of(synthesizer, tasks);
 	}
 }
 
-static void show_user_symbols(struct data_file *file, const struct synthesizer *synthesizer)
+bool data_file_add_sideband(struct data_file *file, const GByteArray *records, GError **error)
 {
 	g_autofree struct sightings *sightings = g_new0(struct sightings, 1);
 
-	for (size_t at = 0; at < synthesizer->records->len;) {
-		const struct perf_event_header *record = (void *)(synthesizer->records->data + at);
+	for (size_t at = 0; file->user_symbols && at < records->len;) {
+		const struct perf_event_header *record = (void *)(records->data + at);
 
-		sightings_add_record(sightings, synthesizer->event, record);
+		sightings_add_record(sightings, header_event(file->header, 0), record);
 		at += record->size;
 	}
-	user_symbols_take(file->user_symbols, sightings);
+	if (file->user_symbols)
+		user_symbols_take(file->user_symbols, sightings);
+	return !records->len || writer_append(file->writer, records->data, records->len, error);
 }
 
-static bool write_synthesized(struct data_file *file, GError **error)
+static bool write_synthesized(struct data_file *file, const GArray *started, GError **error)
 {
 	g_autoptr(GByteArray) records = g_byte_array_new();
 	struct synthesizer synthesizer = { records, header_event(file->header, 0) };
 
 	if (file->kernel.kallsyms)
 		synthesize_kernel(&synthesizer, file->kernel.kallsyms);
-	add_processes(file, &synthesizer);
+	add_processes(file, &synthesizer, started);
 	if (file->origin->options->all_cgroups)
 		synthesize_cgroups(&synthesizer);
 	synthesizer_clear(&synthesizer);
-
-	if (file->user_symbols)
-		show_user_symbols(file, &synthesizer);
-	return !records->len || writer_append(file->writer, records->data, records->len, error);
+	return data_file_add_sideband(file, records, error);
 }
 
-bool data_file_begin(struct data_file *file, GError **error)
+bool data_file_begin(struct data_file *file, const GArray *started, GError **error)
 {
-	return writer_start(file->writer, file->header, error) && write_synthesized(file, error);
+	return writer_start(file->writer, file->header, error) &&
+	       write_synthesized(file, started, error);
 }
 
 /* The draining threads meet a failure to write too, and report it. */

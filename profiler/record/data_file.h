@@ -40,8 +40,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFile, data_file_destroy)
 /** Makes the header, and writes nothing. @origin must outlive @file. */
 void data_file_describe(struct data_file *file, const struct file_origin *origin);
 
-/** Writes the header, and the kernel and processes as they are now. */
-bool data_file_begin(struct data_file *file, GError **error);
+/**
+ * Writes the header, and the kernel and processes as they are now. @started (struct task) are the
+ * processes that the target has started since the recording began, or NULL as it begins.
+ */
+bool data_file_begin(struct data_file *file, const GArray *started, GError **error);
+
+/** Appends records of tasks and mappings. Any thread may call it. */
+bool data_file_add_sideband(struct data_file *file, const GByteArray *records, GError **error);
 
 /** Writes which modules came and went since the last call. Call it many times a second. */
 void data_file_follow_modules(struct data_file *file);

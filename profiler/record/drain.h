@@ -9,11 +9,15 @@ struct drain_setup {
 	struct data_file *file;
 	pid_t excluded_pid; /* or NO_TASK */
 	unsigned int cpus_per_thread;
-	int failure_fd; /* an eventfd, signalled if writing fails */
+	/* Samples come late, with the time of their past, so only drain_flush() ends a round. */
+	bool late_samples;
+	bool lists_started; /* for drain_overlap() */
+	int failure_fd;	    /* an eventfd, signalled if writing fails */
 };
 
 struct drain_counts {
 	uint64_t samples, lost, throttles;
+	bool overwritten; /* some samples were, before they could be written */
 };
 
 struct drain;
@@ -23,6 +27,28 @@ struct drain *drain_create(const struct drain_setup *setup, GError **error);
 void drain_destroy(struct drain *drain);
 
 void drain_start(struct drain *drain);
+
+/* One thread at a time may call the rest. */
+
+/**
+ * Empties the rings, writes @counted (samples and losses from aggregate_collect(), or NULL) and
+ * what is new in the capture's histories, and ends a round.
+ */
+void drain_flush(struct drain *drain, const GByteArray *counted);
+
+/**
+ * Prepares for a new file. Records of tasks and mappings from now on will go to both, so that the
+ * new one can take what came before from /proc. With setup.lists_started, the result has the live
+ * processes (struct task) of which there were records. The caller releases it.
+ */
+GArray *drain_overlap(struct drain *drain);
+
+/**
+ * Then sends all later samples to @next, which has begun, and gives the counts of the file that it
+ * replaces. That one is no longer used, also after a failure.
+ */
+bool drain_switch(struct drain *drain, struct data_file *next, struct drain_counts *ret,
+		  GError **error);
 
 /** Empties the rings a last time and ends the threads. Gives the first error in writing. */
 bool drain_finish(struct drain *drain, struct drain_counts *ret, GError **error);

@@ -7,6 +7,7 @@
 
 #define DEFAULT_FREQUENCY 4000
 #define FREQUENCY_MAX UINT64_MAX /* as much as the kernel allows */
+#define DEFAULT_AGGREGATE_NS 1000000000
 #define DEFAULT_LOCK_RESERVE 5
 
 enum call_graph {
@@ -24,6 +25,13 @@ enum levels {
 struct event_request {
 	char *name;   /* "cycles:u", "lock:contention_*" */
 	char *filter; /* for tracepoints, or NULL */
+};
+
+/* When to go on in a new file. SIGUSR2 always does it. */
+struct switch_options {
+	bool enabled;
+	uint64_t time_ns, bytes; /* 0 for never */
+	unsigned int max_files;	 /* 0 keeps all */
 };
 
 /* Owns all it points to. */
@@ -47,6 +55,11 @@ typedef struct record_options {
 	uint64_t duration_ns; /* from the end of the delay; 0 for no limit */
 	bool include_self;
 	bool all_cgroups;
+
+	uint64_t aggregate_ns;	  /* count in the kernel, and write the counts this often; or 0 */
+	unsigned int map_entries; /* the room for them; 0 chooses by the machine */
+	bool overwrite;		  /* write only the newest samples, at SIGUSR2 and at the end */
+	struct switch_options switching;
 
 	/* Where large machines are handled differently; 0 for the defaults. Tests lower them. */
 	unsigned int cpus_per_thread;

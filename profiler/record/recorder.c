@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "profiler/capture/self.h"
@@ -11,6 +12,9 @@
 #include "profiler/record/running/kernel_traits.h"
 
 #define CPUS_PER_THREAD 16
+/* For each CPU: a ring that takes no samples, and one that must hold all that will be written. */
+#define TRACKING_RING_BYTES (512 << 10)
+#define OVERWRITTEN_RING_BYTES (4 << 20)
 /* Past this, opening events takes seconds and every fork of the target pays for them. */
 #define MAX_TASK_EVENTS 65536
 
@@ -38,7 +42,23 @@ static bool open_output(struct recorder *recorder, GError **error)
 			    : writer_open_fd(setup->fd, "the recording", setup->compression_level);
 
 	recorder->file = writer ? data_file_create(writer) : NULL;
+	if (writer && recorder->options->switching.enabled && !writer_output(writer)->place)
+		return fail_usage(error, "--switch-output needs files; give -o the name of one");
 	return writer;
+}
+
+/* It is blocked before any thread starts, so that all inherit that. */
+static bool catch_user_signal(struct recorder *recorder, GError **error)
+{
+	sigset_t signals;
+
+	if (!recorder->options->overwrite && !recorder->options->switching.enabled)
+		return true;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	recorder->user_signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	return recorder->user_signal_fd >= 0 || fail_errno(error, "cannot catch SIGUSR2");
 }
 
 static bool hold_command(struct recorder *recorder, GError **error)
@@ -50,13 +70,25 @@ static bool hold_command(struct recorder *recorder, GError **error)
 	return recorder->workload;
 }
 
+static unsigned int choose_ring_pages(const struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+
+	if (options->ring_pages)
+		return options->ring_pages;
+	if (options->aggregate_ns || options->overwrite)
+		return (options->overwrite ? OVERWRITTEN_RING_BYTES : TRACKING_RING_BYTES) /
+		       sysconf(_SC_PAGESIZE);
+	return events_ring_pages(recorder->specs, sysconf(_SC_NPROCESSORS_ONLN));
+}
+
 static bool open_capture(struct recorder *recorder, GError **error)
 {
 	const struct record_options *options = recorder->options;
 
 	recorder->specs =
 		events_plan(options, recorder->target, &recorder->tracefs, recorder->notes, error);
-	if (!recorder->specs)
+	if (!recorder->specs || (options->aggregate_ns && !aggregate_adapt(recorder->specs, error)))
 		return false;
 	if (events_sample_kernel(recorder->specs))
 		kernel_symbols_load(&recorder->file->kernel, options->lock_func);
@@ -68,9 +100,10 @@ static bool open_capture(struct recorder *recorder, GError **error)
 	}
 
 	struct capture_options capture = {
-		.ring_pages = options->ring_pages
-				      ?: events_ring_pages(recorder->specs,
-							   sysconf(_SC_NPROCESSORS_ONLN)),
+		.mode = options->aggregate_ns ? CAPTURE_TRACKING
+			: options->overwrite  ? CAPTURE_OVERWRITE
+					      : CAPTURE_STREAM,
+		.ring_pages = choose_ring_pages(recorder),
 		.shrink_rings = !options->ring_pages,
 		.max_task_events = options->max_task_events ?: MAX_TASK_EVENTS,
 		.command = recorder->workload ? recorder->workload->pid : 0,
@@ -96,6 +129,27 @@ static bool open_capture(struct recorder *recorder, GError **error)
 	return recorder->capture;
 }
 
+static bool open_counter(struct recorder *recorder, GError **error)
+{
+	const struct record_options *options = recorder->options;
+
+	if (!options->aggregate_ns)
+		return true;
+
+	struct event_counter_options counting = {
+		.entries = options->map_entries
+				   ?: event_counter_entries(recorder->specs, recorder->target),
+		.command = target_kind(recorder->target) == TARGET_COMMAND ? recorder->workload->pid
+									   : 0,
+		.include_self = options->include_self,
+		.capture = recorder->capture,
+	};
+
+	recorder->counter =
+		event_counter_create(recorder->specs, recorder->target, &counting, error);
+	return recorder->counter;
+}
+
 static bool make_threads(struct recorder *recorder, GError **error)
 {
 	const struct record_options *options = recorder->options;
@@ -105,6 +159,8 @@ static bool make_threads(struct recorder *recorder, GError **error)
 		.file = recorder->file,
 		.excluded_pid = options->include_self ? NO_TASK : getpid(),
 		.cpus_per_thread = options->cpus_per_thread ?: CPUS_PER_THREAD,
+		.late_samples = options->aggregate_ns || options->overwrite,
+		.lists_started = options->switching.enabled && !recorder->capture->tracks_all_tasks,
 		.failure_fd = recorder->stop_fd,
 	};
 
@@ -125,13 +181,16 @@ struct recorder *recorder_create(const struct record_options *options, struct ta
 		options,
 		target,
 		*setup,
+		.rotation.max_files = options->switching.max_files,
+		.user_signal_fd = -1,
 		.start_fd = eventfd(0, EFD_CLOEXEC),
 		.stop_fd = eventfd(0, EFD_CLOEXEC),
 		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_mutex_init(&recorder->notes_lock);
-	if (!open_output(recorder, error) || !hold_command(recorder, error) ||
-	    !open_capture(recorder, error))
+	if (!catch_user_signal(recorder, error) || !open_output(recorder, error) ||
+	    !hold_command(recorder, error) || !open_capture(recorder, error) ||
+	    !open_counter(recorder, error))
 		return NULL;
 	recorder->stats.ring_pages = recorder->capture->ring_pages;
 	recorder->origin = (struct file_origin){ options,
@@ -157,11 +216,15 @@ void recorder_destroy(struct recorder *recorder)
 
 	g_clear_pointer(&recorder->drain, drain_destroy);
 	g_clear_pointer(&recorder->file, data_file_destroy);
+	g_clear_pointer(&recorder->counter, event_counter_destroy);
+	rotation_clear(&recorder->rotation);
 	g_clear_pointer(&recorder->capture, capture_destroy);
 	g_clear_pointer(&recorder->specs, g_ptr_array_unref);
 	g_clear_pointer(&recorder->tracefs, tracefs_close);
 	g_clear_pointer(&recorder->workload, workload_destroy);
 	g_clear_pointer(&recorder->watchdog, watchdog_destroy);
+	if (recorder->user_signal_fd >= 0)
+		close(recorder->user_signal_fd);
 	close(recorder->start_fd);
 	close(recorder->stop_fd);
 	g_clear_error(&recorder->error);

@@ -14,6 +14,8 @@
 #include "profiler/perfdata/header.h"
 #include "profiler/record/options.h"
 
+struct recorder_stats;
+
 struct recorder_setup {
 	/* A file, put in place once the command runs. If NULL, the pipe form goes to @fd. */
 	const char *path;
@@ -32,6 +34,8 @@ struct recorder_setup {
 	/* If set, gives the file its name in place of @path, which is then read only at the start.
 	 */
 	bool (*publish)(struct destination *file, void *context, GError **error);
+	/* If set, is told of each file that options.switching finishes, the last one too. */
+	void (*switched)(const char *path, const struct recorder_stats *stats, void *context);
 	void *context;
 };
 
@@ -82,7 +86,7 @@ bool recorder_command_runs(const struct recorder *recorder, int wait_ms);
 /** NULL without a command. Borrowed. */
 struct workload *recorder_workload(struct recorder *recorder);
 
-/** Final after recorder_wait(), and not to be read before. */
+/** Of all files. Final after recorder_wait(), and not to be read before. */
 const struct recorder_stats *recorder_stats(const struct recorder *recorder);
 
 /** What degraded since the last call, as sentences. Any time; the caller releases the array. */

@@ -2,11 +2,16 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "profiler/record/events.h"
 #include "profiler/record/recorder_private.h"
 
 #define CHECK_MS 100 /* for the target's exit, and for modules */
+#define SIZE_CHECK_US 50000
+/* A live reader waits for the end of a round, and must answer keys meanwhile. */
+#define LIVE_FLUSH_US 100000
 #define NEVER G_MAXINT64
 
 static void take_notes(struct recorder *recorder, const struct data_file *file)
@@ -17,16 +22,19 @@ static void take_notes(struct recorder *recorder, const struct data_file *file)
 
 static bool enable(struct recorder *recorder, GError **error)
 {
-	recorder->enabled_us = g_get_monotonic_time();
-	return capture_enable(recorder->capture, error);
+	recorder->file_start_us = recorder->enabled_us = g_get_monotonic_time();
+	return capture_enable(recorder->capture, error) &&
+	       (!recorder->counter || event_counter_enable(recorder->counter, error));
 }
 
 /* Tracking starts before /proc is read, so that no change falls in between. */
 static bool begin(struct recorder *recorder, GError **error)
 {
-	if (!capture_track(recorder->capture, error) || !data_file_begin(recorder->file, error))
+	if (!capture_track(recorder->capture, error) ||
+	    !data_file_begin(recorder->file, NULL, error))
 		return false;
 	take_notes(recorder, recorder->file);
+	recorder->file_start_bytes = writer_size(recorder->file->writer);
 	drain_start(recorder->drain);
 	if (!recorder->options->delay_ns && !enable(recorder, error))
 		return false;
@@ -41,7 +49,8 @@ static bool begin(struct recorder *recorder, GError **error)
 
 enum ending {
 	ENDING_DEADLINE,
-	ENDING_ASKED, /* by recorder_stop(), a failure or the target's exit */
+	ENDING_USER_SIGNAL, /* SIGUSR2, after which the recording goes on */
+	ENDING_ASKED,	    /* by recorder_stop(), a failure or the target's exit */
 	ENDING_COMMAND_OR_SIGNAL,
 };
 
@@ -51,10 +60,14 @@ static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 		{ recorder->setup.signal_fd, POLLIN },
 		{ recorder->workload ? recorder->workload->exit_fd : -1, POLLIN },
 		{ recorder->stop_fd, POLLIN },
+		{ recorder->enabled_us ? recorder->user_signal_fd : -1, POLLIN },
 	};
+	struct signalfd_siginfo ignored;
+	gint64 left_us = deadline_us - g_get_monotonic_time();
 
-	for (gint64 left_us; (left_us = deadline_us - g_get_monotonic_time()) > 0;) {
-		poll(fds, G_N_ELEMENTS(fds), MIN(left_us / 1000 + 1, CHECK_MS));
+	/* Even past the deadline, or work that is always overdue would keep signals waiting. */
+	do {
+		poll(fds, G_N_ELEMENTS(fds), CLAMP(left_us / 1000 + 1, 0, CHECK_MS));
 		data_file_follow_modules(recorder->file);
 		if (fds[0].revents)
 			recorder->stats.signal = stop_signals_read(fds[0].fd, recorder->workload);
@@ -64,8 +77,161 @@ static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 						!capture_follows_tasks(recorder->capture);
 		if (fds[2].revents || recorder->stats.target_exited)
 			return ENDING_ASKED;
-	}
+		if (fds[3].revents && read(fds[3].fd, &ignored, sizeof(ignored)) > 0)
+			return ENDING_USER_SIGNAL;
+	} while ((left_us = deadline_us - g_get_monotonic_time()) > 0);
 	return ENDING_DEADLINE;
+}
+
+/* Writes the samples that wait in the kernel: its counts, or the newest in overwritten rings. */
+static bool flush(struct recorder *recorder, GError **error)
+{
+	g_autoptr(GByteArray) counted = recorder->counter ? g_byte_array_new() : NULL;
+
+	if (counted && !aggregate_collect(recorder->counter, recorder->file, counted, error))
+		return false;
+	if (counted || recorder->options->overwrite)
+		drain_flush(recorder->drain, counted);
+	return true;
+}
+
+/* Ends the time of @file, and returns its figures but for its size. */
+static struct recorder_stats close_period(struct recorder *recorder, struct data_file *file,
+					  const struct drain_counts *counts, gint64 end_us)
+{
+	struct closing *closing = g_new0(struct closing, 1);
+
+	closing->lost = counts->lost;
+	closing->overwritten = counts->overwritten;
+	if (recorder->enabled_us)
+		closing->duration_ns = (end_us - recorder->file_start_us) * 1000;
+	file->header->closing = closing;
+	recorder->file_start_us = end_us;
+	recorder->stats.samples += counts->samples;
+	recorder->stats.throttles += counts->throttles;
+	recorder->stats.lost += counts->lost;
+	return (struct recorder_stats){ counts->samples, 0, counts->lost, counts->throttles,
+					recorder->stats.ring_pages };
+}
+
+static bool finish_file(struct recorder *recorder, struct data_file *file,
+			struct recorder_stats stats, GError **error)
+{
+	const struct recorder_setup *setup = &recorder->setup;
+
+	if (recorder->capture->tree && task_tree_overflowed(recorder->capture->tree))
+		recorder_note(recorder,
+			      "forks came too fast to follow, so some tasks may be missing");
+	data_file_complete(file);
+	take_notes(recorder, file);
+	if (setup->finishing)
+		setup->finishing(file->header, setup->context);
+	if (!writer_finish(file->writer, error))
+		return false;
+	stats.bytes = writer_size(file->writer);
+	recorder->stats.bytes += stats.bytes;
+	if (!recorder->options->switching.enabled)
+		return true;
+
+	g_autofree char *path =
+		rotation_keep(&recorder->rotation, writer_output(file->writer), error);
+
+	if (path && setup->switched)
+		setup->switched(path, &stats, setup->context);
+	return path;
+}
+
+/* The kernel's symbols are read again, for modules and BPF programs come and go. */
+static struct data_file *begin_next_file(struct recorder *recorder, GError **error)
+{
+	struct writer *writer =
+		writer_open(recorder->setup.path, recorder->setup.compression_level, error);
+	g_autoptr(DataFile) next = writer ? data_file_create(writer) : NULL;
+
+	if (!next)
+		return NULL;
+	if (events_sample_kernel(recorder->specs))
+		kernel_symbols_load(&next->kernel, recorder->options->lock_func);
+	kernel_symbols_wait(&next->kernel, next->notes);
+	data_file_describe(next, &recorder->origin);
+
+	g_autoptr(GArray) started = drain_overlap(recorder->drain);
+
+	if (!data_file_begin(next, started, error))
+		return NULL;
+	recorder->file_start_bytes = writer_size(writer);
+	return g_steal_pointer(&next);
+}
+
+/* Sampling never stops: each sample goes to the old file or to the new. */
+static bool switch_file(struct recorder *recorder, GError **error)
+{
+	g_autoptr(DataFile) next = begin_next_file(recorder, error);
+	struct drain_counts counts;
+
+	if (!next || !flush(recorder, error))
+		return false;
+
+	g_autoptr(DataFile) old = recorder->file;
+	gint64 now_us = g_get_monotonic_time();
+
+	recorder->file = g_steal_pointer(&next);
+	return drain_switch(recorder->drain, recorder->file, &counts, error) &&
+	       finish_file(recorder, old, close_period(recorder, old, &counts, now_us), error) &&
+	       writer_publish(recorder->file->writer, error);
+}
+
+static gint64 after(gint64 start_us, uint64_t ns)
+{
+	return ns ? start_us + (gint64)(ns / 1000) : NEVER;
+}
+
+static bool file_is_full(const struct recorder *recorder)
+{
+	uint64_t limit = recorder->options->switching.bytes;
+
+	return limit && writer_size(recorder->file->writer) - recorder->file_start_bytes >= limit;
+}
+
+/* Keeps the pace of @due_us, unless the work has fallen behind it. */
+static gint64 next_turn(gint64 due_us, uint64_t every_ns)
+{
+	gint64 now_us = g_get_monotonic_time();
+
+	return after(after(due_us, every_ns) > now_us ? due_us : now_us, every_ns);
+}
+
+static bool run_until_end(struct recorder *recorder, enum ending *ret, GError **error)
+{
+	const struct record_options *options = recorder->options;
+	const struct switch_options *switching = &options->switching;
+	uint64_t flush_ns = recorder->setup.live ? MIN(options->aggregate_ns, LIVE_FLUSH_US * 1000)
+						 : options->aggregate_ns;
+	gint64 end_us = after(recorder->enabled_us, options->duration_ns);
+	gint64 flush_us = after(recorder->enabled_us, flush_ns);
+	gint64 switch_us = after(recorder->enabled_us, switching->time_ns);
+
+	for (bool ok = true; ok;) {
+		gint64 size_us = switching->bytes ? g_get_monotonic_time() + SIZE_CHECK_US : NEVER;
+
+		*ret = wait_until(recorder, MIN(MIN(end_us, size_us), MIN(flush_us, switch_us)));
+
+		gint64 now_us = g_get_monotonic_time();
+		bool asked = *ret == ENDING_USER_SIGNAL;
+
+		if ((!asked && *ret != ENDING_DEADLINE) || now_us >= end_us)
+			return true;
+		if (switching->enabled &&
+		    (asked || now_us >= switch_us || file_is_full(recorder))) {
+			ok = switch_file(recorder, error);
+			switch_us = next_turn(MIN(switch_us, now_us), switching->time_ns);
+			flush_us = next_turn(now_us, flush_ns);
+		} else if (asked || now_us >= flush_us) {
+			ok = flush(recorder, error);
+			flush_us = next_turn(flush_us, flush_ns);
+		}
+	}
+	return false;
 }
 
 static bool sample(struct recorder *recorder, enum ending *ret, GError **error)
@@ -81,58 +247,42 @@ static bool sample(struct recorder *recorder, enum ending *ret, GError **error)
 		if (!enable(recorder, error))
 			return false;
 	}
-	*ret = wait_until(recorder, options->duration_ns
-					    ? recorder->enabled_us + options->duration_ns / 1000
-					    : NEVER);
-	return true;
+	return run_until_end(recorder, ret, error);
 }
 
-static bool stop_sampling(struct recorder *recorder, GError **error)
+static bool stop_sampling(struct recorder *recorder, struct recorder_stats *ret, GError **error)
 {
-	struct closing *closing = g_new0(struct closing, 1);
 	struct drain_counts counts;
 
+	if (recorder->counter)
+		event_counter_disable(recorder->counter);
 	capture_disable(recorder->capture);
-	if (recorder->enabled_us)
-		closing->duration_ns = (g_get_monotonic_time() - recorder->enabled_us) * 1000;
 
-	bool ok = drain_finish(recorder->drain, &counts, error);
-
+	gint64 end_us = g_get_monotonic_time();
+	bool flushed = !recorder->enabled_us || flush(recorder, error);
+	bool drained = drain_finish(recorder->drain, &counts, flushed ? error : NULL);
 	/* No LOST record tells of the losses at the very end. */
-	closing->lost = MAX(counts.lost, capture_lost(recorder->capture));
-	recorder->file->header->closing = closing;
-	recorder->stats.samples = counts.samples;
-	recorder->stats.throttles = counts.throttles;
-	recorder->stats.lost = closing->lost;
-	return ok;
+	uint64_t lost = MAX(recorder->stats.lost + counts.lost, capture_lost(recorder->capture));
+
+	counts.lost = lost - recorder->stats.lost;
+	*ret = close_period(recorder, recorder->file, &counts, end_us);
+	return flushed && drained;
 }
 
-static bool finish_file(struct recorder *recorder, GError **error)
-{
-	struct data_file *file = recorder->file;
-
-	if (recorder->capture->tree && task_tree_overflowed(recorder->capture->tree))
-		recorder_note(recorder,
-			      "forks came too fast to follow, so some tasks may be missing");
-	data_file_complete(file);
-	take_notes(recorder, file);
-	if (recorder->setup.finishing)
-		recorder->setup.finishing(file->header, recorder->setup.context);
-	return writer_finish(file->writer, error);
-}
-
-static bool record(struct recorder *recorder, GError **error)
+/* The first error is the cause of the others, and the file is still finished if it can be. */
+static void record(struct recorder *recorder, GError **error)
 {
 	enum ending ending = ENDING_ASKED;
-	bool ok = begin(recorder, error) && sample(recorder, &ending, error);
+	struct recorder_stats stats;
+	bool begun = begin(recorder, error), ok = begun && sample(recorder, &ending, error);
 
-	if (!stop_sampling(recorder, ok ? error : NULL) || !ok)
-		return false;
-	if (recorder->workload && ending != ENDING_COMMAND_OR_SIGNAL) {
+	if (!stop_sampling(recorder, &stats, ok ? error : NULL) || !begun)
+		return;
+	if (ok && recorder->workload && ending != ENDING_COMMAND_OR_SIGNAL) {
 		workload_signal(recorder->workload, SIGTERM);
 		recorder->ended_command = true;
 	}
-	return finish_file(recorder, error);
+	finish_file(recorder, recorder->file, stats, ok ? error : NULL);
 }
 
 void *recorder_run(void *data)
@@ -145,7 +295,6 @@ void *recorder_run(void *data)
 		record(recorder, &recorder->error);
 	/* A reader of the pipe waits for its end, also after a failure. */
 	g_clear_pointer(&recorder->drain, drain_destroy);
-	recorder->stats.bytes = writer_size(recorder->file->writer);
 	g_clear_pointer(&recorder->file->writer, writer_destroy);
 	return NULL;
 }

@@ -18,7 +18,9 @@ struct runs {
 	int signal_fd;
 	int fifo_fd; /* the output, if it is a FIFO, which the recorder takes over; else -1 */
 	GHashTable *notes_said;
-	struct work_counter *counter; /* of the current run */
+	/* Of the current run. */
+	struct recorder *recorder;
+	struct work_counter *counter;
 	double work_done;
 	struct run_folder *folder;	 /* or NULL */
 	bool interrupted, target_exited; /* how the latest run ended */
@@ -48,7 +50,7 @@ static void say_summary(const struct runs *runs, const struct recorder_stats *st
 			stats->samples == 1 ? "" : "s", format_size(stats->bytes).text,
 			record_job_to_stdout(job) ? "the pipe" : path,
 			format_count(stats->lost).text);
-	if (stats->lost)
+	if (stats->lost && !job->options.aggregate_ns)
 		g_string_append_printf(line, " (try -m %ju)",
 				       (uintmax_t)ring_pages_advised(stats->ring_pages));
 	g_string_append_printf(line, ", %s throttled", format_count(stats->throttles).text);
@@ -56,11 +58,20 @@ static void say_summary(const struct runs *runs, const struct recorder_stats *st
 		g_string_append_printf(line, ", work %.15g", runs->work_done);
 	else if (job->work)
 		say("warning: --work found no count in the command's standard output");
-	if (!stats->samples)
+	if (!stats->samples && !job->options.switching.enabled)
 		say("warning: the events never fired in the target, or only where :u, :k, "
 		    "--all-user, --all-kernel or --filter leaves them out; record for longer, or "
 		    "leave out less");
 	say("%s", line->str);
+}
+
+static void say_switched(const char *path, const struct recorder_stats *stats, void *context)
+{
+	struct runs *runs = context;
+
+	say_new_notes(runs, runs->recorder);
+	if (!runs->job->quiet)
+		say_summary(runs, stats, path);
 }
 
 static void count_work(struct header *header, void *context)
@@ -89,6 +100,7 @@ static struct recorder *create_recorder(struct runs *runs, const char *path, GEr
 		.argv = job->argv,
 		.finishing = job->work ? count_work : NULL,
 		.publish = runs->folder ? publish_run : NULL,
+		.switched = say_switched,
 		.context = runs,
 	};
 
@@ -109,6 +121,7 @@ static int record_once(struct runs *runs, const char *path, GError **error)
 					      record_job_to_stdout(job) ? STDERR_FILENO
 									: STDOUT_FILENO);
 	runs->counter = counter;
+	runs->recorder = recorder;
 	say_new_notes(runs, recorder);
 	if (!job->quiet && !job->target.command && !job->options.duration_ns &&
 	    isatty(STDERR_FILENO))
@@ -130,7 +143,7 @@ static int record_once(struct runs *runs, const char *path, GError **error)
 	if (!recorded)
 		return 0;
 	say_new_notes(runs, recorder);
-	if (!job->quiet)
+	if (!job->quiet && !job->options.switching.enabled)
 		say_summary(runs, recorder_stats(recorder),
 			    runs->folder ? run_folder_latest(runs->folder) : path);
 	return status;

@@ -12,6 +12,8 @@
 #include "symbols/hash.h"
 
 #define BACKLOG_MAX (1 << 20) /* items */
+/* Where rounds last for hours, the items that wait for their end. Past it, names may be missed. */
+#define WAITING_MAX (1 << 18)
 #define OPEN_FILES_MAX 1024
 #define FINISH_MAX_S 30
 #define SIGNAL_CHECK_US 250000
@@ -51,6 +53,7 @@ struct user_symbols {
 
 	/* The thread's own. */
 	struct event event; /* without what it points to */
+	bool long_rounds;
 	struct mapped_files *files;
 	struct tasks *tasks;
 	GArray *waiting;
@@ -238,6 +241,14 @@ static void release(void *data)
 	g_mutex_clear(&symbols->lock);
 }
 
+static void shed_oldest(struct user_symbols *symbols)
+{
+	if (!symbols->long_rounds || symbols->waiting->len < WAITING_MAX)
+		return;
+	g_array_sort(symbols->waiting, compare_times);
+	apply_until(symbols, g_array_index(symbols->waiting, struct item, WAITING_MAX / 2).time);
+}
+
 static void *follow(void *data)
 {
 	struct user_symbols *symbols = data;
@@ -247,6 +258,7 @@ static void *follow(void *data)
 
 		if (items->len) {
 			receive(symbols, items);
+			shed_oldest(symbols);
 		} else {
 			apply_until(symbols, symbols->certain);
 			symbols->certain = symbols->newest;
@@ -263,7 +275,7 @@ static void *follow(void *data)
 	return NULL;
 }
 
-struct user_symbols *user_symbols_create(const struct event *event)
+struct user_symbols *user_symbols_create(const struct event *event, bool long_rounds)
 {
 	struct user_symbols *symbols = g_atomic_rc_box_new0(struct user_symbols);
 	struct rlimit limit = { 0 };
@@ -274,6 +286,7 @@ struct user_symbols *user_symbols_create(const struct event *event)
 	symbols->stored = stored_files_create();
 	g_mutex_init(&symbols->lock);
 	g_cond_init(&symbols->progress);
+	symbols->long_rounds = long_rounds;
 	symbols->files = mapped_files_create(MIN(limit.rlim_cur / 4, OPEN_FILES_MAX));
 	symbols->tasks = tasks_create();
 	symbols->waiting = items_create();

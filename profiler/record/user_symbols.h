@@ -20,8 +20,11 @@ void sightings_add_sample(struct sightings *sightings, const struct sample *samp
 void sightings_add_record(struct sightings *sightings, const struct event *event,
 			  const struct perf_event_header *record);
 
-/** Records have the trailer of @event. */
-struct user_symbols *user_symbols_create(const struct event *event);
+/**
+ * Records have the trailer of @event. With @long_rounds, memory is bounded by other means than the
+ * end of a round.
+ */
+struct user_symbols *user_symbols_create(const struct event *event, bool long_rounds);
 void user_symbols_destroy(struct user_symbols *symbols);
 
 /* Any thread may call these two, and neither waits. Rounds are those of the recording. */

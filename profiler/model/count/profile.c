@@ -243,7 +243,7 @@ static void add_sample(struct profile *profile, const struct sample *sample,
 		.locations = chain->locations,
 		.depth = chain->depth,
 		.idle_task = !sample->tid,
-		.samples = 1,
+		.samples = sample->count,
 		.period = sample->period,
 	};
 
