@@ -17,12 +17,12 @@ enum {
 
 static const struct argp_option options[] = {
 	{ "format", OPT_FORMAT, "FORMAT", 0,
-	  "folded for flame graph tools, pprof for profile stores, ctf for Trace Compass, or html "
-	  "for a browser" },
+	  "folded for flame graph tools, pprof for profile stores, ctf for Trace Compass, html for "
+	  "a browser, or runs for a database, diff and trend" },
 	{ "output", 'o', "PATH", 0,
 	  "The file to write (default: standard output), or for ctf the directory" },
 	{ "event", 'e', "NAME", 0,
-	  "Export this event alone (default: the first with samples; for ctf, all)" },
+	  "Export this event alone (default: the first with samples; for ctf and runs, all)" },
 	{ "weight", OPT_WEIGHT, "WHAT", 0,
 	  "What folded stacks count: samples (the default) or period" },
 	{ "only-locks", OPT_ONLY_LOCKS, NULL, 0,
@@ -46,7 +46,7 @@ static void check_options(struct argp_state *state, const struct arguments *args
 	bool to_stdout = !strcmp(args->export.output, "-");
 
 	if (!format)
-		argp_error(state, "choose a --format: folded, pprof, ctf or html");
+		argp_error(state, "choose a --format: folded, pprof, ctf, html or runs");
 	else if (!format->write && to_stdout)
 		argp_error(state, "a CTF trace is a directory; name it with -o");
 	else if (!format->for_terminals && to_stdout && isatty(STDOUT_FILENO))
@@ -103,11 +103,12 @@ static const struct argp argp = {
 	parse_option,
 	"--format FORMAT [FILE...]",
 	"Convert a recording for another tool. folded and pprof also merge several recordings, or "
-	"a folder of runs, by name."
+	"a folder of runs, by name, and runs lists each."
 	"\vExamples:\n"
 	"  lprof export --format html -o locks.html\n"
 	"  lprof export --format folded --only-locks | flamegraph.pl >locks.svg\n"
 	"  lprof export --format pprof -i runs/ -o profile.pb.gz\n"
+	"  lprof export --format runs -i runs/ -o runs.csv\n"
 	"  lprof export --format ctf -i perf.data -o trace",
 	(const struct argp_child[]){ { &input_argp }, { 0 } },
 };
@@ -126,6 +127,7 @@ static int export_main(int argc, char **argv, GError **error)
 	return 0;
 }
 
-const struct command export_command = { "export",
-					"Convert a recording to HTML, folded stacks, pprof or CTF",
-					export_main };
+const struct command export_command = {
+	"export", "Convert a recording to HTML, folded stacks, pprof, CTF or a run table",
+	export_main
+};

@@ -7,8 +7,9 @@
 const char *argp_program_version = "lprof " LPROF_VERSION;
 
 static const struct command *const commands[] = {
-	&record_command, &report_command,  &diff_command,   &script_command, &annotate_command,
-	&top_command,	 &latency_command, &ftrace_command, &export_command, &list_command,
+	&record_command, &report_command,   &diff_command, &trend_command,
+	&script_command, &annotate_command, &top_command,  &latency_command,
+	&ftrace_command, &export_command,   &list_command,
 };
 
 static void print_help(FILE *out)

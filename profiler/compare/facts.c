@@ -8,12 +8,6 @@
 #define CUT_OFF_MAX 0.05
 #define LOST_MAX 0.01
 
-const char *const fact_names[FACTS] = {
-	[FACT_RELEASE] = "kernel",	  [FACT_BUILD] = "build",     [FACT_COMPILER] = "compiler",
-	[FACT_PREEMPTION] = "preemption", [FACT_MACHINE] = "machine", [FACT_CPUS] = "cpus",
-	[FACT_EVENT] = "event",		  [FACT_RATE] = "rate",	      [FACT_DEPTH] = "depth",
-};
-
 static const char *G_GNUC_PRINTF(1, 2) intern_printf(const char *format, ...)
 {
 	va_list args;
@@ -69,6 +63,14 @@ static const char *depth_fact(const struct header *header)
 	return header->payloads[PRIVATE_LOCK_WAITS] ? NULL : g_intern_static_string("no chains");
 }
 
+/* Other recorders, and lprof 0.1, have it only after the "--" of their own command line. */
+static const char *command_fact(const struct header *header)
+{
+	const char *dashes = header->command_line ? strstr(header->command_line, " -- ") : NULL;
+
+	return dashes ? g_intern_string(dashes + strlen(" -- ")) : NULL;
+}
+
 void facts_read(const struct header *header, bool preempt_rt, const char *ret[FACTS])
 {
 	ret[FACT_RELEASE] = g_intern_string(header->os_release);
@@ -79,6 +81,12 @@ void facts_read(const struct header *header, bool preempt_rt, const char *ret[FA
 	ret[FACT_MACHINE] = g_intern_string(header->cpu_description ?: header->arch);
 	ret[FACT_CPUS] = header->cpus_online ? intern_printf("%u", header->cpus_online) : NULL;
 	ret[FACT_DEPTH] = depth_fact(header);
+	ret[FACT_COMMAND] = command_fact(header);
+}
+
+static const char *noun(const struct study *study)
+{
+	return study->sets[0]->is_side ? "side" : "set";
 }
 
 static void warn_of_mixture(struct study *study, const struct run_set *set)
@@ -86,13 +94,15 @@ static void warn_of_mixture(struct study *study, const struct run_set *set)
 	for (int fact = 0; fact < FACTS; fact++) {
 		if (set->mixed_facts & 1 << fact && fact != FACT_EVENT)
 			note_add(study->warnings,
-				 "The %s runs differ in %s, so they are not repeats of one "
+				 "The runs of the %s differ in %s, so they are not repeats of one "
 				 "experiment.",
-				 set->role, fact_names[fact]);
+				 set->title, fact_names[fact]);
 	}
 	/* record --repeat adds to a folder, so a bisection may have left earlier kernels in it. */
 	if (set->mixed_facts & (1 << FACT_RELEASE | 1 << FACT_BUILD))
-		study->unjudged = "a side holds runs of several kernels; give each its own folder";
+		study->unjudged = intern_printf(
+			"a %s holds runs of several kernels; give each its own folder",
+			noun(study));
 }
 
 static void warn_of_set(struct study *study, unsigned int s)
@@ -102,14 +112,18 @@ static void warn_of_set(struct study *study, unsigned int s)
 
 	if (by_caller && set->cut_off > CUT_OFF_MAX)
 		note_add(study->warnings,
-			 "%.0f%% of the %s side's lock samples have no caller, so its rows are too "
+			 "%.0f%% of the %s's lock samples have no caller, so its rows are too "
 			 "small. Record with 'lprof record -g --depth 2'.",
-			 100 * set->cut_off, set->role);
+			 100 * set->cut_off, set->title);
 	if (set->lost > LOST_MAX)
-		note_add(
-			study->warnings,
-			"The %s side lost %.0f%% of its samples, most of them when it was busiest.",
-			set->role, 100 * set->lost);
+		note_add(study->warnings,
+			 "The %s lost %.0f%% of its samples, most of them when it was busiest.",
+			 set->title, 100 * set->lost);
+	if (set->throttles)
+		note_add(study->warnings,
+			 "The kernel throttled the %s %.0f time%s, so it lacks samples of its "
+			 "busiest CPUs. Record at a lower rate (-F).",
+			 set->title, set->throttles, set->throttles > 1 ? "s" : "");
 
 	for (unsigned int i = 0; i < set->runs->len; i++) {
 		if (!set_run(set, i)->complete && study->options.normalize != NORMALIZE_SHARE)
@@ -123,9 +137,10 @@ static void warn_of_set(struct study *study, unsigned int s)
 		}
 		if (by_caller && set->series[i]->user_only && !study->total->cells[s].amount) {
 			note_add(study->warnings,
-				 "The %s side sampled user space only, so it saw no kernel lock.",
-				 set->role);
-			study->unjudged = "a side did not sample the kernel";
+				 "The %s sampled user space only, so it saw no kernel lock.",
+				 set->title);
+			study->unjudged =
+				intern_printf("a %s did not sample the kernel", noun(study));
 		}
 	}
 }
@@ -168,40 +183,70 @@ static bool is_preempt_rt(const struct run_set *set)
 	return !g_strcmp0(set->facts[FACT_PREEMPTION], "PREEMPT_RT");
 }
 
+/* Sets that a label of the user's made are meant to differ, perhaps in these. */
+static void warn_of_conditions(struct study *study, const struct run_set *a,
+			       const struct run_set *b, const char *both)
+{
+	if (study->label && strcmp(study->label, "kernel") != 0 &&
+	    strcmp(study->label, "host") != 0)
+		return;
+	if (differ(a, b, FACT_COMMAND))
+		note_add(study->warnings,
+			 "%s ran different commands, so a change may be the workload's.", both);
+	if (differ(a, b, FACT_CPUS))
+		note_add(study->warnings,
+			 "%s differ in CPUs, and contention grows with their number.", both);
+}
+
 static void warn_of_differences(struct study *study, const struct run_set *a,
 				const struct run_set *b)
 {
 	const struct series *before = a->series[0], *after = b->series[0];
+	const char *both =
+		a->is_side ? "The sides" : intern_printf("The sets %s and %s", a->name, b->name);
 
 	if (before->identity != after->identity) {
-		study->unjudged = "the sides recorded different events";
+		study->unjudged = intern_printf("the %ss recorded different events", noun(study));
 		note_add(study->warnings,
-			 "The sides recorded different events, %s and %s%s. Record both with the "
-			 "same -e.",
-			 before->event, after->event,
+			 "%s recorded different events, %s and %s%s. Record both with the same -e.",
+			 both, before->event, after->event,
 			 before->timer != after->timer
 				 ? ": a timer cannot sample with interrupts off, where a PMU can"
 				 : "");
 	} else if (differ(a, b, FACT_RATE)) {
 		note_add(study->warnings,
-			 "The sides differ in rate, so recording slowed one more than the other.");
+			 "%s differ in rate, so recording slowed one more than the other.", both);
 	}
-	/* Time that only moved to or from the row of cut-off chains would read as a change. */
-	if (study->options.lock_parent && differ(a, b, FACT_DEPTH) &&
-	    fabs(a->cut_off - b->cut_off) > CUT_OFF_MAX)
-		study->unjudged =
-			study->unjudged
-				?: "the sides differ in depth, and one lacks callers that "
-				   "the other has";
-	if (differ(a, b, FACT_CPUS))
+	if (differ(a, b, FACT_PRECISION))
 		note_add(study->warnings,
-			 "The sides differ in CPUs, and contention grows with their number.");
+			 "%s differ in precision, and skid moves samples between a lock and its "
+			 "caller. Record both with the same -e.",
+			 both);
+	/* Time that only moved to or from the row of cut-off chains would read as a change. */
+	if (study->options.lock_parent && !study->unjudged && differ(a, b, FACT_DEPTH) &&
+	    fabs(a->cut_off - b->cut_off) > CUT_OFF_MAX)
+		study->unjudged = intern_printf(
+			"the %ss differ in depth, and one lacks callers that the other has",
+			noun(study));
+	warn_of_conditions(study, a, b, both);
 	if (differ(a, b, FACT_MACHINE))
-		note_add(study->warnings, "The sides ran on different processors, so a change may "
-					  "be the hardware's.");
+		note_add(study->warnings,
+			 "%s ran on different processors, so a change may be the hardware's.",
+			 both);
 	if (is_preempt_rt(a) != is_preempt_rt(b) && !study->waits)
-		note_add(study->warnings, "Only one side is PREEMPT_RT, where spinlocks sleep, and "
-					  "samples do not see sleep. Compare lock waits too.");
+		note_add(study->warnings,
+			 "Only one %s is PREEMPT_RT, where spinlocks sleep, and samples do not see "
+			 "sleep. Compare lock waits too.",
+			 a->is_side ? "side" : intern_printf("of %s and %s", a->name, b->name));
+}
+
+static void warn_of_shares(struct study *study)
+{
+	if (study->options.normalize == NORMALIZE_SHARE && study->throughput &&
+	    row_changed(study->throughput))
+		note_add(study->warnings,
+			 "Throughput changed, so shares mislead: a lock's share can rise while "
+			 "each operation spends less time on it. Use --normalize work.");
 }
 
 static void note_assumptions(struct study *study)
@@ -214,8 +259,10 @@ static void note_assumptions(struct study *study)
 		boots_known &= study->sets[s]->boots_known;
 		runs += study->sets[s]->runs->len;
 	}
-	if (design_is_single(&study->design)) {
-		study->unjudged = study->unjudged ?: "a side has only one run";
+	if (design_is_single(study->design)) {
+		study->needs_runs = !study->unjudged;
+		study->unjudged =
+			study->unjudged ?: intern_printf("a %s has only one run", noun(study));
 		note_add(study->notes, "One run cannot tell a change from noise. Make several: "
 				       "lprof record --repeat 5 -o DIR");
 	}
@@ -223,19 +270,20 @@ static void note_assumptions(struct study *study)
 		note_add(study->notes, "The intervals assume a spread of %g%% between runs.",
 			 100 * ASSUMED_SPREAD);
 
-	if (!design_assumes_boot_noise(&study->design))
+	if (!design_assumes_boot_noise(study->design))
 		return;
 	if (!boots_known)
 		note_add(study->notes,
-			 "perf's recordings have no boot id, so their side counts as one boot of "
+			 "perf's recordings have no boot id, so their %s counts as one boot of "
 			 "its own, and a spread of %g%% between boots is assumed.%s",
-			 percent, percent ? " If all runs share a boot, give --boot-noise 0." : "");
+			 noun(study), percent,
+			 percent ? " If all runs share a boot, give --boot-noise 0." : "");
 	else
 		note_add(study->notes,
-			 "The sides come from different boots and one has only a single boot, so a "
+			 "The %ss come from different boots and one has only a single boot, so a "
 			 "spread of %g%% between boots is assumed (--boot-noise). With two boots "
-			 "or more a side, it is measured.",
-			 percent);
+			 "or more a %s, it is measured.",
+			 noun(study), percent, noun(study));
 }
 
 void facts_compare(struct study *study)
@@ -247,5 +295,6 @@ void facts_compare(struct study *study)
 	}
 	for (unsigned int s = 1; s < study->count; s++)
 		warn_of_differences(study, study->sets[s - 1], study->sets[s]);
+	warn_of_shares(study);
 	note_assumptions(study);
 }

@@ -1,6 +1,6 @@
 #include "profiler/compare/keys.h"
 
-#include <stdint.h>
+#include <math.h>
 
 #include "symbols/hash.h"
 #include "symbols/name.h"
@@ -27,8 +27,11 @@ GHashTable *stable_names_of(GHashTable *symbols, GHashTable *aliases)
 		char *stable = (char *)stable_name(name);
 
 		g_hash_table_add(names, stable);
-		g_hash_table_add(names, g_hash_table_lookup(aliases, stable) ?: stable);
+		if (aliases)
+			g_hash_table_add(names, g_hash_table_lookup(aliases, stable) ?: stable);
 	}
+	if (!aliases)
+		return names;
 	g_hash_table_iter_init(&iter, aliases);
 	while (g_hash_table_iter_next(&iter, &name, &alias)) {
 		if (g_hash_table_contains(names, alias))
@@ -50,19 +53,56 @@ static guint row_name_hash(gconstpointer key)
 {
 	const struct row_name *name = key;
 
-	return hash_names((const char *[]){ name->symbol, name->dso }, 2);
+	return hash_names((const char *[]){ name->symbol, name->dso, name->lockname }, 3) +
+	       hash_names(name->others, SORT_MAX);
 }
 
 static gboolean row_name_equal(gconstpointer left, gconstpointer right)
 {
-	const struct row_name *a = left, *b = right;
-
-	return a->symbol == b->symbol && a->dso == b->dso;
+	return !memcmp(left, right, sizeof(struct row_name));
 }
 
-GHashTable *row_table_create(GDestroyNotify destroy)
+const struct row_name *row_name_intern(const struct row_name *name)
 {
-	return g_hash_table_new_full(row_name_hash, row_name_equal, destroy, NULL);
+	static GMutex lock;
+	static GHashTable *names;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+	names = names ?: g_hash_table_new(row_name_hash, row_name_equal);
+
+	struct row_name *known = g_hash_table_lookup(names, name);
+
+	if (!known) {
+		known = g_memdup2(name, sizeof(*name));
+		g_hash_table_add(names, known);
+	}
+	return known;
+}
+
+const char **row_name_slot(struct row_name *name, const struct sort_order *sort, unsigned int index)
+{
+	const char *key = sort->keys[index]->name;
+
+	if (!strcmp(key, "symbol"))
+		return &name->symbol;
+	if (!strcmp(key, "dso"))
+		return &name->dso;
+	return !strcmp(key, "lockname") ? &name->lockname : &name->others[index];
+}
+
+const char *row_name_value(const struct row_name *name, const struct sort_order *sort,
+			   unsigned int index)
+{
+	return *row_name_slot((struct row_name *)name, sort, index);
+}
+
+int row_name_compare(const struct row_name *a, const struct row_name *b)
+{
+	int order = g_strcmp0(a->lockname, b->lockname) ?: g_strcmp0(a->symbol, b->symbol) ?: g_strcmp0(a->dso, b->dso);
+
+	for (unsigned int i = 0; !order && i < SORT_MAX; i++)
+		order = g_strcmp0(a->others[i], b->others[i]);
+	return order;
 }
 
 GHashTable *weights_create(void)
@@ -86,6 +126,48 @@ double weights_get(GHashTable *weights, const char *name)
 	const double *sum = g_hash_table_lookup(weights, name);
 
 	return sum ? *sum : 0;
+}
+
+double weights_total(GHashTable *weights)
+{
+	GHashTableIter iter;
+	gpointer weight;
+	double total = 0;
+
+	g_hash_table_iter_init(&iter, weights);
+	while (g_hash_table_iter_next(&iter, NULL, &weight))
+		total += *(double *)weight;
+	return total;
+}
+
+const char *weights_top(GHashTable *weights)
+{
+	const char *top = NULL;
+	GHashTableIter iter;
+	gpointer name, weight;
+	double most = 0;
+
+	g_hash_table_iter_init(&iter, weights);
+	while (g_hash_table_iter_next(&iter, &name, &weight)) {
+		if (*(double *)weight > most ||
+		    (*(double *)weight == most && g_strcmp0(name, top) < 0)) {
+			top = name;
+			most = *(double *)weight;
+		}
+	}
+	return top;
+}
+
+double weights_overlap(GHashTable *a, GHashTable *b)
+{
+	double a_total = weights_total(a), b_total = weights_total(b), common = 0;
+	GHashTableIter iter;
+	gpointer name, weight;
+
+	g_hash_table_iter_init(&iter, a);
+	while (g_hash_table_iter_next(&iter, &name, &weight))
+		common += fmin(*(double *)weight * b_total, weights_get(b, name) * a_total);
+	return common ? common / a_total / b_total : 0;
 }
 
 static guint stack_hash(gconstpointer key)
@@ -142,5 +224,5 @@ static gint by_names(gconstpointer left, gconstpointer right)
 
 GList *stacks_list(GHashTable *stacks)
 {
-	return g_list_sort(g_hash_table_get_keys(stacks), by_names);
+	return stacks ? g_list_sort(g_hash_table_get_keys(stacks), by_names) : NULL;
 }

@@ -1,7 +1,7 @@
 /* The names by which rows and stacks match across builds, and the tables that hold them. */
 #pragma once
 
-#include <glib.h>
+#include "profiler/model/count/attribute.h"
 
 /** @symbol without what differs between two builds of one function, interned. */
 const char *stable_name(const char *symbol);
@@ -12,18 +12,30 @@ const char *stable_name(const char *symbol);
  */
 GHashTable *stable_names_of(GHashTable *symbols, GHashTable *aliases);
 
-/* Both are interned. It is the first member of whatever a table of rows holds. */
+/* The values of a row's attributes, all interned. Those that do not make the row are NULL. */
 struct row_name {
-	const char *symbol, *dso;
+	const char *symbol, *dso, *lockname;
+	const char *others[SORT_MAX]; /* by their place in the sort order */
 };
 
-/** A set of structures that begin with a struct row_name, and can be found by one. */
-GHashTable *row_table_create(GDestroyNotify destroy);
+/** The one lasting copy of @name, so that equal names are equal pointers. Thread-safe. */
+const struct row_name *row_name_intern(const struct row_name *name);
+/** Where @name keeps the attribute at @index of @sort. */
+const char **row_name_slot(struct row_name *name, const struct sort_order *sort,
+			   unsigned int index);
+const char *row_name_value(const struct row_name *name, const struct sort_order *sort,
+			   unsigned int index);
+int row_name_compare(const struct row_name *a, const struct row_name *b);
 
 /** A table from interned names to the sums of their weights. */
 GHashTable *weights_create(void);
 void weights_add(GHashTable *weights, const char *name, double weight);
 double weights_get(GHashTable *weights, const char *name);
+double weights_total(GHashTable *weights);
+/** The name that weighs most, or NULL if there is none. */
+const char *weights_top(GHashTable *weights);
+/** The part of their weight, from 0 to 1, that two tables give to the same names. */
+double weights_overlap(GHashTable *a, GHashTable *b);
 
 /* One call path, by the names that rows have. A cut-off one ends in CUT_OFF_NAME. */
 struct stack {

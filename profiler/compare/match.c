@@ -2,122 +2,57 @@
 
 struct matcher {
 	struct study *study;
-	GHashTable *rows; /* struct study_row, which study.rows will own */
+	unsigned int view;
+	const struct sort_order *sort;
+	struct study_row *total;
+	GPtrArray *rows;
+	GHashTable *by_name;  /* a row's name -> the row */
+	GHashTable *by_entry; /* an entry's name -> its row, within one set */
 	/* symbol -> its file, or NULL if it has several: in the last set, and in the others */
 	GHashTable *last_dsos, *earlier_dsos;
-	GHashTable *used_aliases; /* set of earlier names */
 };
 
-static struct study_row *row_create(const struct study *study, struct row_name name)
+struct study_row *row_create(struct study *study, const char *label)
 {
 	struct study_row *row = g_malloc0(sizeof(*row) + study->count * sizeof(*row->cells));
 
-	row->name = name;
+	row->label = g_intern_string(label);
+	row->design = study->design;
 	row->test.sets = g_new0(struct measurement, study->count);
 	for (unsigned int s = 0; s < study->count; s++) {
+		row->cells[s].symbols = weights_create();
 		row->cells[s].callers = weights_create();
+		row->cells[s].locks = weights_create();
 		row->test.sets[s].runs = g_new0(struct observation, study->sets[s]->runs->len);
 	}
+	row->steps = study->count > 2 ? g_new0(struct comparison, study->count - 1) : &row->test;
+	for (unsigned int s = 0; study->count > 2 && s + 1 < study->count; s++)
+		row->steps[s].sets = g_memdup2(row->test.sets + s, 2 * sizeof(struct measurement));
+	g_ptr_array_add(study->all_rows, row);
 	return row;
 }
 
-void row_destroy(struct study_row *row, unsigned int sets)
+void row_destroy(gpointer data)
 {
-	for (unsigned int s = 0; s < sets; s++) {
+	struct study_row *row = data;
+
+	for (unsigned int s = 0; s < row->design->count; s++) {
+		g_hash_table_unref(row->cells[s].symbols);
 		g_hash_table_unref(row->cells[s].callers);
+		g_hash_table_unref(row->cells[s].locks);
 		g_free(row->test.sets[s].runs);
+	}
+	if (row->steps != &row->test) {
+		for (unsigned int s = 0; s + 1 < row->design->count; s++)
+			g_free(row->steps[s].sets);
+		g_free(row->steps);
 	}
 	g_free(row->test.sets);
 	g_free(row);
 }
 
-static const char *aliased(struct matcher *matcher, unsigned int s, const char *symbol)
+void row_average(const struct study *study, struct study_row *row)
 {
-	if (s + 1 < matcher->study->count &&
-	    g_hash_table_contains(matcher->study->options.aliases, symbol))
-		g_hash_table_add(matcher->used_aliases, (char *)symbol);
-	return study_name(matcher->study, s, symbol);
-}
-
-static void find_dsos(struct matcher *matcher, unsigned int s, GHashTable *dsos)
-{
-	const struct run_set *set = matcher->study->sets[s];
-	GHashTableIter iter;
-	gpointer key, known;
-
-	for (unsigned int i = 0; i < set->runs->len; i++) {
-		g_hash_table_iter_init(&iter, set->series[i]->rows);
-		while (g_hash_table_iter_next(&iter, &key, NULL)) {
-			const struct row_name *name = key;
-			const char *symbol = aliased(matcher, s, name->symbol);
-			bool several = g_hash_table_lookup_extended(dsos, symbol, NULL, &known) &&
-				       known != name->dso;
-
-			g_hash_table_insert(dsos, (char *)symbol,
-					    several ? NULL : (char *)name->dso);
-		}
-	}
-}
-
-/*
- * A name that is in one file before and after is one function, even if the files differ: it may
- * have moved into a module, or its library may have a new version in its name.
- */
-static struct study_row *row_get(struct matcher *matcher, unsigned int s, struct row_name name)
-{
-	name.symbol = aliased(matcher, s, name.symbol);
-	if (*name.symbol != '[' && g_hash_table_lookup(matcher->earlier_dsos, name.symbol))
-		name.dso = g_hash_table_lookup(matcher->last_dsos, name.symbol) ?: name.dso;
-
-	struct study_row *row = g_hash_table_lookup(matcher->rows, &name);
-
-	if (!row) {
-		row = row_create(matcher->study, name);
-		g_hash_table_add(matcher->rows, row);
-		g_ptr_array_add(matcher->study->rows, row);
-	}
-	return row;
-}
-
-static void match_run(struct matcher *matcher, unsigned int s, unsigned int run)
-{
-	const struct series *series = matcher->study->sets[s]->series[run];
-	GHashTableIter rows, callers;
-	gpointer key, caller, weight;
-
-	matcher->study->total->test.sets[s].runs[run] = series->locks;
-	g_hash_table_iter_init(&rows, series->rows);
-	while (g_hash_table_iter_next(&rows, &key, NULL)) {
-		const struct run_row *from = key;
-		struct study_row *row = row_get(matcher, s, from->name);
-
-		observation_add(&row->test.sets[s].runs[run], from->seen);
-		g_hash_table_iter_init(&callers, from->callers);
-		while (g_hash_table_iter_next(&callers, &caller, &weight))
-			weights_add(row->cells[s].callers, aliased(matcher, s, caller),
-				    *(double *)weight);
-	}
-}
-
-static void warn_of_unused_aliases(const struct matcher *matcher)
-{
-	struct study *study = matcher->study;
-	g_autoptr(GList) names = g_hash_table_get_keys(study->options.aliases);
-
-	names = g_list_sort(names, (GCompareFunc)strcmp);
-	for (const GList *name = names; name; name = name->next) {
-		if (!g_hash_table_contains(matcher->used_aliases, name->data))
-			note_add(study->warnings,
-				 "An alias renamed nothing: the base side has no row called %s.",
-				 (const char *)name->data);
-	}
-}
-
-static void average_row(gpointer data, gpointer context)
-{
-	const struct study *study = context;
-	struct study_row *row = data;
-
 	for (unsigned int s = 0; s < study->count; s++) {
 		const struct run_set *set = study->sets[s];
 		struct cell *cell = &row->cells[s];
@@ -133,31 +68,172 @@ static void average_row(gpointer data, gpointer context)
 	}
 }
 
-static gint by_name(gconstpointer left, gconstpointer right)
+static void find_dsos(const struct matcher *matcher, unsigned int s, const struct series *series,
+		      GHashTable *dsos)
 {
-	const struct row_name *a = *(void *const *)left, *b = *(void *const *)right;
+	for (unsigned int i = 0; i < series->entries->len; i++) {
+		const struct entry *entry = &g_array_index(series->entries, struct entry, i);
+		const char *symbol = study_name(matcher->study, s, entry->name->symbol);
+		gpointer known;
 
-	return strcmp(a->symbol, b->symbol) ?: strcmp(a->dso, b->dso);
+		if (!(entry->views & 1 << matcher->view))
+			continue;
+		if (!g_hash_table_lookup_extended(dsos, symbol, NULL, &known))
+			g_hash_table_insert(dsos, (char *)symbol, (char *)entry->name->dso);
+		else if (known != entry->name->dso)
+			g_hash_table_insert(dsos, (char *)symbol, NULL);
+	}
 }
 
-void rows_match(struct study *study)
+/* A kernel function needs no file beside it. */
+static char *row_label(const struct row_name *name, const struct sort_order *sort)
 {
-	g_autoptr(GHashTable) rows = row_table_create(NULL);
-	g_autoptr(GHashTable) last_dsos = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) earlier_dsos = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) used_aliases = g_hash_table_new(NULL, NULL);
-	struct matcher matcher = { study, rows, last_dsos, earlier_dsos, used_aliases };
+	GString *label = g_string_new(NULL);
 
-	study->total = row_create(study, (struct row_name){ 0 });
-	for (unsigned int s = 0; s < study->count; s++)
-		find_dsos(&matcher, s, s + 1 < study->count ? earlier_dsos : last_dsos);
+	for (unsigned int i = 0; i < sort->count; i++) {
+		const char *key = sort->keys[i]->name, *value = row_name_value(name, sort, i);
+
+		if (name->symbol && !strcmp(key, "dso"))
+			continue;
+		g_string_append(label, label->len ? ", " : "");
+		if (sort->keys[i]->numeric)
+			g_string_append_printf(label, "%s ", key);
+		g_string_append(label, value);
+		if (name->dso && !strcmp(key, "symbol") &&
+		    (!g_str_has_prefix(name->dso, "[kernel.") || !strcmp(value, UNKNOWN_NAME)))
+			g_string_append_printf(label, " in %s", name->dso);
+	}
+	return g_string_free(label, false);
+}
+
+/*
+ * A name that is in one file before and after is one function, even if the files differ: it may
+ * have moved into a module, or its library may have a new version in its name.
+ */
+static const struct row_name *row_name_of(const struct matcher *matcher, unsigned int s,
+					  struct row_name full)
+{
+	struct row_name name = { 0 };
+
+	full.symbol = study_name(matcher->study, s, full.symbol);
+	if (*full.symbol != '[' && g_hash_table_lookup(matcher->earlier_dsos, full.symbol))
+		full.dso = g_hash_table_lookup(matcher->last_dsos, full.symbol) ?: full.dso;
+	for (unsigned int i = 0; i < matcher->sort->count; i++)
+		*row_name_slot(&name, matcher->sort, i) =
+			row_name_value(&full, matcher->sort, i)
+				?: g_intern_static_string(UNKNOWN_NAME);
+	return row_name_intern(&name);
+}
+
+static struct study_row *row_get(struct matcher *matcher, unsigned int s, const struct entry *entry)
+{
+	struct study_row *row = g_hash_table_lookup(matcher->by_entry, entry->name);
+
+	if (row)
+		return row;
+
+	const struct row_name *name = row_name_of(matcher, s, *entry->name);
+
+	row = g_hash_table_lookup(matcher->by_name, name);
+	if (!row) {
+		g_autofree char *label = row_label(name, matcher->sort);
+
+		row = row_create(matcher->study, label);
+		row->name = name;
+		g_hash_table_insert(matcher->by_name, (void *)name, row);
+		g_ptr_array_add(matcher->rows, row);
+	}
+	g_hash_table_insert(matcher->by_entry, (void *)entry->name, row);
+	return row;
+}
+
+static void match_run(struct matcher *matcher, unsigned int s, unsigned int run)
+{
+	const struct study *study = matcher->study;
+	const GArray *entries = study->sets[s]->series[run]->entries;
+
+	for (unsigned int i = 0; i < entries->len; i++) {
+		const struct entry *entry = &g_array_index(entries, struct entry, i);
+
+		if (!(entry->views & 1 << matcher->view))
+			continue;
+
+		struct study_row *row = row_get(matcher, s, entry);
+		struct cell *cell = &row->cells[s];
+		double weight = entry->seen.count;
+
+		observation_add(&row->test.sets[s].runs[run], entry->seen);
+		if (matcher->total && entry->lock_class)
+			observation_add(&matcher->total->test.sets[s].runs[run], entry->seen);
+		weights_add(cell->symbols, study_name(study, s, entry->name->symbol), weight);
+		if (entry->caller)
+			weights_add(cell->callers, study_name(study, s, entry->caller), weight);
+		if (lockname_is_real(entry->name->lockname))
+			weights_add(cell->locks, entry->name->lockname, weight);
+	}
+}
+
+static gint by_name(gconstpointer left, gconstpointer right)
+{
+	const struct study_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return row_name_compare(a->name, b->name);
+}
+
+GPtrArray *rows_match(struct study *study, unsigned int view, const struct sort_order *sort,
+		      struct study_row *total)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) last = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) earlier = g_hash_table_new(NULL, NULL);
+	GPtrArray *rows = g_ptr_array_new();
+	struct matcher matcher = { study, view, sort, total, rows, names, entries, last, earlier };
+
 	for (unsigned int s = 0; s < study->count; s++) {
+		for (unsigned int i = 0; i < study->sets[s]->runs->len; i++)
+			find_dsos(&matcher, s, study->sets[s]->series[i],
+				  s + 1 < study->count ? earlier : last);
+	}
+	for (unsigned int s = 0; s < study->count; s++) {
+		g_hash_table_remove_all(entries);
 		for (unsigned int i = 0; i < study->sets[s]->runs->len; i++)
 			match_run(&matcher, s, i);
 	}
-	warn_of_unused_aliases(&matcher);
-	average_row(study->total, study);
-	g_ptr_array_foreach(study->rows, average_row, study);
-	/* Hash order follows addresses, which must not reach the last digit of any sum. */
-	g_ptr_array_sort(study->rows, by_name);
+	if (total)
+		row_average(study, total);
+	for (unsigned int i = 0; i < rows->len; i++)
+		row_average(study, rows->pdata[i]);
+	/* The order of a table's lines must not reach the last digit of any sum. */
+	g_ptr_array_sort(rows, by_name);
+	return rows;
+}
+
+static bool set_has_function(const struct run_set *set, const char *symbol)
+{
+	for (unsigned int run = 0; run < set->runs->len; run++) {
+		const GArray *entries = set->series[run]->entries;
+
+		for (unsigned int i = 0; i < entries->len; i++) {
+			const struct entry *entry = &g_array_index(entries, struct entry, i);
+
+			if (entry->name->symbol == symbol || entry->caller == symbol)
+				return true;
+		}
+	}
+	return false;
+}
+
+void aliases_check(struct study *study)
+{
+	GHashTable *aliases = study->options.aliases;
+	g_autoptr(GList) names = aliases ? g_hash_table_get_keys(aliases) : NULL;
+
+	names = g_list_sort(names, (GCompareFunc)strcmp);
+	for (const GList *name = names; name; name = name->next) {
+		if (!set_has_function(study->sets[0], name->data))
+			note_add(study->warnings,
+				 "An alias renamed nothing: the %s has no row called %s.",
+				 study->sets[0]->title, (const char *)name->data);
+	}
 }

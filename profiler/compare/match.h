@@ -3,6 +3,19 @@
 
 #include "profiler/compare/study.h"
 
-/** Fills in @study's total and rows, in order of name, from its laid-out sets. None is judged. */
-void rows_match(struct study *study);
-void row_destroy(struct study_row *row, unsigned int sets);
+/** An empty row of study.design, which @study owns. */
+struct study_row *row_create(struct study *study, const char *label);
+void row_destroy(gpointer row);
+
+/** Sets the cells' shares and amounts from the runs. */
+void row_average(const struct study *study, struct study_row *row);
+
+/**
+ * Makes the rows, by the attributes of @sort and in order of name, of the entries in @view. None is
+ * judged. Their lock time is added to @total, unless that is NULL. Free the array alone.
+ */
+GPtrArray *rows_match(struct study *study, unsigned int view, const struct sort_order *sort,
+		      struct study_row *total);
+
+/** Warns of each alias whose function the first set lacks. */
+void aliases_check(struct study *study);

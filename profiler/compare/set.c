@@ -1,11 +1,21 @@
 #include "profiler/compare/set.h"
 
+#include <math.h>
+
+/* Of a fact in which the runs differ. A fleet can have thousands. */
+#define FACT_VALUES_MAX 6
+
 struct run_set *set_create(const char *name, const char *role)
 {
 	struct run_set *set = g_new0(struct run_set, 1);
+	g_autofree char *title =
+		role ? g_strconcat(role, " side", NULL) : g_strconcat("set ", name, NULL);
 
 	set->name = g_intern_string(name);
-	set->role = g_intern_string(role);
+	set->role = g_intern_string(role ?: name);
+	set->is_side = role;
+	set->number = NAN;
+	set->title = g_intern_string(title);
 	set->runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_destroy);
 	return set;
 }
@@ -15,7 +25,8 @@ void set_destroy(struct run_set *set)
 	g_ptr_array_unref(set->runs);
 	g_free(set->series);
 	g_free(set->design.boot);
-	g_free(set->design.divisor);
+	for (int i = 0; i < NORMALIZATIONS; i++)
+		g_free(set->divisors[i]);
 	g_free(set);
 }
 
@@ -49,11 +60,11 @@ static void group_by_boot(struct run_set *set)
 
 	set->boots_known = true;
 	for (unsigned int i = 0; i < design->runs; i++)
-		set->boots_known = set->boots_known && set_run(set, i)->boot_id;
+		set->boots_known = set->boots_known && set_run(set, i)->unit;
 
 	design->boot = g_new0(unsigned int, design->runs);
 	for (unsigned int i = 0; i < design->runs; i++) {
-		const char *id = set->boots_known ? set_run(set, i)->boot_id : NULL;
+		const char *id = set->boots_known ? set_run(set, i)->unit : NULL;
 
 		if (!g_hash_table_contains(numbers, id))
 			g_hash_table_insert(numbers, (char *)id, GUINT_TO_POINTER(++design->boots));
@@ -66,14 +77,14 @@ static void gather_fact(struct run_set *set, enum fact fact)
 {
 	g_autoptr(GPtrArray) values = g_ptr_array_new();
 
-	for (unsigned int i = 0; i < set->runs->len; i++) {
-		const char *value = fact == FACT_EVENT	? set->series[i]->event
-				    : fact == FACT_RATE ? set->series[i]->rate
-							: set_run(set, i)->facts[fact];
+	for (unsigned int i = 0; i < set->runs->len && values->len <= FACT_VALUES_MAX; i++) {
+		const char *value = run_fact(set_run(set, i), set->series[i], fact);
 
 		if (value && !g_ptr_array_find(values, value, NULL))
 			g_ptr_array_add(values, (char *)value);
 	}
+	if (values->len > FACT_VALUES_MAX)
+		values->pdata[FACT_VALUES_MAX] = "...";
 	set->mixed_facts |= (values->len > 1) << fact;
 	g_ptr_array_add(values, NULL);
 
@@ -82,13 +93,32 @@ static void gather_fact(struct run_set *set, enum fact fact)
 	set->facts[fact] = *joined ? g_intern_string(joined) : NULL;
 }
 
+static double share_cut_off(const struct run_set *set)
+{
+	double cut_off = 0, locks = 0;
+
+	for (unsigned int i = 0; i < set->runs->len; i++) {
+		const GArray *entries = set->series[i]->entries;
+
+		for (unsigned int n = 0; n < entries->len; n++) {
+			const struct entry *entry = &g_array_index(entries, struct entry, n);
+
+			if (!(entry->views & 1) || !entry->lock_class)
+				continue;
+			locks += entry->seen.count;
+			cut_off += entry->cut_off ? entry->seen.count : 0;
+		}
+	}
+	return locks ? cut_off / locks : 0;
+}
+
 static void gather_figures(struct run_set *set)
 {
 	unsigned int runs = set->runs->len;
-	double cut_off = 0, locks = 0;
 	bool all_work = true;
 
 	set->in_ns = set->series[0]->timer || set->series[0]->waits;
+	set->cut_off = share_cut_off(set);
 	for (unsigned int i = 0; i < runs; i++) {
 		const struct series *series = set->series[i];
 		const struct run *run = set_run(set, i);
@@ -97,41 +127,42 @@ static void gather_figures(struct run_set *set)
 		set->total += series->total.amount / runs;
 		set->duration_ns += run->duration_ns / runs;
 		set->lost += run->lost / runs;
+		set->throttles += run->throttles;
 		set->work += run->work / runs;
-		set->throughput += run->work * 1e9 / MAX(run->duration_ns, 1) / runs;
-		all_work = all_work && run->work;
-		cut_off += series->cut_off;
-		locks += series->locks.count;
+		set->throughput += run->throughput / runs;
+		all_work = all_work && run->work && run->throughput;
 	}
-	set->cut_off = locks ? cut_off / locks : 0;
 	if (!all_work)
 		set->work = set->throughput = 0;
+}
+
+static bool check_run(const struct run_set *set, const struct run *run,
+		      const struct compare_options *options, GError **error)
+{
+	if (options->normalize == NORMALIZE_WORK && !run->work)
+		return fail(error,
+			    "%s has no operation count for --normalize work; record it with --work "
+			    "REGEX",
+			    run->path);
+	if (run->kernel_unnamed && options->lock_parent)
+		return fail(error,
+			    "%s has no kernel symbols to find locks by; give the /proc/kallsyms of "
+			    "its kernel with --%s%skallsyms",
+			    run->path, set->is_side ? set->role : "", set->is_side ? "-" : "");
+	return true;
 }
 
 bool set_lay_out(struct run_set *set, const struct compare_options *options, GError **error)
 {
 	set->design.runs = set->runs->len;
-	set->design.divisor = g_new(double, set->runs->len);
+	for (int i = 0; i < NORMALIZATIONS; i++)
+		set->divisors[i] = g_new(double, set->runs->len);
 	for (unsigned int i = 0; i < set->runs->len; i++) {
-		const struct run *run = set_run(set, i);
-		const double divisors[] = {
-			[NORMALIZE_SHARE] = set->series[i]->total.amount,
-			[NORMALIZE_TIME] = 1,
-			[NORMALIZE_WORK] = run->work,
-		};
-
-		if (options->normalize == NORMALIZE_WORK && !run->work)
-			return fail(
-				error,
-				"%s has no operation count for --normalize work; record it with "
-				"--work REGEX",
-				run->path);
-		if (run->kernel_unnamed && options->lock_parent)
-			return fail(error,
-				    "%s has no kernel symbols to find locks by; give the "
-				    "/proc/kallsyms of its kernel with --%s-kallsyms",
-				    run->path, set->role);
-		set->design.divisor[i] = divisors[options->normalize];
+		if (!check_run(set, set_run(set, i), options, error))
+			return false;
+		set->divisors[NORMALIZE_SHARE][i] = set->series[i]->total.amount;
+		set->divisors[NORMALIZE_TIME][i] = 1;
+		set->divisors[NORMALIZE_WORK][i] = set_run(set, i)->work;
 	}
 	group_by_boot(set);
 	for (int fact = 0; fact < FACTS; fact++)

@@ -29,18 +29,23 @@ struct variance {
 	unsigned int degrees;
 };
 
+struct family;
+
 struct row {
 	struct comparison *result;
+	struct family *family;
 	size_t index;
 	double count; /* mean of a run, over all sets */
 	double pseudo_value;
-	struct moments *sets;
+	struct moments *sets;	/* until the row is tested */
 	double change, squares; /* in logarithms, over all sets */
 	double least_counting, mean_counting;
 	struct variance prior; /* of similar rows */
 };
 
+/* What the rows of a test group share. */
 struct family {
+	const struct test_group *group;
 	const struct design *design;
 	unsigned int fewest_units;
 	unsigned int degrees; /* that a row's own units give */
@@ -154,6 +159,7 @@ static void measure_row(const struct design *design, struct row *row)
 		const struct design_set *set = &design->sets[s];
 		double divisors = 0;
 
+		result->sets[s].mean.value = 0;
 		for (unsigned int i = 0; i < set->runs; i++) {
 			const struct observation *run = &result->sets[s].runs[i];
 
@@ -217,7 +223,8 @@ static int by_p_value(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return compare_numbers(a->result->p_value, b->result->p_value);
+	return compare_numbers(a->result->p_value / a->family->group->weight,
+			       b->result->p_value / b->family->group->weight);
 }
 
 /* A window slides over the rows in order of size. */
@@ -341,6 +348,17 @@ static struct estimate estimate_difference(const struct estimate *from, const st
 	};
 }
 
+static struct estimate estimate_ratio(struct family *family, const struct row *row,
+				      const struct uncertainty *of)
+{
+	const struct measurement *sets = row->result->sets;
+	double value = family->design->count > 2 ? exp(row->change)
+						 : sets[1].mean.value / sets[0].mean.value;
+	double factor = exp(margin(of, &family->alone));
+
+	return (struct estimate){ value, value / factor, value * factor };
+}
+
 static void test_row(struct family *family, const struct row *row)
 {
 	struct uncertainty uncertainty = difference_uncertainty(family, row);
@@ -350,6 +368,7 @@ static void test_row(struct family *family, const struct row *row)
 	for (unsigned int s = 0; s <= last; s++)
 		estimate_set(family, row, s);
 	result->difference = estimate_difference(&result->sets[0].mean, &result->sets[last].mean);
+	result->ratio = estimate_ratio(family, row, &uncertainty);
 	result->p_value = p_value(&uncertainty, row->change);
 	result->detectable = fmin(exp(detectable_change(family, &uncertainty)), DETECTABLE_MAX);
 }
@@ -377,19 +396,25 @@ static unsigned int runs_needed(struct family *family, const struct row *row)
 	return MIN(runs, RUNS_NEEDED_MAX);
 }
 
-/* Holm: the k-th smallest of n p-values must be under level / (n - k), as must all before it. */
-static void give_verdicts(struct family *family, struct row *rows, size_t count)
+/* Holm, weighted: in order of p-value, each row must be under its part of what level is left. */
+static void give_verdicts(struct row *rows, size_t count, double level, double weights)
 {
-	bool single = design_is_single(family->design), confirmed = !single;
+	bool passing = true;
 
 	qsort(rows, count, sizeof(*rows), by_p_value);
 	for (size_t i = 0; i < count; i++) {
+		struct family *family = rows[i].family;
 		struct comparison *result = rows[i].result;
+		bool single = design_is_single(family->design);
 		bool seen = result->p_value < ROW_LEVEL;
 
-		confirmed = confirmed && result->p_value <= FAMILY_LEVEL / (count - i);
-		if (confirmed) {
-			result->verdict = rows[i].change > 0 ? VERDICT_REGRESSED : VERDICT_IMPROVED;
+		passing = passing && result->p_value <= level * family->group->weight / weights;
+		if (passing && !single) {
+			bool worse = (rows[i].change > 0) != family->group->more_is_better;
+
+			result->verdict = worse ? VERDICT_REGRESSED : VERDICT_IMPROVED;
+			result->runs_needed = 0;
+			weights -= family->group->weight;
 			continue;
 		}
 		result->verdict = seen && single ? VERDICT_UNCONFIRMED : VERDICT_UNCHANGED;
@@ -397,30 +422,85 @@ static void give_verdicts(struct family *family, struct row *rows, size_t count)
 	}
 }
 
-void compare_rows(const struct design *design, struct comparison *const *comparisons, size_t count)
+static void family_init(struct family *family, const struct test_group *group, double least_level)
 {
-	g_autofree struct row *rows = g_new0(struct row, count);
-	g_autofree struct moments *moments = g_new(struct moments, count * design->count);
-	struct family family = {
+	const struct design *design = &group->design;
+
+	*family = (struct family){
+		.group = group,
 		.design = design,
 		.fewest_units = UINT_MAX,
 		.boot_variance = design_assumes_boot_noise(design) ? square(design->boot_noise) : 0,
 		.alone.level = ROW_LEVEL,
-		.strictest.level = FAMILY_LEVEL / count,
+		.strictest.level = least_level,
 		.power.level = 2 * MISS_RATE,
 	};
-
 	for (unsigned int s = 0; s < design->count; s++) {
-		family.fewest_units = MIN(family.fewest_units, set_units(&design->sets[s]));
-		family.degrees += set_units(&design->sets[s]) - 1;
+		family->fewest_units = MIN(family->fewest_units, set_units(&design->sets[s]));
+		family->degrees += set_units(&design->sets[s]) - 1;
 	}
+}
+
+static void test_family(struct family *family, struct row *rows)
+{
+	size_t count = family->group->count, sets = family->design->count;
+	g_autofree struct moments *moments = g_new(struct moments, count * sets);
+
 	for (size_t i = 0; i < count; i++) {
-		rows[i] = (struct row){ comparisons[i], i, .sets = moments + i * design->count };
-		measure_row(design, &rows[i]);
+		rows[i] = (struct row){ family->group->comparisons[i], family, i,
+					.sets = moments + i * sets };
+		measure_row(family->design, &rows[i]);
 	}
-	if (family.degrees)
-		find_priors(&family, rows, count);
-	for (size_t i = 0; i < count; i++)
-		test_row(&family, &rows[i]);
-	give_verdicts(&family, rows, count);
+	if (family->degrees)
+		find_priors(family, rows, count);
+	for (size_t i = 0; i < count; i++) {
+		test_row(family, &rows[i]);
+		rows[i].sets = NULL;
+	}
+}
+
+void compare_groups(const struct test_group *groups, size_t count, double level)
+{
+	size_t row_count = 0, done = 0;
+	double weights = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		row_count += groups[i].count;
+		weights += groups[i].count * groups[i].weight;
+	}
+
+	g_autofree struct family *families = g_new(struct family, count);
+	g_autofree struct row *rows = g_new(struct row, row_count + 1);
+
+	for (size_t i = 0; i < count; done += groups[i++].count) {
+		family_init(&families[i], &groups[i], level * groups[i].weight / weights);
+		test_family(&families[i], rows + done);
+	}
+	give_verdicts(rows, row_count, level, weights);
+}
+
+void compare_rows(const struct design *design, struct comparison *const *comparisons, size_t count)
+{
+	compare_groups(&(struct test_group){ *design, comparisons, count, 1 }, 1, FAMILY_LEVEL);
+}
+
+unsigned int design_repeats(const struct design *design)
+{
+	bool one_boot = design_has_one_boot(design);
+	unsigned int fewest = UINT_MAX;
+
+	for (unsigned int s = 0; s < design->count; s++)
+		fewest = MIN(fewest, one_boot ? design->sets[s].runs : design->sets[s].boots);
+	return fewest;
+}
+
+/*
+ * Alpha spending (Lan and DeMets, 1983) by the cube of the part that is done, so that the last
+ * look keeps most. Each look gets only its own increment, which is safe however they correlate.
+ */
+double sequential_level(unsigned int repeats, unsigned int planned)
+{
+	double done = MIN(repeats, planned), before = done > 2 ? done - 1 : 0;
+
+	return FAMILY_LEVEL * (pow(done, 3) - pow(before, 3)) / pow(planned, 3);
 }

@@ -68,6 +68,7 @@ struct measurement {
 struct comparison {
 	struct measurement *sets;
 	struct estimate difference; /* last - first */
+	struct estimate ratio;	    /* last / first; of more than two sets, along their line */
 	double p_value;		    /* of this row alone, before Holm's correction */
 	double detectable;	    /* the least ratio that these runs confirm 4 times in 5 */
 	/*
@@ -84,6 +85,11 @@ static inline bool comparison_is_open(const struct comparison *comparison)
 	return comparison->verdict == VERDICT_UNCHANGED && comparison->runs_needed;
 }
 
+static inline bool comparison_is_confirmed(const struct comparison *comparison)
+{
+	return comparison->verdict == VERDICT_REGRESSED || comparison->verdict == VERDICT_IMPROVED;
+}
+
 /** Whether all runs of all sets share one boot. */
 bool design_has_one_boot(const struct design *design);
 /** Whether a set has one run, so that no change can be confirmed. */
@@ -91,8 +97,29 @@ bool design_is_single(const struct design *design);
 /** Whether the sets come from different boots, too few to measure the spread between boots. */
 bool design_assumes_boot_noise(const struct design *design);
 
-/** Judges at least one row, as one family. Their results must start zeroed. */
+/* Rows of one design, which are alike enough to learn their spread from each other. */
+struct test_group {
+	struct design design;
+	struct comparison *const *comparisons;
+	size_t count;
+	double weight; /* of each row, in sharing out the level */
+	bool more_is_better;
+};
+
+/** Judges all rows as one family, in which the chance of any false verdict is @level. */
+void compare_groups(const struct test_group *groups, size_t count, double level);
+
+/** A family of one group, at FAMILY_LEVEL. */
 void compare_rows(const struct design *design, struct comparison *const *comparisons, size_t count);
+
+/** What varies independently in the set that has least of it: boots, or within one boot runs. */
+unsigned int design_repeats(const struct design *design);
+
+/**
+ * The level for a look after @repeats of @planned, where looks come after each from the second on.
+ * The levels of all looks add up to FAMILY_LEVEL.
+ */
+double sequential_level(unsigned int repeats, unsigned int planned);
 
 const char *verdict_name(enum verdict verdict);
 

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "profiler/compare/load.h"
 #include "profiler/export/ctf.h"
 #include "profiler/export/folded.h"
 #include "profiler/export/html_report.h"
@@ -161,6 +162,11 @@ static bool write_pprof(struct export_job *job, FILE *out, GError **error)
 	return true;
 }
 
+static bool write_runs(struct export_job *job, FILE *out, GError **error)
+{
+	return runs_export(job->paths, &job->reading, job->event, out, job->notes, error);
+}
+
 static struct recording *open_in_order(struct export_job *job, GError **error)
 {
 	job->reading.ordered = true;
@@ -215,6 +221,7 @@ const struct export_format export_formats[] = {
 	{ "pprof", write_pprof, .merges = true, .takes_event = true, .takes_only_locks = true },
 	{ "ctf", .takes_event = true },
 	{ "html", write_html },
+	{ "runs", write_runs, .merges = true, .for_terminals = true, .takes_event = true },
 	{ 0 },
 };
 

@@ -1,84 +1,8 @@
 #include "profiler/perfdata/header.h"
 #include "tests/support/fake_recording.h"
-#include "tests/support/shell.h"
+#include "tests/support/fake_runs.h"
 
 #define DIFF "lprof diff --lock-parent "
-#define SPIN "native_queued_spin_lock_slowpath _raw_spin_lock "
-
-struct load {
-	const char *stack;
-	unsigned int samples;
-};
-
-/* Each run has 1% more of every load than the one before, and a steady 1000 other samples. */
-struct runs {
-	const char *folder;
-	struct load loads[5];
-	unsigned int count; /* 5 */
-	const char *boot;   /* "a"; "each" gives every run its own, and "" none */
-	const char *event;  /* cpu-clock */
-	const char *version;
-	unsigned int cpus, idle, lost;
-	unsigned int literal_depth;
-	double work;
-};
-
-static void replace(char **text, const char *with)
-{
-	g_free(*text);
-	*text = g_strdup(with);
-}
-
-static void save_run(const struct runs *runs, unsigned int index)
-{
-	g_autoptr(FakeRecording) fake = fake_create();
-	g_autofree char *path = g_strdup_printf("%s/%u.data", runs->folder, index + 1);
-	struct header *header = fake->header;
-
-	fake_event(fake, runs->event ?: "cpu-clock");
-	if (g_strcmp0(runs->boot, "each"))
-		replace(&header->identity->boot_id, runs->boot ?: "a");
-	if (runs->version)
-		replace(&header->identity->kernel_version, runs->version);
-	header->cpus_online = header->cpus_available = runs->cpus ?: 4;
-	header->identity->depth = runs->literal_depth;
-	header->identity->lock_reserve = 0;
-	header->closing->work = runs->work;
-	header->closing->duration_ns = 1000000000;
-
-	for (const struct load *load = runs->loads; load->stack; load++)
-		fake_sample(fake, .stack = load->stack,
-			    .repeat = load->samples * (100 + index) / 100);
-	fake_sample(fake, .stack = "copy_page do_fault", .repeat = 600);
-	fake_sample(fake, .stack = "0x401000", .repeat = 400);
-	if (runs->idle)
-		fake_sample(fake, .stack = "default_idle do_idle", .idle = true,
-			    .repeat = runs->idle);
-	if (runs->lost)
-		fake_lost(fake, runs->lost);
-	fake_save(fake, path);
-}
-
-static void save_runs(struct runs runs)
-{
-	sh_ok("rm -rf %s && mkdir %s", runs.folder, runs.folder);
-	for (unsigned int i = 0; i < (runs.count ?: 5); i++)
-		save_run(&runs, i);
-}
-
-#define make_runs(...) save_runs((struct runs){ __VA_ARGS__ })
-
-static struct json_object *row_of(struct json_object *diff, const char *symbol)
-{
-	struct json_object *row = json_row(json_at(diff, "/rows"), "symbol", symbol);
-
-	cr_assert(row, "no row for %s", symbol);
-	return row;
-}
-
-#define assert_verdict(diff, symbol, verdict)                                          \
-	cr_assert_str_eq(json_string(row_of(diff, symbol), "/verdict"), verdict, "%s", \
-			 json_object_to_json_string(row_of(diff, symbol)))
 
 /* alloc_fd triples, futex_wait falls by as much, and pipe_write stays. */
 static void make_regression(unsigned int count)
@@ -259,21 +183,16 @@ Test(diff, a_rename_is_likely_when_outer_frames_agree_and_an_alias_mends_it)
 	cr_assert_eq(sh(DIFF "--alias a=b --alias a=c old new").status, 2);
 }
 
-Test(diff, a_rename_is_possible_when_chains_are_too_short)
+Test(diff, names_and_sizes_alone_suggest_no_rename)
 {
-	make_runs("old", { { SPIN "close_fd", 300 }, { SPIN "small", 20 } });
-	make_runs("new", { { SPIN "file_close_fd", 200 }, { SPIN "other", 300 } });
+	make_runs("old", { { SPIN "close_fd", 300 } });
+	make_runs("new", { { SPIN "file_close_fd", 300 } }, .boot = "b");
 
-	struct json_object *diff = sh_json(DIFF "--format json old new");
+	struct outcome outcome = sh(DIFF "--fail-on-regression old new");
 
-	cr_assert_eq(json_object_array_length(json_at(diff, "/renames")), 1);
-	cr_assert_str_eq(json_string(diff, "/renames/0/alias"), "close_fd=file_close_fd");
-	cr_assert_str_eq(json_string(diff, "/renames/0/likelihood"), "possible");
-
-	make_runs("same", { { SPIN "other", 300 } });
-	make_runs("rebooted", { { SPIN "other", 300 } }, .boot = "b");
-	assert_lacks(sh_ok(DIFF "old same"), "--alias");
-	assert_contains(sh_ok(DIFF "old rebooted"), "--alias close_fd=other");
+	cr_assert_eq(outcome.status, 3);
+	assert_lacks(outcome.out, "--alias");
+	assert_contains(outcome.out, "(--depth 3)");
 }
 
 Test(diff, the_header_shows_both_kernels_and_warns_of_what_is_unfair)
@@ -574,7 +493,7 @@ Test(live_diff, a_workload_does_not_regress_against_itself)
 	struct outcome outcome = sh(DIFF "--fail-on-regression=25 old new");
 
 	cr_assert_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
-	assert_contains(outcome.out, "alloc_fd");
+	assert_contains(sh_ok(DIFF "--percent-limit 0 old new"), "alloc_fd");
 }
 
 Test(live_diff, waits_summed_in_the_kernel_are_compared)

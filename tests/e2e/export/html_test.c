@@ -228,8 +228,8 @@ Test(html, the_diff_page_shows_every_run_and_colours_what_moved)
 	sh_ok("lprof diff --lock-parent --format html old new > diff.html");
 	browser_open(browser, "diff.html");
 
-	assert_page(browser, "texts('.answer')",
-		    "1 lock caller regressed. alloc_fd went from 10.00% to 30.00%.");
+	assert_page(browser, "texts('.answer p:first-child')",
+		    "All lock time regressed (1.17x), in alloc_fd (3.00x).");
 	assert_page(browser, "texts('#rows .name')", "alloc_fd|</script><b>");
 	assert_contains(browser_eval(browser, "one('tr', '</script>').textContent"), "improved");
 	assert_page(browser, "one('tr', 'alloc_fd').querySelectorAll('.run').length", "10");

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "profiler/compare/diff.h"
+#include "profiler/compare/diff/diff.h"
 
 #define ROWS 200
 #define RUNS_MAX 12

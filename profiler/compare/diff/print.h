@@ -1,7 +1,7 @@
 /* A diff for people (table, Markdown) and for programs (JSON, CSV). */
 #pragma once
 
-#include "profiler/compare/diff.h"
+#include "profiler/compare/diff/diff.h"
 #include "profiler/output/json.h"
 #include "profiler/output/table.h"
 

@@ -1,0 +1,100 @@
+#include "profiler/cmd/compare.h"
+
+#include <unistd.h>
+
+#include "profiler/output/terminal.h"
+
+#define BOOT_NOISE_PERCENT 10
+
+static const char *const format_names[] = { "table", "markdown", "json", "csv", "html", NULL };
+
+enum {
+	OPT_NORMALIZE = 0x500,
+	OPT_BOOT_NOISE,
+	OPT_FORMAT,
+	OPT_PERCENT_LIMIT,
+};
+
+static const struct argp_option options[] = {
+	{ .doc = "Comparison:", .group = 1 },
+	{ "normalize", OPT_NORMALIZE, "share|time|work", 0,
+	  "Test the share of non-idle time, the time in a run, or the time for each operation that "
+	  "record --work or --rate counted" },
+	{ "sort", 's', "KEY,...", 0,
+	  "What a row is: lockname, symbol, or other keys of report --sort" },
+	{ "event", 'e', "NAME", 0,
+	  "Compare this event, or lock-waits (default: the first that all runs have)" },
+	{ "boot-noise", OPT_BOOT_NOISE, "PERCENT", 0,
+	  "The spread between boots to assume when runs come from only one (default: 10)" },
+
+	{ .doc = "Output:", .group = 3 },
+	{ "format", OPT_FORMAT, "FORMAT", 0, "table (default), markdown, json, csv or html" },
+	{ "percent-limit", OPT_PERCENT_LIMIT, "PERCENT", 0,
+	  "Show the rows with at least this share, and those whose change is confirmed" },
+	{ 0 },
+};
+
+static const struct argp_child children[] = {
+	{ &input_lock_argp, 0, "Locks:", 2 },
+	{ &input_filter_argp, 0, "Filters:", 4 },
+	{ &input_task_argp, 0, "Filters by task and CPU:", 5 },
+	{ &input_symbol_argp, 0, "Symbols:", 6 },
+	{ 0 },
+};
+
+double compare_percent(struct argp_state *state, const char *option, const char *arg, double max)
+{
+	g_autofree char *number = g_strndup(arg, strlen(arg) - g_str_has_suffix(arg, "%"));
+
+	return option_number(state, option, number, 0, max);
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct compare_arguments *arguments = state->input;
+	struct compare_options *compare = &arguments->options;
+	GError *error = NULL;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		for (int i = 0; children[i].argp; i++)
+			state->child_inputs[i] = &arguments->input;
+		compare->boot_noise = BOOT_NOISE_PERCENT / 100.0;
+		break;
+	case OPT_NORMALIZE:
+		arguments->normalized = true;
+		compare->normalize = option_choice(state, "--normalize", arg, normalize_names);
+		break;
+	case 's':
+		sort_order_parse(arg, &compare->sort, &error);
+		option_check(state, "--sort", error);
+		break;
+	case 'e':
+		compare->event = arg;
+		break;
+	case OPT_BOOT_NOISE:
+		compare->boot_noise = compare_percent(state, "--boot-noise", arg, 100) / 100;
+		break;
+	case OPT_FORMAT:
+		arguments->format = option_choice(state, "--format", arg, format_names);
+		break;
+	case OPT_PERCENT_LIMIT:
+		arguments->limited = true;
+		compare->percent_limit = compare_percent(state, "--percent-limit", arg, 100);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+const struct argp compare_argp = { options, parse_option, .children = children };
+
+void compare_say_warnings(const struct study *study, enum compare_format format)
+{
+	/* The table has its warnings too, but one that is redirected may not be read. */
+	if (format != FORMAT_TABLE || !isatty(STDOUT_FILENO))
+		say_notes(study->warnings);
+	if (format == FORMAT_CSV)
+		say_notes(study->notes);
+}
