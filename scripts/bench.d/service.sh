@@ -4,13 +4,14 @@
 readonly PERIOD_S=300 STEADY_S=20 SWITCHES=200 SETTLED=20
 
 mkdir current
-"$ROOT/scripts/bench.d/mixed-load" $((STEADY_S + 3600)) >/dev/null &
+# In a process group of its own, so that all of it can be ended.
+setsid "$ROOT/scripts/bench.d/mixed-load" 3600 >/dev/null &
 load=$!
 command=$(sed -e ':a; /\\$/ { N; s/\\\n//; ba }' "$ROOT/scripts/install/lprof.service" |
 	sed -n 's/^ExecStart=//p')
 $command 2>said &
 recorder=$!
-trap 'kill $recorder $load; wait' EXIT
+trap 'kill -- $recorder -$load; wait' EXIT
 
 # The nanoseconds that the recorder's threads have run, those that have ended too.
 cpu_ns() {

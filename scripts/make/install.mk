@@ -22,6 +22,7 @@ define install_files
 	scripts/install/man-pages $(BUILD)/lprof "$(MAN_DIR)"
 	install -D -m 644 -t "$(DOC_DIR)" LICENSE scripts/install/NOTICE README.md
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.*
+	install -D -m 644 -t "$(DOC_DIR)/examples" scripts/install/lprof.service
 endef
 
 install: $(BUILD)/lprof

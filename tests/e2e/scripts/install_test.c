@@ -26,7 +26,8 @@ Test(install, uninstall_removes_what_install_put_and_nothing_else)
 	cr_assert_str_eq(sh_ok("ls b"), "lprof\n", "installing wrote into the build folder");
 	cr_assert_str_eq(sh_ok("stat -c %%a 'a b/opt/share/man/man1/lprof-top.1'"), "644\n");
 	assert_finds_the_lock_parent("'a b/opt/bin/lprof'");
-	sh_ok("cd 'a b/opt/share'; ls bash-completion/completions/lprof doc/lprof/NOTICE");
+	sh_ok("cd 'a b/opt/share'; ls bash-completion/completions/lprof doc/lprof/NOTICE "
+	      "doc/lprof/examples/lprof.service");
 
 	sh_ok(MAKE "uninstall DESTDIR=\"$PWD/a b\" PREFIX=/opt");
 	cr_assert_str_eq(sh_ok("find 'a b' -type f"), "a b/opt/bin/other\n");
