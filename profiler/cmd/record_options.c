@@ -17,6 +17,7 @@ enum {
 	KEY_ALL_KERNEL,
 	KEY_CALL_GRAPH,
 	KEY_DEPTH,
+	KEY_HOLDERS,
 	KEY_LOCK_RESERVE,
 	KEY_LOCK_FUNC,
 	KEY_DURATION,
@@ -145,6 +146,10 @@ static error_t parse_chain(int key, char *arg, struct argp_state *state)
 	case 'g':
 		options->call_graph = options->call_graph ?: CALL_GRAPH_FP;
 		return 0;
+	case KEY_HOLDERS:
+		options->holders = true;
+		options->call_graph = options->call_graph ?: CALL_GRAPH_FP;
+		return 0;
 	case KEY_CALL_GRAPH:
 		parse_call_graph(state, arg);
 		return 0;
@@ -156,6 +161,9 @@ static error_t parse_chain(int key, char *arg, struct argp_state *state)
 		option_regex(state, "--lock-func", arg, &options->lock_func);
 		return 0;
 	case ARGP_KEY_END:
+		if (options->holders && (options->depth || options->max_stack))
+			argp_error(state, "--holders needs whole chains; leave out %s",
+				   options->depth ? "--depth" : "the N of --call-graph fp,N");
 		if (options->depth && options->max_stack)
 			argp_error(state,
 				   "--depth and --call-graph fp,N both limit the chain; give "
@@ -171,6 +179,8 @@ static const struct argp_option chain_options[] = {
 	{ "depth", KEY_DEPTH, "N", 0,
 	  "Keep N frames a sample, where all the lock code at the leaf counts as one. 2 is enough "
 	  "for --lock-parent. Implies -g" },
+	{ "holders", KEY_HOLDERS, NULL, 0,
+	  "Also find each lock's address and who holds it, for lprof locks. Implies -g" },
 	{ "lock-reserve", KEY_LOCK_RESERVE, "N", 0,
 	  "Ask the kernel for N frames beyond --depth, to get past lock code "
 	  "(default: " G_STRINGIFY(

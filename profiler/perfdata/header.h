@@ -60,8 +60,7 @@ struct identity {
 	unsigned int ring_pages;
 	char *wrappers;		  /* lock_wrappers_now() of the recorder, if it trimmed and says */
 	unsigned int pmu_has_nmi; /* not 0 if hardware events see code with interrupts off */
-	unsigned int
-		holders; /* not 0 if a sample's address is that of its lock, and chains are whole */
+	unsigned int holders;	  /* not 0 if chains are whole, and .addr is the lock's */
 	/* If not 0, a sample stands for as many hits as its weight says, of up to this long. */
 	uint64_t aggregate_ns;
 };

@@ -27,6 +27,9 @@ static bool check_spec(const struct event_spec *spec, GError **error)
 		return fail_usage(error,
 				  "--aggregate cannot keep the stacks that --call-graph dwarf "
 				  "copies; use -g, or leave out --aggregate");
+	if (attr->sample_type & PERF_SAMPLE_ADDR)
+		return fail_usage(error, "--aggregate cannot keep the addresses that --holders "
+					 "finds; leave out one of them");
 	if (spec->group)
 		return fail_usage(error,
 				  "--aggregate counts each event by itself; leave out the "

@@ -21,6 +21,7 @@ struct data_file *data_file_create(struct writer *writer)
 void data_file_destroy(struct data_file *file)
 {
 	g_clear_pointer(&file->user_symbols, user_symbols_destroy);
+	g_clear_pointer(&file->locks, lock_namer_destroy);
 	writer_destroy(file->writer);
 	header_destroy(file->header);
 	kernel_symbols_clear(&file->kernel);
@@ -42,6 +43,7 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 	header->identity->wrappers = options->depth ? lock_wrappers_now() : NULL;
 	header->identity->pmu_has_nmi = kernel_pmu_has_nmi(file->kernel.kallsyms, header->arch);
 	header->identity->aggregate_ns = options->aggregate_ns;
+	header->identity->holders = options->holders && file->kernel.kallsyms;
 	header->identity->ring_pages = origin->capture->ring_pages;
 	header->payloads[PRIVATE_KERNEL_SYMBOLS] = g_steal_pointer(&file->kernel.encoded);
 
@@ -57,6 +59,14 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 	if (!origin->live)
 		file->user_symbols =
 			user_symbols_create(header_event(header, 0), options->overwrite);
+	if (file->kernel.kallsyms && (options->call_graph || origin->lock_sightings))
+		file->locks = lock_namer_create(&(struct lock_namer_setup){
+			.symbols = { file->kernel.kallsyms, file->kernel.ranges },
+			.holders = options->holders,
+			.late = options->overwrite,
+			.news = writer_is_pipe(file->writer) ? file->writer : NULL,
+			.summed = origin->lock_sightings,
+		});
 }
 
 static void add_processes(struct data_file *file, struct synthesizer *synthesizer,
@@ -145,6 +155,8 @@ void data_file_follow_modules(struct data_file *file)
 
 void data_file_complete(struct data_file *file)
 {
+	if (file->locks)
+		lock_namer_finish(file->locks, file->header, file->notes);
 	const char *gap =
 		file->user_symbols ? user_symbols_finish(file->user_symbols, file->header) : NULL;
 

@@ -4,6 +4,7 @@
 #include "profiler/capture/capture.h"
 #include "profiler/perfdata/write/writer.h"
 #include "profiler/record/kernel_symbols.h"
+#include "profiler/record/locks/lock_namer.h"
 #include "profiler/record/options.h"
 #include "profiler/record/trim.h"
 #include "profiler/record/user_symbols.h"
@@ -14,9 +15,10 @@ struct file_origin {
 	struct target *target;
 	const GPtrArray *specs;
 	const struct capture *capture;
-	char *const *argv;	    /* or NULL */
-	bool live;		    /* so user symbols need not be stored */
-	unsigned int extra_reserve; /* frames that this kernel adds to the default */
+	char *const *argv;		 /* or NULL */
+	bool live;			 /* so user symbols need not be stored */
+	unsigned int extra_reserve;	 /* frames that this kernel adds to the default */
+	const GPtrArray *lock_sightings; /* as in struct recorder_setup */
 };
 
 /* The calls go in the order of this header. */
@@ -30,6 +32,7 @@ typedef struct data_file {
 	struct header *header;
 	struct trim trim;
 	struct user_symbols *user_symbols; /* may be NULL */
+	struct lock_namer *locks;	   /* likewise */
 } DataFile;
 
 /** Takes over @writer. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "profiler/perfdata/tracing_data.h"
+#include "profiler/record/locks/registers.h"
 #include "symbols/kernel/running_kernel.h"
 
 static char *read_text(const char *path)
@@ -104,6 +105,7 @@ void describe_events(struct header *header, const GPtrArray *specs, const struct
 
 		if (!i)
 			capture_describe_tracking(capture, &attr);
+		lock_registers_hide(&attr);
 		if (specs->len > 1)
 			attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 
@@ -115,4 +117,5 @@ void describe_events(struct header *header, const GPtrArray *specs, const struct
 	}
 	if (formats->len)
 		header->tracing_data = tracing_encode((void *)formats->data, formats->len);
+	tracing_attach(header);
 }

@@ -29,6 +29,8 @@ struct drainer {
 	size_t used;
 	struct sample sample;
 	struct sightings sightings;
+	struct lock_watch *locks; /* of the current file, from a sample until hand_over() */
+	struct taken_registers registers;
 	struct drain_counts counts;
 	uint64_t newest_sideband; /* its time */
 	GError *error;
@@ -80,21 +82,29 @@ static uint64_t replace_id(const struct drain_setup *setup, struct perf_event_he
 }
 
 /* Tells those who store names of a sample that is going into the file. */
-static void sight_sample(struct drainer *drainer, const struct sample *sample)
+static void sight_sample(struct drainer *drainer, struct perf_event_header *record,
+			 const struct sample *sample)
 {
 	const struct drain_setup *setup = &drainer->drain->setup;
 
 	if (setup->file->user_symbols)
 		sightings_add_sample(&drainer->sightings, sample);
+	if (setup->file->locks && !drainer->locks)
+		drainer->locks =
+			lock_namer_watch(setup->file->locks, drainer - drainer->drain->drainers);
+	if (drainer->locks)
+		lock_watch_sample(drainer->locks, record, sample, &drainer->registers);
 }
 
 static bool keep_sample(struct drainer *drainer, struct perf_event_header *record,
 			const struct event *event, struct duplicate_filter *duplicates, uint64_t id)
 {
 	const struct drain_setup *setup = &drainer->drain->setup;
+	const struct event_spec *spec = setup->file->origin->specs->pdata[event->index];
 	struct sample *sample = &drainer->sample;
 	uint64_t time = ((const uint64_t *)record)[event->layout.time / 8];
 
+	lock_registers_take(&spec->attr, record, &drainer->registers);
 	if (!sample_parse(&(struct record){ time, record, event }, sample) ||
 	    (sample->pid == setup->excluded_pid && sample->pid != NO_TASK) ||
 	    (setup->capture->tree && !task_tree_has(setup->capture->tree, sample->tid)) ||
@@ -102,7 +112,7 @@ static bool keep_sample(struct drainer *drainer, struct perf_event_header *recor
 		return false;
 
 	trim_sample(&setup->file->trim, record, sample);
-	sight_sample(drainer, sample);
+	sight_sample(drainer, record, sample);
 	drainer->counts.samples++;
 	return true;
 }
@@ -236,6 +246,7 @@ static void hand_over(struct drainer *drainer)
 
 	if (setup->file->user_symbols)
 		user_symbols_take(setup->file->user_symbols, &drainer->sightings);
+	g_clear_pointer(&drainer->locks, lock_watch_flush);
 	write_batch(drainer);
 }
 
@@ -375,7 +386,7 @@ static void make_passes(struct drain *drain)
 static void admit_counted(struct drainer *drainer)
 {
 	const struct header *header = drainer->drain->setup.file->header;
-	const struct perf_event_header *record = batch_end(drainer);
+	struct perf_event_header *record = batch_end(drainer);
 	uint64_t first_word = *(const uint64_t *)(record + 1);
 
 	drainer->used += record->size;
@@ -389,7 +400,7 @@ static void admit_counted(struct drainer *drainer)
 	uint64_t time = ((const uint64_t *)record)[event->layout.time / 8];
 
 	sample_parse(&(struct record){ time, record, event }, &drainer->sample);
-	sight_sample(drainer, &drainer->sample);
+	sight_sample(drainer, record, &drainer->sample);
 	drainer->counts.samples += drainer->sample.weight;
 }
 

@@ -3,17 +3,16 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "profiler/record/locks/machine.h"
+#include "profiler/record/locks/registers.h"
 #include "profiler/record/trim.h"
 
 #if defined(__x86_64__)
 #define USER_REGISTERS 0xff01ffull /* the general ones and IP */
-#define LINK_REGISTER 0
 #elif defined(__aarch64__)
 #define USER_REGISTERS ((1ull << 33) - 1)
-#define LINK_REGISTER (1ull << 30)
 #else
 #define USER_REGISTERS 0
-#define LINK_REGISTER 0
 #endif
 
 /* The kernel stretches a shorter period, but its samples still claim the one asked for. */
@@ -54,10 +53,10 @@ static struct limits find_limits(const struct target *target)
 
 	kernel.exclude_kernel = 0;
 	registers.sample_type = PERF_SAMPLE_REGS_INTR; /* which lockdown refuses */
-	registers.sample_regs_intr = LINK_REGISTER;
+	registers.sample_regs_intr = USER_REGISTERS;
 	return (struct limits){
 		.kernel = perf_event_accepted(kernel, 0, -1),
-		.interrupt_registers = LINK_REGISTER && perf_event_accepted(registers, 0, -1),
+		.interrupt_registers = USER_REGISTERS && perf_event_accepted(registers, 0, -1),
 		.frequency = kernel_setting("perf_event_max_sample_rate", INT32_MAX),
 		.max_stack = kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH),
 		.place = find_place(target),
@@ -236,6 +235,20 @@ static void note_imprecise(const struct event_spec *spec, GPtrArray *notes)
 			 : "this machine has no precise sampling for it");
 }
 
+static void set_lock_address(struct event_spec *spec, const struct limits *limits, GPtrArray *notes)
+{
+	if (!limits->interrupt_registers)
+		note_add(notes, "locks will have no addresses: the kernel withholds the registers "
+				"(lockdown=confidentiality does)");
+	else if (spec->attr.precise_ip || spec->most_precise)
+		note_add(notes,
+			 "locks will have no addresses in %s: a precise event's registers are "
+			 "not those of the sampled instruction",
+			 spec->name);
+	else
+		lock_registers_request(&spec->attr);
+}
+
 static void complete(struct event_spec *spec, const struct record_options *options,
 		     const struct limits *limits, GPtrArray *notes)
 {
@@ -249,6 +262,8 @@ static void complete(struct event_spec *spec, const struct record_options *optio
 	set_rate(attr, options, limits, notes);
 	if (options->call_graph && !spec->no_chain)
 		set_chain(attr, options, limits, notes);
+	if (options->holders && !spec->no_chain && !spec->tracepoint && !attr->exclude_kernel)
+		set_lock_address(spec, limits, notes);
 	attr->exclude_guest |= !spec->chose_guest;
 	if (spec->tracepoint || attr->type == PERF_TYPE_SOFTWARE)
 		return;

@@ -199,7 +199,8 @@ struct recorder *recorder_create(const struct record_options *options, struct ta
 						 recorder->capture,
 						 setup->argv,
 						 setup->live,
-						 recorder->origin.extra_reserve };
+						 recorder->origin.extra_reserve,
+						 setup->lock_sightings };
 	data_file_describe(recorder->file, &recorder->origin);
 	if (!make_threads(recorder, error) ||
 	    !capture_filter(recorder->capture, options->include_self ? NULL : recorder->tracefs,

@@ -29,6 +29,9 @@ struct recorder_setup {
 	enum workload_output command_output;
 	char *const *argv; /* lprof's own, for the header; may be NULL */
 
+	/* struct lock_sightings, whose locks are to be named too; or NULL. Borrowed. */
+	const GPtrArray *lock_sightings;
+
 	/* If set, runs on the recorder's thread once sampling has ended, to add to the header. */
 	void (*finishing)(struct header *header, void *context);
 	/* If set, gives the file its name in place of @path, which is then read only at the start.

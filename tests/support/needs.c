@@ -109,6 +109,14 @@ void need_bpf(void)
 		cr_skip_test("this user may not use BPF, or the kernel has none");
 }
 
+void need_lock_names(void)
+{
+	need_kernel_sampling();
+	need_bpf();
+	if (access("/sys/kernel/btf/vmlinux", R_OK))
+		cr_skip_test("the kernel has no BTF");
+}
+
 void need_contention(void)
 {
 	need_tracepoint("lock:contention_begin");

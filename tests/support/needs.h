@@ -20,6 +20,8 @@ const char *need_tracefs(void);
 void need_tracepoint(const char *name);
 /** The right to use BPF. */
 void need_bpf(void);
+/** What naming locks takes: sampling the kernel, reading its code, and its BTF. */
+void need_lock_names(void);
 /** The lock contention tracepoints, and CPUs that can contend. */
 void need_contention(void);
 /** Where the hierarchy that perf events use is mounted. It lives until the test ends. */

@@ -5,6 +5,7 @@
 #include "profiler/model/kernel/module_loads.h"
 #include "profiler/model/kernel/symbol_source.h"
 #include "symbols/kernel/running_kernel.h"
+#include "symbols/kernel/stored_code.h"
 #include "symbols/shown_names.h"
 
 struct kernel {
@@ -12,6 +13,7 @@ struct kernel {
 	struct kernel_debug *debug;
 	struct kernel_source *source;
 	struct shown_names *names;
+	struct stored_code *code; /* NULL until it is asked for */
 	GPtrArray *notes;
 
 	struct kernel_choice choice;
@@ -50,6 +52,7 @@ void kernel_destroy(struct kernel *kernel)
 	g_hash_table_unref(kernel->modules);
 	module_loads_destroy(kernel->loads);
 	kernel_choice_clear(&kernel->choice);
+	stored_code_destroy(kernel->code);
 	shown_names_destroy(kernel->names);
 	kernel_source_destroy(kernel->source);
 	kernel_debug_destroy(kernel->debug);
@@ -327,6 +330,19 @@ unsigned int kernel_lines(struct kernel *kernel, uint64_t address, const struct 
 	return count;
 }
 
+static const void *find_stored_code(struct kernel *kernel, uint64_t address, size_t size)
+{
+	GBytes *bytes = kernel->layout.header->payloads[PRIVATE_KERNEL_CODE];
+	g_autoptr(GError) error = NULL;
+
+	if (bytes && !kernel->code)
+		kernel->code = stored_code_decode(bytes, &error) ?: stored_code_create();
+	if (error)
+		note_add(kernel->notes, "The recording's kernel functions are left out: %s.",
+			 error->message);
+	return stored_code_find(kernel->code, address, size);
+}
+
 bool kernel_code(struct kernel *kernel, uint64_t address, void *buffer, size_t size, GError **error)
 {
 	const struct identity *identity = kernel->layout.header->identity;
@@ -339,5 +355,11 @@ bool kernel_code(struct kernel *kernel, uint64_t address, void *buffer, size_t s
 	if (is_in_later_module(kernel, address))
 		return fail(error, "a module was loaded there during the recording; load it first, "
 				   "and record again");
+	const void *stored = find_stored_code(kernel, address, size);
+
+	if (stored) {
+		memcpy(buffer, stored, size);
+		return true;
+	}
 	return kernel_debug_code(kernel->debug, &place, running, buffer, size, error);
 }

@@ -1,0 +1,228 @@
+#include "profiler/record/locks/analysis.h"
+
+#include <inttypes.h>
+
+#include "profiler/record/locks/spans.h"
+#include "symbols/hash.h"
+
+/* Code shrinks to under half in the file. */
+#define CODE_MAX (512 << 10)
+#define CODE_MAX_HOLDERS (1 << 20)
+#define FUNCTION_MAX (64 << 10)
+#define IMAGE_DATA_MAX (64 << 20)
+
+#define LOCK_PROPER (LOCK_TEXT | LOCK_SPIN | LOCK_SLEEP)
+
+struct lock_analysis {
+	struct analysis_setup setup;
+	struct lock_flow *flow;
+	struct span_keeper *spans;
+	struct address_names *names; /* made for the first address, if there are types */
+};
+
+struct lock_analysis *lock_analysis_create(const struct analysis_setup *setup)
+{
+	struct lock_analysis *analysis = g_new0(struct lock_analysis, 1);
+
+	analysis->setup = *setup;
+	analysis->flow = lock_flow_create(&setup->view->code);
+	analysis->spans = span_keeper_create(setup->facts);
+	return analysis;
+}
+
+void lock_analysis_destroy(struct lock_analysis *analysis)
+{
+	span_keeper_destroy(analysis->spans);
+	address_names_destroy(analysis->names);
+	lock_flow_destroy(analysis->flow);
+	g_free(analysis);
+}
+
+static void store_function(struct lock_analysis *analysis, uint64_t address)
+{
+	const struct analysis_setup *setup = &analysis->setup;
+	const struct kernel_code *code = &setup->view->code;
+	struct symbol function;
+	const char *module;
+
+	if (stored_code_find(setup->code, address, 1) ||
+	    !code->function(code->context, address, &function, &module))
+		return;
+
+	size_t size = function.end - function.start;
+
+	if (size > FUNCTION_MAX ||
+	    stored_code_size(setup->code) + size > (setup->holders ? CODE_MAX_HOLDERS : CODE_MAX))
+		return;
+
+	g_autofree void *bytes = g_malloc(size);
+
+	if (code->read(code->context, function.start, bytes, size))
+		stored_code_add(setup->code, function.start, bytes, size);
+}
+
+static void store_frame(struct lock_analysis *analysis, const struct kernel_chain *chain,
+			unsigned int index)
+{
+	store_function(analysis, chain->ips[index] - (index > 0));
+}
+
+static struct kernel_chain with_classes(const struct lock_analysis *analysis,
+					struct kernel_chain chain, unsigned int classes)
+{
+	chain.parent =
+		kernel_path_lock_part(&analysis->setup.symbols, chain.ips, chain.depth, classes);
+	return chain;
+}
+
+/* The reader chooses the classes, and with them the parent. */
+static void learn_sites(struct lock_analysis *analysis, const struct kernel_chain *chain)
+{
+	static const unsigned int choices[] = { LOCK_TEXT, LOCK_TEXT | LOCK_SPIN, LOCK_SLEEP,
+						LOCK_PROPER, LOCK_KERNEL_CLASSES };
+	unsigned int done = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+		struct kernel_chain chosen = with_classes(analysis, *chain, choices[i]);
+
+		if (!chosen.parent || chosen.parent == done || chosen.parent == chain->depth)
+			continue;
+		done = chosen.parent;
+
+		const struct lock_site *site =
+			lock_facts_learn_site(analysis->setup.facts, analysis->flow, &chosen);
+
+		if (site && site->via)
+			store_function(analysis, site->via);
+	}
+	for (unsigned int i = 0; i <= chain->parent && i < chain->depth; i++)
+		store_frame(analysis, chain, i);
+}
+
+static void learn_inlined_unlock(struct lock_analysis *analysis, const struct kernel_chain *chain)
+{
+	struct lock_site site = { 0 };
+
+	if (!lock_flow_irq_unlock(analysis->flow, chain, &site.lock))
+		return;
+	lock_facts_add_site(analysis->setup.facts, chain->ips,
+			    lock_site_depth(chain->ips, chain->depth, &site.lock), &site);
+	store_frame(analysis, chain, 0);
+}
+
+void lock_analysis_add_chain(struct lock_analysis *analysis, const struct kernel_chain *chain)
+{
+	if (chain->parent)
+		learn_sites(analysis, chain);
+	else
+		learn_inlined_unlock(analysis, chain);
+	if (!analysis->setup.holders)
+		return;
+
+	const struct lock_holds *holds =
+		lock_facts_learn_holds(analysis->setup.facts, analysis->flow, chain);
+
+	for (unsigned int i = 0; holds && i < holds->count; i++)
+		store_frame(analysis, chain, holds->locks[i].frame);
+}
+
+static struct address_name look_up(struct lock_analysis *analysis, const struct sighting *use)
+{
+	const struct memory_view *view = &analysis->setup.view->data;
+	const char *global = lock_flow_global_name(analysis->flow, use->address, use->type);
+
+	if (global || !view->types)
+		return (struct address_name){ global, global != NULL, global != NULL };
+	if (!analysis->names) {
+		analysis->names = address_names_create(view);
+		if (!address_names_know_slabs(analysis->names))
+			lock_facts_add_caveat(analysis->setup.facts,
+					      "slab objects have no names by address: lprof does "
+					      "not recognise this kernel's memory map");
+	}
+	return address_names_find(analysis->names, use->address, use->type);
+}
+
+/* Its distance from the start of the kernel is the same in every boot, and in System.map. */
+static bool describe_global(struct lock_analysis *analysis, uint64_t address)
+{
+	const struct kallsyms *symbols = analysis->setup.symbols.kallsyms;
+
+	if (address - symbols->etext >= IMAGE_DATA_MAX)
+		return false;
+
+	g_autofree char *text = g_strdup_printf("[_stext+%#" PRIx64 "]", address - symbols->stext);
+
+	lock_facts_add_span(analysis->setup.facts,
+			    &(struct lock_span){ address, 0, UINT64_MAX, text });
+	return true;
+}
+
+/* A cache's name may say nothing, as kmalloc's do, and then its size and the code can. */
+static void infer_name(struct lock_analysis *analysis, const struct kernel_chain *chain,
+		       struct address_name *found)
+{
+	const char *name = lock_flow_name_in_object(analysis->flow, chain, found->size_above,
+						    found->size_max, found->offset);
+
+	found->name = name ?: found->name;
+	found->named = name;
+}
+
+static void add_use(struct lock_analysis *analysis, const struct sighting_batch *batch,
+		    const struct sighting *use)
+{
+	struct lock_facts *facts = analysis->setup.facts;
+	struct kernel_chain chain = sighting_chain(batch, use);
+	struct address_name found = look_up(analysis, use);
+	gint64 looked_us = g_get_monotonic_time();
+	const uint64_t *path = chain.ips + chain.parent;
+	unsigned int depth = chain.depth - chain.parent;
+	const struct lock_site *site =
+		chain.parent && depth ? lock_facts_learn_site(facts, analysis->flow, &chain) : NULL;
+
+	/* Objects can be many, and most add nothing to what the code says. */
+	if (site && !site->lock.unnamed && !site->lock.partial) {
+		if ((!found.named || !strcmp(found.name, site->lock.name)) &&
+		    !lock_facts_has_address(facts, use->address))
+			return;
+		if (found.name && !found.named)
+			found = (struct address_name){ site->lock.name, true };
+	} else if (site && found.name && !found.named) {
+		infer_name(analysis, &chain, &found);
+	}
+
+	struct look look = {
+		{ use->address, use->first_ns, use->last_ns, found.name, found.named },
+		hash_words(use->type, path, site ? lock_site_depth(path, depth, &site->lock) : 0),
+		batch->since_us,
+		looked_us,
+	};
+
+	if (found.lasting)
+		lock_facts_add_span(facts, &(struct lock_span){ use->address, 0, UINT64_MAX,
+								found.name, true });
+	else if (found.name || !describe_global(analysis, use->address))
+		span_keeper_add(analysis->spans, &look);
+}
+
+void lock_analysis_add_uses(struct lock_analysis *analysis, const struct sighting_batch *batch)
+{
+	for (unsigned int i = 0; i < batch->sightings->len; i++) {
+		const struct sighting *sighting =
+			&g_array_index(batch->sightings, struct sighting, i);
+
+		if (sighting->address)
+			add_use(analysis, batch, sighting);
+	}
+}
+
+void lock_analysis_finish(struct lock_analysis *analysis)
+{
+	span_keeper_finish(analysis->spans);
+	if (lock_facts_is_full(analysis->setup.facts))
+		lock_facts_add_caveat(
+			analysis->setup.facts,
+			"the recording met more call paths or locks than it can hold, "
+			"so some names and holders are missing; record a shorter time");
+}
