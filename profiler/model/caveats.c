@@ -139,12 +139,11 @@ static void note_throttling(struct recording *recording, GPtrArray *notes)
 				 : "a larger -c");
 }
 
-/* A live command's recorder has said this. */
 static void note_blind_spots(struct recording *recording, GPtrArray *notes)
 {
 	const struct header *header = recording_header(recording);
 
-	if (recording_options(recording)->live || !recording_stats(recording)->samples)
+	if (!recording_stats(recording)->samples)
 		return;
 	for (unsigned int i = 0; i < header->events->len; i++)
 		event_note_irqs_off(header, header_event(header, i),

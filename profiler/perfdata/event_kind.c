@@ -48,14 +48,18 @@ void event_note_irqs_off(const struct header *header, const struct event *event,
 
 	if (event_sees_irqs_off(header, event))
 		return;
+	for (unsigned int i = 0; i < notes->len; i++) {
+		if (strstr(notes->pdata[i], IRQS_OFF_UNSEEN))
+			return;
+	}
 	if (pmu_has_nmi(header))
 		remedy = "; cycles can, on a machine with a PMU";
 	else if (header_is_arm64(header))
 		remedy = "; cycles can only with CONFIG_ARM64_PSEUDO_NMI and "
 			 "irqchip.gicv3_pseudo_nmi=1";
 	note_add(notes,
-		 "%s cannot see code that runs with interrupts off, so waits for such locks count "
-		 "where interrupts come back on%s",
+		 "%s " IRQS_OFF_UNSEEN
+		 ", so waits for such locks count where interrupts come back on%s",
 		 name, remedy);
 }
 

@@ -24,7 +24,9 @@ bool arch_has_pmu_nmi(const char *arch);
  */
 bool event_sees_irqs_off(const struct header *header, const struct event *event);
 
-/** If it does not, says so in @notes, with what would. @name is what to call it. */
+#define IRQS_OFF_UNSEEN "cannot see code that runs with interrupts off"
+
+/** If it does not, and no note says so yet, adds one, with what would. @name is what to call it. */
 void event_note_irqs_off(const struct header *header, const struct event *event, const char *name,
 			 GPtrArray *notes);
 

@@ -196,6 +196,9 @@ static GArray *make_chain(struct fake_recording *fake, const char *stack)
 						      : fake_address(fake, *word);
 		uint64_t marker = ip >> 63 ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
 
+		if (!ip && context == PERF_CONTEXT_KERNEL)
+			marker = context;
+
 		if (marker != context && ip < (uint64_t)PERF_CONTEXT_MAX)
 			g_array_append_val(chain, marker);
 		context = marker;
@@ -245,12 +248,11 @@ static GByteArray *make_raw(const struct fake_sample *sample)
 	return raw;
 }
 
-static void put_sample(GByteArray *out, const struct fake_sample *sample, const GArray *chain,
-		       const GByteArray *raw)
+static void put_sample(GByteArray *out, const struct fake_sample *sample, uint64_t ip,
+		       const GArray *chain, const GByteArray *raw)
 {
 	uint64_t type = sample->event->attr.sample_type;
 	uint64_t id = g_array_index(sample->event->ids, uint64_t, 0);
-	uint64_t ip = chain->len > 1 ? g_array_index(chain, uint64_t, 1) : 0;
 	const uint64_t fixed[][2] = {
 		{ PERF_SAMPLE_IDENTIFIER, id },
 		{ PERF_SAMPLE_IP, ip },
@@ -294,9 +296,12 @@ void fake_add_sample(struct fake_recording *fake, struct fake_sample sample)
 
 	g_autoptr(GArray) chain = make_chain(fake, sample.stack ?: "some_function");
 	g_autoptr(GByteArray) raw = make_raw(&sample);
+	uint64_t ip = chain->len > 1 ? g_array_index(chain, uint64_t, 1) : 0;
 
+	if (sample.ip)
+		ip = fake_address(fake, sample.ip);
 	for (unsigned int i = 0; i < MAX(sample.repeat, 1); i++, sample.time += 1000) {
-		put_sample(fake->records, &sample, chain, raw);
+		put_sample(fake->records, &sample, ip, chain, raw);
 		fake->time = sample.time;
 	}
 }

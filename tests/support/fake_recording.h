@@ -57,6 +57,7 @@ struct fake_sample {
 	 * kernel if its top bit is set. "func+0x20" gives an offset.
 	 */
 	const char *stack;
+	const char *ip;	    /* a precise event's kernel function, if it is not the leaf */
 	const char *fields; /* a tracepoint's: "lock_addr=0x1000 flags=2 comm=cat" */
 	int32_t pid;	    /* FAKE_PID */
 	int32_t tid;	    /* @pid */

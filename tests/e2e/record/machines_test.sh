@@ -10,6 +10,19 @@ make_machine() {
 		echo $((8 + kind)) >devices/armv8_$kind/type
 		seq -s, $kind 2 255 >devices/armv8_$kind/cpus
 	done
+	mkdir devices/armv8_0/{events,format}
+	echo config:0-15 >devices/armv8_0/format/event
+	echo event=0x11 >devices/armv8_0/events/cpu_cycles
+	echo event=0x12 >devices/armv8_0/events/counted_only
+}
+
+# The depth that a recording asks for, on a machine with these clocks.
+reserve_with_clocks() {
+	local file=/sys/devices/system/clocksource/clocksource0/available_clocksource
+	echo "$1" >clocks
+	# shellcheck disable=SC2016
+	unshare -m sh -c 'mount --bind clocks "$0" && exec "$@"' $file lprof record -q --depth 2 "${@:2}" true
+	perf evlist -v | grep -o 'sample_max_stack: [0-9]*'
 }
 
 # on_machine MODE COMMAND...: fake_pmu.c describes the modes.
