@@ -19,6 +19,8 @@
 /* For a fork that has passed the point of inheriting events, but is not in /proc yet. */
 #define FORK_US 10000
 #define TRACKING UINT_MAX
+#define ALL_CPUS (-1)
+#define SPARE_RING_PAGES 128
 #define TRACKING_BYTES (256 << 10)
 
 struct descriptor {
@@ -40,11 +42,17 @@ struct capture_state {
 	const GPtrArray *specs;
 	struct target *target;
 	struct capture_options options;
-	GArray *cpus; /* those online, one for each ring */
+	GArray *cpus; /* those online at the start */
+	int only_cpu; /* while one CPU's events are opened again; else ALL_CPUS */
 	GArray *descriptors;
 	unsigned int subject_start; /* the first descriptor of the subject that is being opened */
 	unsigned int hung_up;	    /* the descriptors before this one have no task left */
-	GHashTable *event_of_id;
+	/* Draining reads the first without a lock, so new ids go into a copy, and all are kept. */
+	GHashTable *event_of_id, *new_ids;
+	GPtrArray *id_tables;
+	GString *self_filter;
+	uint64_t lost_before; /* by descriptors that are closed */
+	bool enabled;
 	bool per_task;
 	bool first_event_tracks;
 	struct rlimit old_limit;
@@ -77,22 +85,54 @@ static struct perf_event_attr dummy_like(const struct perf_event_attr *other)
 	return attr;
 }
 
-static bool add_rings(struct capture *capture, GPtrArray *rings, unsigned int pages, GError **error)
+static struct ring *open_ring(const struct capture *capture, const GPtrArray *rings, int cpu,
+			      unsigned int pages, GError **error)
 {
-	const GArray *cpus = capture->state->cpus;
 	struct perf_event_attr attr = dummy_like(&spec_at(capture, 0)->attr);
 
 	attr.disabled = 1;
 	attr.write_backward = rings == capture->histories;
+	return ring_open(attr, getpid(), cpu, pages, error);
+}
+
+static bool add_rings(struct capture *capture, GPtrArray *rings, unsigned int pages, GError **error)
+{
+	const GArray *cpus = capture->state->cpus;
+
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		struct ring *ring =
-			ring_open(attr, getpid(), g_array_index(cpus, int, i), pages, error);
+			open_ring(capture, rings, g_array_index(cpus, int, i), pages, error);
 
 		if (!ring)
 			return false;
 		g_ptr_array_add(rings, ring);
 	}
 	return true;
+}
+
+/* Most CPUs that are offline stay so. Their rings come last, are small, and may be missing. */
+static void add_spare_rings(struct capture *capture)
+{
+	g_autoptr(GArray) present = cpus_present(NULL);
+	unsigned int pages = MIN(capture->ring_pages, SPARE_RING_PAGES);
+
+	for (unsigned int i = 0; present && i < present->len; i++) {
+		int cpu = g_array_index(present, int, i);
+		struct ring *ring = cpus_contain(capture->state->cpus, cpu)
+					    ? NULL
+					    : open_ring(capture, capture->rings, cpu, pages, NULL);
+		struct ring *history =
+			ring && capture->histories->len
+				? open_ring(capture, capture->histories, cpu, pages, NULL)
+				: NULL;
+
+		if (history)
+			g_ptr_array_add(capture->histories, history);
+		if (ring && capture->histories->len && !history)
+			ring_close(ring);
+		else if (ring)
+			g_ptr_array_add(capture->rings, ring);
+	}
 }
 
 static bool open_rings_of(struct capture *capture, unsigned int pages, GError **error)
@@ -155,7 +195,7 @@ static bool runs_on(const struct capture *capture, unsigned int event, int cpu)
 
 	const GArray *own = spec_at(capture, event)->cpus;
 
-	return cpus_contain(capture->state->target->cpus, cpu) && (!own || cpus_contain(own, cpu));
+	return target_has_cpu(capture->state->target, cpu) && (!own || cpus_contain(own, cpu));
 }
 
 /* The first event of its group that is open for this subject on the CPU of @ring, or -1. */
@@ -190,16 +230,21 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 	struct perf_event_attr attr = attr_for(capture, event, subject);
 	const char *name = spec_at(capture, event == TRACKING ? 0 : event)->name;
 	const GPtrArray *rings = attr.write_backward ? capture->histories : capture->rings;
+	int only_cpu = capture->state->only_cpu;
 
 	for (unsigned int i = 0; i < rings->len; i++) {
 		const struct ring *ring = rings->pdata[i];
 		struct descriptor descriptor = { -1, event, ring };
 		uint64_t id;
 
-		if (!runs_on(capture, event, ring->cpu))
+		if (!runs_on(capture, event, ring->cpu) ||
+		    (only_cpu != ALL_CPUS && only_cpu != ring->cpu))
 			continue;
 		descriptor.fd =
 			open_in_group(attr, subject, ring->cpu, find_leader(capture, event, ring));
+		/* A task's event can wait for a CPU that is offline, but a whole CPU's cannot. */
+		if (descriptor.fd < 0 && only_cpu == ALL_CPUS && i >= capture->state->cpus->len)
+			continue;
 		if (descriptor.fd < 0 && errno == EACCES && subject->descendant) {
 			capture->forbidden = subject->pid;
 			return true;
@@ -209,7 +254,7 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 								 ring->cpu, subject->flags);
 		g_array_append_val(capture->state->descriptors, descriptor);
 		if (event != TRACKING && !ioctl(descriptor.fd, PERF_EVENT_IOC_ID, &id))
-			g_hash_table_insert(capture->state->event_of_id, GSIZE_TO_POINTER(id),
+			g_hash_table_insert(capture->state->new_ids, GSIZE_TO_POINTER(id),
 					    GUINT_TO_POINTER(event));
 	}
 	return true;
@@ -432,8 +477,12 @@ struct capture *capture_create(const GPtrArray *specs, struct target *target,
 		.options = *options,
 		.cpus = cpus_online(error),
 		.descriptors = g_array_new(false, false, sizeof(struct descriptor)),
-		.event_of_id = g_hash_table_new(NULL, NULL),
+		.only_cpu = ALL_CPUS,
+		.id_tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref),
+		.self_filter = g_string_new(NULL),
 	};
+	state->event_of_id = state->new_ids = g_hash_table_new(NULL, NULL);
+	g_ptr_array_add(state->id_tables, state->event_of_id);
 	g_array_set_clear_func(state->descriptors, descriptor_close);
 	capture->state = state;
 	capture->rings = g_ptr_array_new_with_free_func((GDestroyNotify)ring_close);
@@ -446,8 +495,11 @@ struct capture *capture_create(const GPtrArray *specs, struct target *target,
 		state->limit = state->old_limit.rlim_cur;
 
 	probe_kernel(state);
-	if (!state->cpus || !check_cpus(capture, error) || !open_rings(capture, error) ||
-	    !(capture->tracks_all_tasks ? open_on_cpus : open_on_tasks)(capture, error))
+	if (!state->cpus || !check_cpus(capture, error) || !open_rings(capture, error))
+		return NULL;
+	add_spare_rings(capture);
+	capture->hotplug = hotplug_create(state->cpus);
+	if (!(capture->tracks_all_tasks ? open_on_cpus : open_on_tasks)(capture, error))
 		return NULL;
 	return g_steal_pointer(&capture);
 }
@@ -457,7 +509,9 @@ void capture_destroy(struct capture *capture)
 	struct capture_state *state = capture->state;
 
 	g_array_unref(state->descriptors);
-	g_hash_table_unref(state->event_of_id);
+	g_ptr_array_unref(state->id_tables);
+	g_string_free(state->self_filter, true);
+	g_clear_pointer(&capture->hotplug, hotplug_destroy);
 	g_clear_pointer(&state->cpus, g_array_unref);
 	g_clear_pointer(&capture->tree, task_tree_destroy);
 	g_ptr_array_unref(capture->rings);
@@ -501,7 +555,7 @@ static bool set_filter(int fd, const struct event_spec *spec, const char *self, 
 bool capture_filter(struct capture *capture, const struct tracefs *tracefs, GError **error)
 {
 	const GArray *descriptors = capture->state->descriptors;
-	g_autoptr(GString) self = g_string_new(NULL);
+	GString *self = capture->state->self_filter;
 
 	if (tracefs && !capture->state->per_task && !append_self_filter(self, tracefs, error))
 		return false;
@@ -545,10 +599,11 @@ bool capture_track(struct capture *capture, GError **error)
 
 bool capture_enable(struct capture *capture, GError **error)
 {
-	const struct capture_state *state = capture->state;
+	struct capture_state *state = capture->state;
 
 	if (!connect_rings(capture, false, error))
 		return false;
+	state->enabled = true;
 	if (!state->per_task || state->options.delayed)
 		tell_all(capture, PERF_EVENT_IOC_ENABLE);
 	/* Again, for the tasks that were inheriting a disabled event just then. */
@@ -581,8 +636,8 @@ bool capture_follows_tasks(struct capture *capture)
 
 unsigned int capture_event_index(const struct capture *capture, uint64_t id)
 {
-	return GPOINTER_TO_UINT(
-		g_hash_table_lookup(capture->state->event_of_id, GSIZE_TO_POINTER(id)));
+	return GPOINTER_TO_UINT(g_hash_table_lookup(
+		g_atomic_pointer_get(&capture->state->event_of_id), GSIZE_TO_POINTER(id)));
 }
 
 static bool any_ring_was_full(const struct capture *capture)
@@ -594,22 +649,95 @@ static bool any_ring_was_full(const struct capture *capture)
 	return false;
 }
 
+static uint64_t descriptor_lost(const struct descriptor *descriptor)
+{
+	struct {
+		uint64_t count, lost;
+	} values;
+
+	return read(descriptor->fd, &values, sizeof(values)) == sizeof(values) ? values.lost : 0;
+}
+
 /* Newer kernels count some timer samples as lost however empty the rings are. */
 uint64_t capture_lost(const struct capture *capture)
 {
 	const GArray *descriptors = capture->state->descriptors;
-	uint64_t lost = 0;
+	uint64_t lost = capture->state->lost_before;
 
 	if (!capture->state->counts_lost || !any_ring_was_full(capture))
 		return 0;
-	for (unsigned int i = 0; i < descriptors->len; i++) {
-		struct {
-			uint64_t count, lost;
-		} values;
-
-		if (read(g_array_index(descriptors, struct descriptor, i).fd, &values,
-			 sizeof(values)) == sizeof(values))
-			lost += values.lost;
-	}
+	for (unsigned int i = 0; i < descriptors->len; i++)
+		lost += descriptor_lost(&g_array_index(descriptors, struct descriptor, i));
 	return lost;
+}
+
+const struct ring *capture_ring(const struct capture *capture, int cpu)
+{
+	for (unsigned int i = 0; i < capture->rings->len; i++) {
+		if (((const struct ring *)capture->rings->pdata[i])->cpu == cpu)
+			return capture->rings->pdata[i];
+	}
+	return NULL;
+}
+
+static void close_cpu(struct capture_state *state, int cpu)
+{
+	for (unsigned int i = state->descriptors->len; i--;) {
+		const struct descriptor *at =
+			&g_array_index(state->descriptors, struct descriptor, i);
+
+		if (at->ring->cpu == cpu) {
+			state->lost_before += descriptor_lost(at);
+			g_array_remove_index(state->descriptors, i);
+		}
+	}
+}
+
+static void copy_entry(void *key, void *value, void *table)
+{
+	g_hash_table_insert(table, key, value);
+}
+
+/* Before capture_enable(), that call will start the samples with all the others. */
+static bool start_descriptor(struct capture *capture, const struct descriptor *at, GError **error)
+{
+	const struct capture_state *state = capture->state;
+
+	if (at->event != TRACKING &&
+	    !set_filter(at->fd, spec_at(capture, at->event), state->self_filter->str, error))
+		return false;
+	if (at->event != TRACKING && !state->enabled)
+		return true;
+	return (!ioctl(at->fd, PERF_EVENT_IOC_SET_OUTPUT, at->ring->fd) &&
+		!ioctl(at->fd, PERF_EVENT_IOC_ENABLE, 0)) ||
+	       fail_errno(error, "cannot start sampling");
+}
+
+bool capture_add_cpu(struct capture *capture, int cpu, GError **error)
+{
+	struct capture_state *state = capture->state;
+
+	if (!capture_ring(capture, cpu)) {
+		errno = ENOENT;
+		return fail(error, "it was not there at the start");
+	}
+	if (state->per_task)
+		return true;
+	if (!perf_event_accepted(perf_event_dummy(), ANY_TASK, cpu))
+		return fail_errno(error, "it takes no event");
+	close_cpu(state, cpu);
+	state->new_ids = g_hash_table_new(NULL, NULL);
+	g_ptr_array_add(state->id_tables, state->new_ids);
+	g_hash_table_foreach(state->event_of_id, copy_entry, state->new_ids);
+	state->only_cpu = cpu;
+
+	unsigned int first = state->descriptors->len;
+	bool ok = (!capture->tree || task_tree_add_cpu(capture->tree, cpu, error)) &&
+		  open_on_cpus(capture, error);
+
+	g_atomic_pointer_set(&state->event_of_id, state->new_ids);
+	for (unsigned int i = first; ok && i < state->descriptors->len; i++)
+		ok = start_descriptor(
+			capture, &g_array_index(state->descriptors, struct descriptor, i), error);
+	return ok;
 }

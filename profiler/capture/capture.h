@@ -1,7 +1,8 @@
-/* Events opened on a target, with one ring for each online CPU. */
+/* Events opened on a target, with one ring for each CPU, those that are online first. */
 #pragma once
 
 #include "profiler/capture/event_spec.h"
+#include "profiler/capture/hotplug.h"
 #include "profiler/capture/ring.h"
 #include "profiler/capture/task_tree.h"
 
@@ -40,6 +41,7 @@ typedef struct capture {
 	struct task_tree *tree;
 	/* The tasks that it may sample need not be the target's from the start. */
 	bool tracks_all_tasks;
+	struct hotplug *hotplug;
 
 	struct capture_state *state; /* private */
 } Capture;
@@ -64,6 +66,15 @@ bool capture_track(struct capture *capture, GError **error);
 /** Samples flow from now on, or from the command's exec. */
 bool capture_enable(struct capture *capture, GError **error);
 void capture_disable(struct capture *capture);
+
+/** The ring of @cpu, or NULL if the machine had no such CPU at the start. */
+const struct ring *capture_ring(const struct capture *capture, int cpu);
+
+/**
+ * Opens the events of a CPU that has come online, or come back: those on a whole CPU end when it
+ * goes. Call it after capture_track(). With errno ENODEV, the CPU is not ready yet.
+ */
+bool capture_add_cpu(struct capture *capture, int cpu, GError **error);
 
 /** Whether a task that the tasks of a TARGET_TASKS have started since still lives. */
 bool capture_follows_tasks(struct capture *capture);

@@ -42,13 +42,21 @@ GArray *cpus_parse(const char *text, GError **error)
 	return cpus;
 }
 
-GArray *cpus_online(GError **error)
+static GArray *read_list(const char *path, GError **error)
 {
 	g_autofree char *text = NULL;
 
-	if (!g_file_get_contents("/sys/devices/system/cpu/online", &text, NULL, error))
-		return NULL;
-	return cpus_parse(text, error);
+	return g_file_get_contents(path, &text, NULL, error) ? cpus_parse(text, error) : NULL;
+}
+
+GArray *cpus_online(GError **error)
+{
+	return read_list("/sys/devices/system/cpu/online", error);
+}
+
+GArray *cpus_present(GError **error)
+{
+	return read_list("/sys/devices/system/cpu/present", error);
 }
 
 static int compare_cpus(const void *a, const void *b)

@@ -62,3 +62,9 @@ GArray *target_tasks(struct target *target);
  * true for another kind than TARGET_TASKS. Cheap enough to call many times a second.
  */
 bool target_exited(struct target *target);
+
+/** Whether @cpu is to be sampled. Unless CPUs were named, so is one that comes online later. */
+static inline bool target_has_cpu(const struct target *target, int cpu)
+{
+	return !target->cpu_list || cpus_contain(target->cpus, cpu);
+}

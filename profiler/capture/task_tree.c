@@ -28,10 +28,22 @@ struct task_tree {
 	bool overflowed;
 };
 
+static bool open_ring(struct task_tree *tree, int cpu, GError **error)
+{
+	struct perf_event_attr attr = perf_event_dummy();
+
+	attr.task = 1;
+
+	struct ring *ring = ring_open(attr, ANY_TASK, cpu, RING_PAGES, error);
+
+	if (ring)
+		g_ptr_array_add(tree->rings, ring);
+	return ring;
+}
+
 struct task_tree *task_tree_create(const GArray *cpus, GError **error)
 {
 	g_autoptr(TaskTree) tree = g_new0(struct task_tree, 1);
-	struct perf_event_attr attr = perf_event_dummy();
 
 	tree->members = g_malloc0(TID_LIMIT);
 	tree->rings = g_ptr_array_new_with_free_func((GDestroyNotify)ring_close);
@@ -39,14 +51,9 @@ struct task_tree *task_tree_create(const GArray *cpus, GError **error)
 	tree->offspring = g_hash_table_new(NULL, NULL);
 	g_mutex_init(&tree->lock);
 
-	attr.task = 1;
 	for (unsigned int i = 0; i < cpus->len; i++) {
-		struct ring *ring =
-			ring_open(attr, ANY_TASK, g_array_index(cpus, int, i), RING_PAGES, error);
-
-		if (!ring)
+		if (!open_ring(tree, g_array_index(cpus, int, i), error))
 			return NULL;
-		g_ptr_array_add(tree->rings, ring);
 	}
 	return g_steal_pointer(&tree);
 }
@@ -156,6 +163,18 @@ void task_tree_refresh(struct task_tree *tree)
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
 
 	apply_forks(tree, false);
+}
+
+bool task_tree_add_cpu(struct task_tree *tree, int cpu, GError **error)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->lock);
+
+	apply_forks(tree, false);
+	for (unsigned int i = tree->rings->len; i--;) {
+		if (((const struct ring *)tree->rings->pdata[i])->cpu == cpu)
+			g_ptr_array_remove_index(tree->rings, i);
+	}
+	return open_ring(tree, cpu, error);
 }
 
 bool task_tree_has(const struct task_tree *tree, pid_t tid)

@@ -20,6 +20,9 @@ void task_tree_seed(struct task_tree *tree, const GArray *tasks);
 
 /** Learns of every task that has run so far. Call it many times a second. */
 void task_tree_refresh(struct task_tree *tree);
+
+/** Watches a CPU that has come online, or come back. */
+bool task_tree_add_cpu(struct task_tree *tree, int cpu, GError **error);
 bool task_tree_has(const struct task_tree *tree, pid_t tid);
 /** Whether a member that was born after the tree still lives. */
 bool task_tree_has_offspring(struct task_tree *tree);

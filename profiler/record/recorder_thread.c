@@ -1,4 +1,5 @@
 /* A recording from its start to its end. */
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -8,7 +9,7 @@
 #include "profiler/record/events.h"
 #include "profiler/record/recorder_private.h"
 
-#define CHECK_MS 100 /* for the target's exit, and for modules */
+#define CHECK_MS 100 /* for the target's exit, modules and CPUs */
 #define SIZE_CHECK_US 50000
 /* A live reader waits for the end of a round, and must answer keys meanwhile. */
 #define LIVE_FLUSH_US 100000
@@ -47,6 +48,27 @@ static bool begin(struct recorder *recorder, GError **error)
 	return writer_publish(recorder->file->writer, error);
 }
 
+static bool add_cpu(int cpu, void *context)
+{
+	struct recorder *recorder = context;
+	g_autoptr(GError) error = NULL;
+
+	if (!capture_add_cpu(recorder->capture, cpu, &error) && errno == ENODEV)
+		return false;
+	if (!error && recorder->counter)
+		event_counter_add_cpu(recorder->counter, cpu, &error);
+
+	g_autofree char *note =
+		error ? g_strdup_printf("CPU %d came online and is not sampled: %s", cpu,
+					error->message)
+		      : g_strdup_printf("CPU %d came online, and its first moments may be missing",
+					cpu);
+
+	if (target_has_cpu(recorder->target, cpu))
+		recorder_note(recorder, note);
+	return true;
+}
+
 enum ending {
 	ENDING_DEADLINE,
 	ENDING_USER_SIGNAL, /* SIGUSR2, after which the recording goes on */
@@ -69,6 +91,7 @@ static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 	do {
 		poll(fds, G_N_ELEMENTS(fds), CLAMP(left_us / 1000 + 1, 0, CHECK_MS));
 		data_file_follow_modules(recorder->file);
+		hotplug_check(recorder->capture->hotplug, add_cpu, recorder);
 		if (fds[0].revents)
 			recorder->stats.signal = stop_signals_read(fds[0].fd, recorder->workload);
 		if (recorder->stats.signal || fds[1].revents)

@@ -33,6 +33,9 @@ static const uint8_t program[] __attribute__((aligned(8))) = {
 
 struct event_counter {
 	const struct capture *capture;
+	const GPtrArray *specs;
+	const struct target *target;
+	bool enabled;
 	struct loader *loader;
 	struct target_filter filter;
 	GArray *fds;	 /* of events and links */
@@ -155,24 +158,36 @@ static bool open_event(struct event_counter *counter, const struct event_spec *s
 		    spec->name, g_strerror(errno));
 }
 
+static bool open_sampled(struct event_counter *counter, const struct ring *ring, GError **error)
+{
+	for (unsigned int i = 0;
+	     i < counter->specs->len && target_has_cpu(counter->target, ring->cpu); i++) {
+		const struct event_spec *spec = counter->specs->pdata[i];
+
+		if (!spec->tracepoint && (!spec->cpus || cpus_contain(spec->cpus, ring->cpu)) &&
+		    !open_event(counter, spec, i, ring, error))
+			return false;
+	}
+	return true;
+}
+
 /* A tracepoint's program runs on all CPUs, and also while its event is disabled, as these stay. */
-static bool open_events(struct event_counter *counter, const GPtrArray *specs, const GArray *cpus,
-			GError **error)
+static bool open_events(struct event_counter *counter, GError **error)
 {
 	const GPtrArray *rings = counter->capture->rings;
 
-	for (unsigned int i = 0; i < specs->len; i++) {
-		const struct event_spec *spec = specs->pdata[i];
+	for (unsigned int i = 0; i < counter->specs->len; i++) {
+		const struct event_spec *spec = counter->specs->pdata[i];
 
-		for (unsigned int j = 0; j < rings->len; j++) {
-			const struct ring *ring = rings->pdata[j];
-			bool wanted = cpus_contain(cpus, ring->cpu) &&
-				      (!spec->cpus || cpus_contain(spec->cpus, ring->cpu));
+		if (spec->tracepoint && !open_event(counter, spec, i, rings->pdata[0], error))
+			return false;
+	}
+	for (unsigned int i = 0; i < rings->len; i++) {
+		const struct ring *ring = rings->pdata[i];
 
-			if ((spec->tracepoint ? !j : wanted) &&
-			    !open_event(counter, spec, i, ring, error))
-				return false;
-		}
+		if (cpus_contain(counter->target->cpus, ring->cpu) &&
+		    !open_sampled(counter, ring, error))
+			return false;
 	}
 	return true;
 }
@@ -191,6 +206,8 @@ struct event_counter *event_counter_create(const GPtrArray *specs, struct target
 	counter->fds = g_array_new(false, false, sizeof(int));
 	counter->sampled = g_array_new(false, false, sizeof(int));
 	counter->capture = options->capture;
+	counter->specs = specs;
+	counter->target = target;
 	counter->value_size = value_size(specs);
 	g_array_set_clear_func(counter->fds, close_fd);
 	if (ARCH < 0) {
@@ -199,7 +216,7 @@ struct event_counter *event_counter_create(const GPtrArray *specs, struct target
 	}
 	counter->loader = counter->filter.loader = loader_open(program, sizeof(program), error);
 	if (!counter->loader || !load(counter, specs, options, error) ||
-	    !open_events(counter, specs, target->cpus, error) ||
+	    !open_events(counter, error) ||
 	    !target_filter_aim(&counter->filter, target, options->command, options->include_self,
 			       error))
 		return NULL;
@@ -223,8 +240,18 @@ static void tell_sampled(const struct event_counter *counter, unsigned long requ
 bool event_counter_enable(struct event_counter *counter, GError **error)
 {
 	counter->told.skipped = loader_skipped(counter->loader);
+	counter->enabled = true;
 	tell_sampled(counter, PERF_EVENT_IOC_ENABLE);
 	return target_filter_enable(&counter->filter, true, error);
+}
+
+bool event_counter_add_cpu(struct event_counter *counter, int cpu, GError **error)
+{
+	if (!open_sampled(counter, capture_ring(counter->capture, cpu), error))
+		return false;
+	if (counter->enabled)
+		tell_sampled(counter, PERF_EVENT_IOC_ENABLE);
+	return true;
 }
 
 void event_counter_disable(struct event_counter *counter)

@@ -28,6 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventCounter, event_counter_destroy)
 unsigned int event_counter_entries(const GPtrArray *specs, const struct target *target);
 
 bool event_counter_enable(struct event_counter *counter, GError **error);
+/** After capture_add_cpu(). */
+bool event_counter_add_cpu(struct event_counter *counter, int cpu, GError **error);
 void event_counter_disable(struct event_counter *counter);
 
 /* Since the last read. */
