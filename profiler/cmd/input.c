@@ -14,6 +14,7 @@
 enum {
 	OPT_LOCK_PARENT = 0x1000,
 	OPT_LOCKS,
+	OPT_ONLY_SPINNING,
 	OPT_LOCK_FUNC,
 	OPT_DEPTH,
 	OPT_KALLSYMS,
@@ -118,6 +119,9 @@ static error_t parse_class_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case OPT_LOCK_PARENT:
 		options->locks.parent = true;
+		return 0;
+	case OPT_ONLY_SPINNING:
+		options->locks.only_spinning = true;
 		return 0;
 	case OPT_LOCKS:
 		lock_classes_parse(arg, &options->locks.classes, &error);
@@ -236,6 +240,15 @@ const struct argp input_class_argp = {
 		  "Charge time in lock code to the function that took the lock" },
 		{ "locks", OPT_LOCKS, "CLASS,...", 0,
 		  "What lock code is: text, spin (the default), sleep, wrapper, user or all" },
+		{ 0 },
+	},
+	parse_class_option,
+};
+
+const struct argp input_spinning_argp = {
+	(const struct argp_option[]){
+		{ "only-spinning", OPT_ONLY_SPINNING, NULL, 0,
+		  "Count only spinning as lock time, and not acquiring or releasing" },
 		{ 0 },
 	},
 	parse_class_option,

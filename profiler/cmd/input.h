@@ -19,9 +19,10 @@ void input_add(struct input *input, char *name);
 /** Returns @arg, and is a usage error unless that is a folder. */
 const char *input_folder(struct argp_state *state, const char *option, const char *arg);
 
-extern const struct argp input_file_argp;   /* -i */
-extern const struct argp input_class_argp;  /* --lock-parent --locks */
-extern const struct argp input_lock_argp;   /* those, and --lock-func --depth */
+extern const struct argp input_file_argp;     /* -i */
+extern const struct argp input_class_argp;    /* --lock-parent --locks */
+extern const struct argp input_lock_argp;     /* those, and --lock-func --depth */
+extern const struct argp input_spinning_argp; /* --only-spinning, which input_argp lacks */
 extern const struct argp input_symbol_argp; /* --kallsyms --vmlinux --symfs --force --inline ... */
 extern const struct argp input_filter_argp; /* --comms --dsos --symbols --time */
 /* --pid --tid --cpu as filters. Commands that can also record take them as targets instead. */

@@ -5,17 +5,11 @@
 
 #define TABLE_GRAPH_LIMIT 0.5
 
-enum format {
-	FORMAT_TABLE,
-	FORMAT_JSON,
-	FORMAT_CSV
-};
-
 struct report_args {
 	struct input *input;
 	struct report_options options;
 	struct report_view view;
-	enum format format;
+	enum report_format format;
 	bool graph, header, header_only;
 	bool graph_limit_chosen;
 };
@@ -117,6 +111,7 @@ static void settle(struct argp_state *state, struct report_args *args)
 		args->view.graph_limit = args->view.percent_limit
 						 ?: args->format == FORMAT_TABLE ? TABLE_GRAPH_LIMIT
 										 : 0;
+	report->only_locks |= reading->locks.only_spinning;
 	reading->locks.parent |= report->only_locks;
 	report->locks = reading->locks;
 	if (!report->graph)
@@ -125,13 +120,12 @@ static void settle(struct argp_state *state, struct report_args *args)
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	static const char *const formats[] = { "table", "json", "csv", NULL };
 	struct report_args *args = state->input;
 	GError *error = NULL;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = args->input;
+		state->child_inputs[0] = state->child_inputs[1] = args->input;
 		sort_order_parse(SORT_DEFAULT, &args->options.sort, NULL);
 		break;
 	case 's':
@@ -164,7 +158,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		args->header = true;
 		break;
 	case OPT_FORMAT:
-		args->format = option_choice(state, "--format", arg, formats);
+		args->format = option_choice(state, "--format", arg, report_formats);
 		break;
 	case OPT_SOURCE_DIR:
 		args->options.source_dir = input_folder(state, "--source-dir", arg);
@@ -194,7 +188,7 @@ static const struct argp argp = {
 	"  lprof report --only-locks --locks all -g\n"
 	"  lprof report --only-locks --sort srcline --vmlinux vmlinux\n"
 	"  lprof report -i old.data --kallsyms old.kallsyms --format json",
-	(const struct argp_child[]){ { &input_argp }, { 0 } },
+	(const struct argp_child[]){ { &input_spinning_argp }, { &input_argp }, { 0 } },
 	.help_filter = input_help_keys,
 };
 

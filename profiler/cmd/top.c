@@ -48,12 +48,15 @@ static void settle(struct top_args *args)
 {
 	struct recording_options *reading = &args->input.options;
 	struct record_options *record = &args->record;
+	struct profile_options needs = { 0 };
 
+	sort_order_needs(&args->job.report.sort, &needs);
+	record->all_cgroups |= !!(needs.keys & KEY_CGROUP);
+	record->holders |= !!(needs.keys & LOCK_KEYS);
 	if (!record->call_graph) {
 		record->call_graph = CALL_GRAPH_FP;
-		record->depth = DEFAULT_DEPTH;
+		record->depth = record->holders ? 0 : DEFAULT_DEPTH;
 	}
-	record->all_cgroups |= !!(report_needs(&args->job.report).keys & KEY_CGROUP);
 	reading->lock_func = record->lock_func ? g_regex_ref(record->lock_func) : NULL;
 	args->job.report.locks = reading->locks;
 	reading->depth = record->depth;

@@ -73,6 +73,7 @@ struct pprof {
 	/* Of the current recording. */
 	GHashTable *frames; /* struct frame -> the id of its location */
 	GString *labels;
+	bool has_lock_names;
 	struct build_id kernel_build_id;
 };
 
@@ -223,7 +224,7 @@ static uint64_t location_id(struct pprof *pprof, const struct frame *frame)
 	return id;
 }
 
-void pprof_begin(struct pprof *pprof, const struct recording *recording)
+void pprof_begin(struct pprof *pprof, struct recording *recording)
 {
 	const struct header *header = recording_header(recording);
 	const struct recording_stats *stats = recording_stats(recording);
@@ -234,6 +235,7 @@ void pprof_begin(struct pprof *pprof, const struct recording *recording)
 	pprof->kernel_build_id = id ? *id : (struct build_id){ 0 };
 	pprof->duration_ns += stats->last_time - stats->first_time;
 
+	pprof->has_lock_names = lock_source_has_names(recording_lock_source(recording));
 	g_hash_table_remove_all(pprof->frames);
 	g_string_truncate(pprof->labels, 0);
 	put_label(pprof, pprof->labels, "host", header->hostname);
@@ -256,6 +258,16 @@ static struct values *values_of(struct pprof *pprof, const GString *sample)
 	return values;
 }
 
+static void put_lock_labels(struct pprof *pprof, GString *sample, const struct trace_locks *locks)
+{
+	if (locks->lock)
+		put_label(pprof, sample, "lockname", locks->lock->name);
+	if (locks->held_count) {
+		put_label(pprof, sample, "holder", trace_locks_holder(locks));
+		put_label(pprof, sample, "held", locks->held->lock->name);
+	}
+}
+
 void pprof_add(struct pprof *pprof, const struct profile_entry *entry)
 {
 	g_autoptr(GString) locations = g_string_new(NULL);
@@ -268,6 +280,8 @@ void pprof_add(struct pprof *pprof, const struct profile_entry *entry)
 	put_label(pprof, sample, "comm", entry->context.comm);
 	if (entry->event->attr.sample_type & PERF_SAMPLE_CGROUP)
 		put_label(pprof, sample, "cgroup", entry->context.cgroup);
+	if (pprof->has_lock_names)
+		put_lock_labels(pprof, sample, &entry->locks);
 
 	struct values *values = values_of(pprof, sample);
 

@@ -5,7 +5,7 @@
 
 #include "profiler/model/count/profile.h"
 
-#define PPROF_KEYS (KEY_COMM | KEY_CGROUP)
+#define PPROF_KEYS (KEY_COMM | KEY_CGROUP | LOCK_KEYS)
 
 typedef struct pprof Pprof;
 
@@ -14,7 +14,7 @@ void pprof_destroy(struct pprof *pprof);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pprof, pprof_destroy)
 
 /** Says whose entries follow. @recording is finished, and lives for as long as they do. */
-void pprof_begin(struct pprof *pprof, const struct recording *recording);
+void pprof_begin(struct pprof *pprof, struct recording *recording);
 void pprof_add(struct pprof *pprof, const struct profile_entry *entry);
 
 /** Call it once, after at least one entry. */

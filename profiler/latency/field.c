@@ -316,6 +316,9 @@ static bool event_tells(const struct event *event, const struct attribute *attri
 {
 	uint64_t fields = attribute->field;
 
+	/* These take all samples to settle, and a wait is judged as it comes. */
+	if (attribute->needs & LOCK_KEYS)
+		return false;
 	if (attribute->needs & (KEY_COMM | KEY_PID | KEY_TID))
 		fields |= PERF_SAMPLE_TID;
 	if (attribute->of_code)

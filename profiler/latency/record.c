@@ -29,15 +29,6 @@ static void session_clear(struct session *session)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
-GHashTable *id_set(const GArray *ids)
-{
-	GHashTable *set = ids ? g_hash_table_new(NULL, NULL) : NULL;
-
-	for (unsigned int i = 0; ids && i < ids->len; i++)
-		g_hash_table_add(set, GINT_TO_POINTER(g_array_index(ids, int, i)));
-	return set;
-}
-
 static GArray *copy_ids(GArray *ids)
 {
 	return ids ? g_array_copy(ids) : NULL;

@@ -21,6 +21,3 @@ struct latency_job {
 
 /** Warns on standard error. *@status_ret is the command's exit status, or 0. */
 struct latency *latency_record(const struct latency_job *job, int *status_ret, GError **error);
-
-/** A set for struct filter, or NULL if @ids, which are ints, is. The caller releases it. */
-GHashTable *id_set(const GArray *ids);

@@ -34,3 +34,12 @@ bool filter_passes_trace(const struct filter *filter, const struct trace *trace)
 	}
 	return filter_passes_frame(filter, trace->charged);
 }
+
+GHashTable *id_set(const GArray *ids)
+{
+	GHashTable *set = ids ? g_hash_table_new(NULL, NULL) : NULL;
+
+	for (unsigned int i = 0; ids && i < ids->len; i++)
+		g_hash_table_add(set, GINT_TO_POINTER(g_array_index(ids, int, i)));
+	return set;
+}

@@ -21,3 +21,6 @@ bool filter_passes_sample(const struct filter *filter, const struct sample *samp
 bool filter_passes_frame(const struct filter *filter, const struct frame *frame);
 
 bool filter_passes_trace(const struct filter *filter, const struct trace *trace);
+
+/** A set for struct filter, or NULL if @ids, which are ints, is. The caller releases it. */
+GHashTable *id_set(const GArray *ids);

@@ -14,6 +14,7 @@ typedef uint64_t location_t;
 enum chain_need {
 	CHAIN_LEAF,
 	CHAIN_LOCK_PARENT, /* enough to find the lock parent and its caller, if there is one */
+	CHAIN_KERNEL,	   /* that, and all of the kernel's frames */
 	CHAIN_FULL,
 };
 
@@ -85,5 +86,9 @@ struct trace {
 	 */
 	const struct frame *charged;
 	unsigned int first;
+	/* Without inlined frames and before --depth, as @lock counts them. The kernel's come first.
+	 */
+	const struct frame *const *uncut;
+	unsigned int uncut_depth, kernel_depth;
 	bool by_parent; /* it was made under --lock-parent */
 };

@@ -13,6 +13,7 @@ void machine_init(struct machine *machine, const struct header *header,
 		.tasks = tasks_create(),
 		.cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
 	};
+	machine->locks = lock_source_create(header, machine->kernel, options, notes);
 	machine_enter_kernel_region(machine, UINT64_MAX);
 }
 
@@ -22,6 +23,7 @@ void machine_deinit(struct machine *machine)
 	tasks_destroy(machine->tasks);
 	regions_destroy(machine->regions);
 	dsos_destroy(machine->dsos);
+	lock_source_destroy(machine->locks);
 	kernel_destroy(machine->kernel);
 }
 

@@ -1,7 +1,7 @@
 /* The recorded machine, kept up to date by the records that are not samples. */
 #pragma once
 
-#include "profiler/model/kernel/kernel.h"
+#include "profiler/model/kernel/lock_source.h"
 #include "profiler/model/location.h"
 #include "profiler/model/tasks.h"
 
@@ -9,6 +9,7 @@
 struct machine {
 	const struct header *header; /* borrowed */
 	struct kernel *kernel;
+	struct lock_source *locks;
 	struct dsos *dsos;
 	struct regions *regions;
 	struct tasks *tasks;

@@ -432,19 +432,26 @@ void namer_trace(struct namer *namer, const location_t *locations, unsigned int 
 	*ret = (struct trace){ .leaf = frames->pdata[0] };
 	find_lock_part(namer, kernel_depth, options, ret);
 
+	unsigned int kept =
+		options->depth ? depth_keep(&ret->lock, frames->len, options->depth) : frames->len;
+
+	if (options->only_spinning && ret->lock.length && ret->lock.kind != LOCK_SPINNING)
+		*ret = (struct trace){ .leaf = ret->leaf };
+
 	const struct lock_part lock = ret->lock;
 
-	if (options->depth)
-		frames->len = depth_keep(&lock, frames->len, options->depth);
+	ret->uncut_depth = frames->len;
+	frames->len = kept;
 	ret->lock.cut_off |= lock.length == frames->len;
 	if (options->lock_parent && ret->lock.cut_off) {
 		/* Whatever follows the gap is not the lock's caller, nor a path to it. */
-		frames->len = lock.length;
+		ret->uncut_depth = frames->len = lock.length;
 		g_ptr_array_add(frames, cut_off_frame(namer, ret->lock_entry));
 	}
 
-	ret->frames = (const struct frame *const *)frames->pdata;
+	ret->frames = ret->uncut = (const struct frame *const *)frames->pdata;
 	ret->depth = frames->len;
+	ret->kernel_depth = MIN(kernel_depth, ret->uncut_depth);
 	ret->by_parent = options->lock_parent;
 	ret->first = options->lock_parent ? lock.length : 0;
 	ret->charged = ret->frames[ret->first];

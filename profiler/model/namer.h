@@ -4,7 +4,7 @@
 #include "profiler/model/machine.h"
 
 struct trace_options {
-	bool lock_parent;
+	bool lock_parent, only_spinning;
 	unsigned int classes;	  /* exactly what the walk is to treat as lock code */
 	GHashTable *not_wrappers; /* as in struct lock_options */
 	GHashTable

@@ -15,6 +15,7 @@ enum inlines {
 struct lock_options {
 	bool parent;		  /* charge lock time to the lock's caller */
 	unsigned int classes;	  /* enum lock_class; 0 for the default, spin */
+	bool only_spinning;	  /* acquiring and releasing are not lock time */
 	GHashTable *not_wrappers; /* names that are not to count as wrappers, or NULL; borrowed */
 };
 

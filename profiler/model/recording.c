@@ -154,6 +154,11 @@ struct kernel *recording_kernel(struct recording *recording)
 	return tracer_kernel(&recording->tracer);
 }
 
+struct lock_source *recording_lock_source(struct recording *recording)
+{
+	return recording->machine.locks;
+}
+
 GPtrArray *recording_notes(struct recording *recording)
 {
 	return recording->notes;

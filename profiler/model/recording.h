@@ -63,5 +63,7 @@ struct sample_reader *recording_reader(struct recording *recording);
 struct tracer *recording_tracer(struct recording *recording);
 /** With its symbols loaded. */
 struct kernel *recording_kernel(struct recording *recording);
+/** What is known of its locks. */
+struct lock_source *recording_lock_source(struct recording *recording);
 /** Warnings for standard error, as sentences. Callers may add their own with note_add(). */
 GPtrArray *recording_notes(struct recording *recording);

@@ -106,7 +106,21 @@ void tracer_finish(struct tracer *tracer)
 bool tracer_needs_user_frames(const struct tracer *tracer, enum chain_need need)
 {
 	return need == CHAIN_FULL ||
-	       (need == CHAIN_LOCK_PARENT && tracer->classes & (LOCK_USER | LOCK_EXTRA));
+	       (need != CHAIN_LEAF && tracer->classes & (LOCK_USER | LOCK_EXTRA));
+}
+
+/* Past the parent, a lock's name needs the frames that passed the lock down. */
+static void keep_lock_reach(struct tracer *tracer, struct chain *chain)
+{
+	unsigned int whole = chain->depth;
+
+	namer_keep_lock_reach(tracer->namer, chain);
+	if (chain->source == CHAIN_FROM_PLAIN_CALLERS)
+		return;
+	while (chain->depth < whole &&
+	       lock_source_needs_caller(tracer->machine->locks, chain->addresses[chain->depth - 1]))
+		chain->depth++;
+	chain->examined = MAX(chain->examined, chain->depth);
 }
 
 /* Most kernel samples are not in lock code, and knowing so early saves keeping their chains. */
@@ -122,7 +136,7 @@ static void add_lock_callers(struct tracer *tracer, const struct sample *sample,
 	chain_callers(&tracer->builder, sample, false, chain);
 	chain->examined = chain->depth;
 	if (named)
-		namer_keep_lock_reach(tracer->namer, chain);
+		keep_lock_reach(tracer, chain);
 }
 
 void tracer_chain(struct tracer *tracer, const struct sample *sample, enum chain_need need,
@@ -143,6 +157,10 @@ void tracer_chain(struct tracer *tracer, const struct sample *sample, enum chain
 		tracer->builder.user_limit =
 			whole ? CHAIN_MAX : USER_LOCK_FRAMES + MAX(tracer->options->depth, 1);
 		chain_callers(&tracer->builder, sample, true, ret);
+	} else if (ret->locations[0] & LOCATION_KERNEL && need == CHAIN_KERNEL) {
+		ret->source = CHAIN_FROM_KERNEL_PART;
+		chain_callers(&tracer->builder, sample, false, ret);
+		ret->examined = ret->depth;
 	} else if (ret->locations[0] & LOCATION_KERNEL) {
 		add_lock_callers(tracer, sample, ret);
 	}
@@ -172,6 +190,7 @@ bool tracer_trace(struct tracer *tracer, const struct lock_options *locks,
 	bool all_inlines = options->inlines == INLINES_ALL;
 	struct trace_options tracing = {
 		.lock_parent = locks->parent,
+		.only_spinning = locks->only_spinning,
 		.classes = tracer_classes(tracer, locks),
 		.not_wrappers = locks->not_wrappers,
 		.later_wrappers = tracer->later_wrappers,

@@ -63,3 +63,18 @@ void word_map_insert(struct word_map *map, uint64_t key, void *value)
 		grow(map);
 	*word_map_slot(map, key) = (struct word_slot){ key, value };
 }
+
+void *word_map_get(struct word_map *map, uint64_t first, uint64_t second, size_t size)
+{
+	uint64_t hash = hash_mix(hash_mix(0, first), second), *key;
+
+	for (; (key = word_map_find(map, hash)); hash++) {
+		if (key[0] == first && key[1] == second)
+			return key + 2;
+	}
+	key = word_map_alloc(map, 2 * sizeof(*key) + size);
+	key[0] = first;
+	key[1] = second;
+	word_map_insert(map, hash, key);
+	return key + 2;
+}

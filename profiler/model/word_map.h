@@ -31,6 +31,12 @@ void *word_map_alloc(struct word_map *map, size_t size);
 /** Replaces what @key had. @value must not be NULL. */
 void word_map_insert(struct word_map *map, uint64_t key, void *value);
 
+/**
+ * The object of @size bytes for a key of two words, zeroed if it is new. A map that is filled this
+ * way is used in no other.
+ */
+void *word_map_get(struct word_map *map, uint64_t first, uint64_t second, size_t size);
+
 /** Asks for huge pages under a big table that is read at random, and returns it. */
 void *prefer_huge_pages(void *memory, size_t size);
 

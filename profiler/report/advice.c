@@ -17,6 +17,37 @@ static double percent(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * part / whole : 0;
 }
 
+/* Those of LOCK_KEYS that the user asked for by name. */
+static unsigned int wanted_lock_keys(const struct report *report)
+{
+	struct profile_options needs = { report->options.lock_keys };
+
+	sort_order_needs(&report->options.sort, &needs);
+	return needs.keys & LOCK_KEYS;
+}
+
+void advice_on_lock_names(struct report *report, struct recording *recording)
+{
+	const struct identity *identity = recording_header(recording)->identity;
+	struct lock_source *source = recording_lock_source(recording);
+	unsigned int wanted = wanted_lock_keys(report);
+
+	if (wanted || report->lock_parent)
+		lock_source_caveats(source, report->advice);
+	if (wanted && !lock_source_has_names(source))
+		note_add(report->advice,
+			 "Locks are only described, since their names and holders were not "
+			 "recorded: "
+			 "use 'lprof record --holders', or give the kernel's --vmlinux.");
+	else if (wanted & KEY_HOLDER && !lock_source_has_holders(source))
+		note_add(report->advice,
+			 "Holders and instances were not recorded: use 'lprof record --holders'.");
+	else if (wanted & KEY_HOLDER && identity && identity->depth && !identity->holders)
+		note_add(report->advice,
+			 "Chains of depth %u show few holders: use 'lprof record --holders'.",
+			 identity->depth);
+}
+
 static void advise_on_cut_off(struct report *report, const struct report_event *event)
 {
 	g_autofree char *remedy = NULL;
@@ -112,6 +143,10 @@ static void advise_on_locks(struct report *report, const struct report_event *ev
 	double share = percent(event->in_locks.samples, event->total.samples);
 
 	advise_on_hidden(report, event);
+	if (!report->lock_parent && wanted_lock_keys(report) & KEY_LOCKNAME) {
+		advise_on_classes(report, event);
+		return;
+	}
 	if (!report->lock_parent) {
 		if (share > WORTH_SAYING)
 			note_add(report->advice,

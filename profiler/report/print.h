@@ -7,6 +7,15 @@
 
 #define PAGE_WIDTH 100
 
+enum report_format {
+	FORMAT_TABLE,
+	FORMAT_JSON,
+	FORMAT_CSV,
+};
+
+/* Their names in --format, and NULL. */
+extern const char *const report_formats[];
+
 /* All zero shows everything. */
 struct report_view {
 	struct table_style style;
@@ -27,6 +36,15 @@ void report_print_summary(const struct report *report, const struct report_event
 void report_print_advice(const struct report *report, const struct report_view *view, FILE *out);
 void report_print_rows(const struct report *report, const struct report_event *event,
 		       const struct report_view *view, FILE *out);
+
+/** The columns that text is wrapped to. */
+unsigned int report_page_width(const struct report_view *view);
+
+/** Draws the branches below @root, with their shares of @whole_period. */
+void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
+		      double percent_limit, unsigned int indent);
+/** The same as an array, which the caller releases. */
+struct json_object *call_tree_json(const struct call_node *parent, double least_period);
 
 /** Whether @view shows the row. Those that it shows come first. */
 bool report_shows_row(const struct report *report, const struct report_event *event,

@@ -4,6 +4,8 @@
 #include "profiler/report/advice.h"
 #include "profiler/report/print.h"
 
+const char *const report_formats[] = { "table", "json", "csv", NULL };
+
 static const char *const kind_names[LOCK_KINDS] = {
 	[LOCK_SPINNING] = "spinning",
 	[LOCK_ACQUIRE] = "acquire",
@@ -34,7 +36,7 @@ struct json_object *lock_leaves_json(const GArray *leaves)
 	return object;
 }
 
-static struct json_object *branches_json(const struct call_node *parent, double least_period)
+struct json_object *call_tree_json(const struct call_node *parent, double least_period)
 {
 	struct json_object *array = json_object_new_array_ext(1);
 
@@ -49,7 +51,7 @@ static struct json_object *branches_json(const struct call_node *parent, double 
 		if (node->inlined)
 			json_put_flag(object, "inlined", true);
 		if (node->child)
-			json_put(object, "branches", branches_json(node, least_period));
+			json_put(object, "branches", call_tree_json(node, least_period));
 	}
 	return array;
 }
@@ -75,10 +77,11 @@ static struct json_object *row_json(const struct report *report, const struct re
 	if (report->lock_parent) {
 		put_lock_time(object, &row->locks);
 		json_put(object, "locks", lock_leaves_json(row->leaves));
+		json_put(object, "locknames", lock_leaves_json(row->locknames));
 		json_put_count(object, "doubtful", row->doubtful.samples);
 	}
 	if (row->tree)
-		json_put(object, "branches", branches_json(row->tree, least_period));
+		json_put(object, "branches", call_tree_json(row->tree, least_period));
 	return object;
 }
 
@@ -179,22 +182,29 @@ static void csv_columns(struct table *table, const struct report *report)
 		table_column(table, title, COLUMN_NUMBER);
 	}
 	table_column(table, "locks", 0);
+	table_column(table, "locknames", 0);
 }
 
-static void csv_lock_cells(struct table *table, const struct report_row *row)
+static void csv_leaves(struct table *table, const GArray *leaves)
 {
 	g_autoptr(GString) locks = g_string_new(NULL);
 
-	table_cellf(table, "%" PRIu64, row->locks.total.samples);
-	for (size_t i = 0; i < LOCK_KINDS; i++)
-		table_cellf(table, "%" PRIu64, row->locks.kind_period[kind_order[i]]);
-	for (unsigned int i = 0; row->leaves && i < row->leaves->len; i++) {
-		const struct lock_leaf *leaf = &g_array_index(row->leaves, struct lock_leaf, i);
+	for (unsigned int i = 0; leaves && i < leaves->len; i++) {
+		const struct lock_leaf *leaf = &g_array_index(leaves, struct lock_leaf, i);
 
 		g_string_append_printf(locks, "%s%s=%" PRIu64, i ? " " : "", leaf->symbol,
 				       leaf->count.samples);
 	}
 	table_cell(table, locks->str);
+}
+
+static void csv_lock_cells(struct table *table, const struct report_row *row)
+{
+	table_cellf(table, "%" PRIu64, row->locks.total.samples);
+	for (size_t i = 0; i < LOCK_KINDS; i++)
+		table_cellf(table, "%" PRIu64, row->locks.kind_period[kind_order[i]]);
+	csv_leaves(table, row->leaves);
+	csv_leaves(table, row->locknames);
 }
 
 static void csv_row(struct table *table, const struct report *report,

@@ -17,7 +17,7 @@ static void piece(GPtrArray *pieces, const char *format, ...)
 	va_end(args);
 }
 
-static unsigned int page_width(const struct report_view *view)
+unsigned int report_page_width(const struct report_view *view)
 {
 	return MIN(view->style.width ?: PAGE_WIDTH, PAGE_WIDTH);
 }
@@ -31,7 +31,7 @@ static void print_pieces(const char *title, GPtrArray *pieces, const struct repo
 	for (unsigned int i = 0; i < pieces->len; i++)
 		g_string_append_printf(line, "%s%s", i ? ", " : ": ", (char *)pieces->pdata[i]);
 	if (pieces->len)
-		text_print_wrapped(out, line->str, page_width(view));
+		text_print_wrapped(out, line->str, report_page_width(view));
 	g_ptr_array_set_size(pieces, 0);
 }
 
@@ -157,7 +157,7 @@ void report_print_advice(const struct report *report, const struct report_view *
 	for (unsigned int i = 0; i < report->advice->len; i++) {
 		g_autofree char *line = g_strconcat("Note: ", report->advice->pdata[i], NULL);
 
-		text_print_wrapped(out, line, page_width(view));
+		text_print_wrapped(out, line, report_page_width(view));
 	}
 }
 

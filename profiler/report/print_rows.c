@@ -113,15 +113,15 @@ static void add_keys(const struct sheet *sheet, const struct report_row *row)
 	}
 }
 
-static void append_lock_functions(GString *out, const struct sheet *sheet,
-				  const struct report_row *row)
+static void append_leaves(GString *out, const struct sheet *sheet, const struct report_row *row,
+			  const char *label, const GArray *leaves)
 {
 	unsigned int width = sheet->view->style.width ?: PAGE_WIDTH;
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	g_string_printf(line, "%*s%s", UNDER_ROW, "", "via");
-	for (unsigned int i = 0; i < row->leaves->len; i++) {
-		const struct lock_leaf *leaf = &g_array_index(row->leaves, struct lock_leaf, i);
+	g_string_printf(line, "%*s%s", UNDER_ROW, "", label);
+	for (unsigned int i = 0; i < leaves->len; i++) {
+		const struct lock_leaf *leaf = &g_array_index(leaves, struct lock_leaf, i);
 		size_t fitted = line->len;
 
 		g_string_append(line, i ? ", " : " ");
@@ -129,9 +129,9 @@ static void append_lock_functions(GString *out, const struct sheet *sheet,
 		g_string_append_printf(line, " %.0f%%",
 				       100.0 * leaf->count.period /
 					       MAX(row->locks.total.period, 1));
-		if (i && line->len + strlen(", 99 more") * (i + 1 < row->leaves->len) > width) {
+		if (i && line->len + strlen(", 99 more") * (i + 1 < leaves->len) > width) {
 			g_string_append_printf(g_string_truncate(line, fitted), ", %u more",
-					       row->leaves->len - i);
+					       leaves->len - i);
 			break;
 		}
 	}
@@ -165,9 +165,8 @@ static void append_branches(GString *out, GString *margin, const struct call_nod
 	}
 }
 
-/* Shares are of @whole_period. */
-static void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
-			     double percent_limit, unsigned int indent)
+void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
+		      double percent_limit, unsigned int indent)
 {
 	g_autoptr(GString) margin = g_string_new(NULL);
 
@@ -184,8 +183,10 @@ static void add_below(const struct sheet *sheet, const struct report_row *row)
 		text_append(below, row->source);
 		g_string_append_c(below, '\n');
 	}
+	if (row->locknames && sort_order_find(&sheet->report->options.sort, "lockname") < 0)
+		append_leaves(below, sheet, row, "for", row->locknames);
 	if (row->leaves)
-		append_lock_functions(below, sheet, row);
+		append_leaves(below, sheet, row, "via", row->leaves);
 	if (row->tree)
 		call_tree_append(below, row->tree, sheet->event->total.period,
 				 sheet->view->graph_limit, UNDER_ROW);

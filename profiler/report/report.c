@@ -13,11 +13,12 @@ struct report_index {
 	struct source_text *sources; /* NULL unless rows are by srcline */
 	struct word_map rows;	     /* of all events, by a hash of the event and the values */
 	uint64_t entries;
+	bool has_lock_names; /* of the current recording */
 };
 
 struct profile_options report_needs(const struct report_options *options)
 {
-	struct profile_options needs = { 0 };
+	struct profile_options needs = { options->locks.parent ? KEY_LOCKNAME : 0 };
 
 	if (options->graph || options->children)
 		needs.chains = CHAIN_FULL;
@@ -32,6 +33,7 @@ static void row_clear(gpointer data)
 	struct report_row *row = data;
 
 	g_clear_pointer(&row->leaves, g_array_unref);
+	g_clear_pointer(&row->locknames, g_array_unref);
 }
 
 static void event_free(gpointer data)
@@ -124,14 +126,14 @@ static struct report_row *row_get(struct report *report, struct report_event *ev
 	return row;
 }
 
-static void count_add(struct count *count, const struct profile_entry *entry)
+void count_add(struct count *count, const struct profile_entry *entry)
 {
 	count->samples += entry->samples;
 	count->period += entry->period;
 }
 
-static void lock_time_add(struct lock_time *time, const struct report_event *event,
-			  const struct profile_entry *entry)
+void lock_time_add(struct lock_time *time, const struct report_event *event,
+		   const struct profile_entry *entry)
 {
 	count_add(&time->total, entry);
 	time->kind_period[entry->trace.lock.kind] += entry->period;
@@ -254,6 +256,8 @@ static void add_entry(struct report *report, struct recording *recording,
 		count_add(&event->in_locks, entry);
 	if (trace->lock.length && report->lock_parent)
 		add_lock_time(event, row, entry, check);
+	if (row && entry->locks.lock && report->lock_parent && report->index->has_lock_names)
+		count_add(&leaf_get(&row->locknames, entry->locks.lock->name)->count, entry);
 
 	/* The paths to a lock's caller are those of its lock time. */
 	if (report->options.only_locks && !trace->lock.length)
@@ -310,6 +314,7 @@ void report_add(struct report *report, const struct profile *profile)
 	struct profile_entry entry;
 	bool in_kernel = false;
 
+	report->index->has_lock_names = profile_has_lock_names(profile);
 	add_events(report, recording);
 	add_totals(report, recording);
 	for (size_t position = 0; profile_next_as(profile, locks, &position, &entry);) {
@@ -320,9 +325,11 @@ void report_add(struct report *report, const struct profile *profile)
 	report->lock_classes |= tracer_classes(recording_tracer(recording), locks);
 	if (in_kernel)
 		note_add(report->origins, "%s", kernel_origin(recording_kernel(recording)));
+	if (in_kernel)
+		advice_on_lock_names(report, recording);
 }
 
-static int compare_counts(const struct count *x, const struct count *y)
+int compare_counts(const struct count *x, const struct count *y)
 {
 	if (x->period != y->period)
 		return x->period > y->period ? -1 : 1;
@@ -372,6 +379,8 @@ void report_finish(struct report *report)
 
 			if (row->leaves)
 				g_array_sort(row->leaves, compare_leaves);
+			if (row->locknames)
+				g_array_sort(row->locknames, compare_leaves);
 		}
 	}
 	call_forest_sort(report->index->forest);

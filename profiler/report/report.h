@@ -16,7 +16,8 @@ struct report_options {
 	enum report_graph graph;
 	const char *source_dir; /* where to look first for a srcline's text; borrowed, or NULL */
 	bool children;
-	bool only_locks; /* rank by lock time alone */
+	bool only_locks;	/* rank by lock time alone */
+	unsigned int lock_keys; /* those of LOCK_KEYS that the advice is to cover besides @sort's */
 };
 
 struct count {
@@ -39,8 +40,9 @@ struct report_row {
 	struct count self;     /* includes the lock time */
 	struct count children; /* with the functions it called, under --children */
 	struct lock_time locks;
-	GArray *leaves;		/* struct lock_leaf, largest first; NULL without lock time */
-	struct count doubtful;	/* lock time whose chain seems to have skipped the real caller */
+	GArray *leaves;	       /* struct lock_leaf, largest first; NULL without lock time */
+	GArray *locknames;     /* the same by the lock's name; NULL too if the recording has none */
+	struct count doubtful; /* lock time whose chain seems to have skipped the real caller */
 	struct call_node *tree; /* NULL without a graph */
 	const char *source;	/* the text of its srcline, if the file is at hand */
 	uint64_t last_entry;	/* that counted towards @children */
@@ -84,6 +86,13 @@ typedef struct report {
 	GPtrArray *advice;  /* sentences about what the rows cannot show */
 	struct report_index *index;
 } Report;
+
+void count_add(struct count *count, const struct profile_entry *entry);
+/** For an entry that has a lock part. */
+void lock_time_add(struct lock_time *time, const struct report_event *event,
+		   const struct profile_entry *entry);
+/** Orders the larger one first. */
+int compare_counts(const struct count *x, const struct count *y);
 
 /** What a profile must keep for a report with these options. */
 struct profile_options report_needs(const struct report_options *options);

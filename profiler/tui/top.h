@@ -6,7 +6,7 @@
 #include "profiler/tui/screen.h"
 
 /* The profile keys of the orders that the sort key steps through. */
-#define TOP_KEYS (KEY_COMM | KEY_PID | KEY_CPU)
+#define TOP_KEYS (KEY_COMM | KEY_PID | KEY_CPU | KEY_LOCKNAME)
 
 enum top_page {
 	TOP_ROWS,

@@ -258,7 +258,7 @@ static void put_sample(GByteArray *out, const struct fake_sample *sample, uint64
 		{ PERF_SAMPLE_IP, ip },
 		{ PERF_SAMPLE_TID, (uint64_t)sample->tid << 32 | (uint32_t)sample->pid },
 		{ PERF_SAMPLE_TIME, sample->time },
-		{ PERF_SAMPLE_ADDR, 0 },
+		{ PERF_SAMPLE_ADDR, sample->addr },
 		{ PERF_SAMPLE_ID, id },
 		{ PERF_SAMPLE_STREAM_ID, id },
 		{ PERF_SAMPLE_CPU, sample->cpu },

@@ -64,9 +64,9 @@ struct fake_sample {
 	bool idle;	    /* pid and tid 0 */
 	uint32_t cpu;
 	uint64_t time;
-	uint64_t period;     /* FAKE_PERIOD, or 1 for a tracepoint */
-	uint64_t cgroup;     /* if the event records it */
-	unsigned int repeat; /* 1 */
+	uint64_t period;       /* FAKE_PERIOD, or 1 for a tracepoint */
+	uint64_t addr, cgroup; /* if the event records them */
+	unsigned int repeat;   /* 1 */
 };
 
 #define fake_sample(fake, ...) fake_add_sample(fake, (struct fake_sample){ __VA_ARGS__ })

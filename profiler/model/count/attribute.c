@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#define NOT_A_LOCK "[no lock]"
-
 static union attribute_value text(const char *interned)
 {
 	return (union attribute_value){ .text = interned };
@@ -81,7 +79,29 @@ static union attribute_value by_lock(const struct attribute_subject *subject)
 {
 	const struct frame *function = subject->entry->trace.lock_function;
 
-	return text(function ? function->symbol : g_intern_static_string(NOT_A_LOCK));
+	return text(function ? function->symbol : g_intern_static_string(NO_LOCK_NAME));
+}
+
+static union attribute_value lock_name(const struct named_lock *lock)
+{
+	return text(lock ? lock->name : g_intern_static_string(NO_LOCK_NAME));
+}
+
+static union attribute_value by_lockname(const struct attribute_subject *subject)
+{
+	return lock_name(subject->entry->locks.lock);
+}
+
+static union attribute_value by_holder(const struct attribute_subject *subject)
+{
+	return text(trace_locks_holder(&subject->entry->locks));
+}
+
+static union attribute_value by_held(const struct attribute_subject *subject)
+{
+	const struct trace_locks *locks = &subject->entry->locks;
+
+	return lock_name(locks->held_count ? locks->held->lock : NULL);
 }
 
 /* A function without a name is still worth its place in the file. */
@@ -129,6 +149,12 @@ static const struct attribute attributes[] = {
 	{ "srcline", NULL, "Source line", by_srcline, .of_code = true },
 	{ "host", "hostname", "Host", by_host },
 	{ "kernel", NULL, "Kernel", by_kernel },
+	{ "lockname", NULL, "Lock name", by_lockname, .of_code = true, .needs = KEY_LOCKNAME,
+	  .chains = CHAIN_LOCK_PARENT },
+	{ "holder", NULL, "Holder", by_holder, .of_code = true, .needs = KEY_HOLDER,
+	  .chains = CHAIN_KERNEL },
+	{ "held", NULL, "Held lock", by_held, .of_code = true, .needs = KEY_HOLDER,
+	  .chains = CHAIN_KERNEL },
 };
 
 _Static_assert(G_N_ELEMENTS(attributes) <= SORT_MAX, "an order can hold every key");

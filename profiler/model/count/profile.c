@@ -13,9 +13,15 @@
 struct bucket {
 	uint64_t samples, period;
 	uint64_t shape; /* as make_shape() */
-	uint64_t key[]; /* the chain's locations, then the context */
+	uint64_t key[]; /* the chain's locations, the context, and if SIGHTED a lock's sighting */
 };
 
+/* In a shape, above the depth. */
+#define IDLE_TASK (1 << 16)
+#define SIGHTED (1 << 17)
+
+/* A sighting's address is the last word of the key, and its times follow. */
+#define SIGHTING_WORDS (sizeof(struct lock_sighting) / sizeof(uint64_t))
 #define BUCKET_WORDS (sizeof(struct bucket) / sizeof(uint64_t))
 
 /* GHashTable would take most of a report's time, so this has its own open-addressed table. */
@@ -39,17 +45,21 @@ struct profile {
 		unsigned int count, used;
 		uint64_t hashes[BATCH];
 		size_t *shortcuts[BATCH]; /* each is told its bucket's position; or NULL */
-		uint64_t words[BATCH_WORDS + BUCKET_WORDS + CHAIN_MAX + CONTEXT_WORDS];
+		uint64_t words[BATCH_WORDS + BUCKET_WORDS + CHAIN_MAX + CONTEXT_WORDS +
+			       SIGHTING_WORDS];
 	} batch;
 
 	struct chain chain;
+	struct lock_catalog
+		*catalog; /* made when the entries are walked; NULL once that is outdated */
 };
 
 #define POSITION_MASK ((UINT64_C(1) << 40) - 1)
 
-static uint64_t make_shape(uint32_t event, bool idle_task, unsigned int depth)
+static uint64_t make_shape(const struct chain_count *count)
 {
-	return (uint64_t)event << 32 | idle_task << 16 | depth;
+	return (uint64_t)count->event->index << 32 | (count->idle_task ? IDLE_TASK : 0) |
+	       (count->sighting.address ? SIGHTED : 0) | count->depth;
 }
 
 static unsigned int shape_depth(uint64_t shape)
@@ -59,6 +69,7 @@ static unsigned int shape_depth(uint64_t shape)
 
 void profile_clear(struct profile *profile)
 {
+	g_clear_pointer(&profile->catalog, lock_catalog_destroy);
 	g_clear_pointer(&profile->words, g_free);
 	g_free(profile->slots);
 	profile->slots = g_new0(uint64_t, FIRST_SLOTS);
@@ -74,13 +85,15 @@ struct profile *profile_create(struct recording *recording, const struct profile
 	profile->recording = recording;
 	profile->reader = recording_reader(recording);
 	profile->options = *options;
-	profile->context_words = options->keys || options->slice_ns ? CONTEXT_WORDS : 0;
+	profile->context_words =
+		options->keys & ~LOCK_KEYS || options->slice_ns ? CONTEXT_WORDS : 0;
 	profile_clear(profile);
 	return profile;
 }
 
 void profile_destroy(struct profile *profile)
 {
+	g_clear_pointer(&profile->catalog, lock_catalog_destroy);
 	g_free(profile->words);
 	g_free(profile->slots);
 	g_free(profile);
@@ -102,7 +115,18 @@ static struct bucket *bucket_at(const struct profile *profile, size_t position)
 
 static unsigned int key_words(const struct profile *profile, uint64_t shape)
 {
-	return shape_depth(shape) + profile->context_words;
+	return shape_depth(shape) + profile->context_words + !!(shape & SIGHTED);
+}
+
+static unsigned int bucket_words(const struct profile *profile, uint64_t shape)
+{
+	return BUCKET_WORDS + shape_depth(shape) + profile->context_words +
+	       (shape & SIGHTED ? SIGHTING_WORDS : 0);
+}
+
+static struct lock_sighting *sighting_of(const struct profile *profile, const struct bucket *bucket)
+{
+	return (struct lock_sighting *)(bucket->key + key_words(profile, bucket->shape) - 1);
 }
 
 static void index_bucket(struct profile *profile, size_t position)
@@ -123,14 +147,14 @@ static void grow_slots(struct profile *profile)
 	profile->slots = g_new0(uint64_t, profile->slot_mask + 1);
 	prefer_huge_pages(profile->slots, (profile->slot_mask + 1) * sizeof(uint64_t));
 	for (size_t at = 0; at < profile->used;
-	     at += BUCKET_WORDS + key_words(profile, bucket_at(profile, at)->shape))
+	     at += bucket_words(profile, bucket_at(profile, at)->shape))
 		index_bucket(profile, at);
 }
 
 static G_GNUC_NO_INLINE struct bucket *bucket_create(struct profile *profile, uint64_t shape,
 						     const uint64_t *key)
 {
-	unsigned int words = key_words(profile, shape);
+	unsigned int words = bucket_words(profile, shape) - BUCKET_WORDS;
 	size_t position = profile->used;
 
 	if (++profile->buckets * 3 > profile->slot_mask)
@@ -179,10 +203,17 @@ static inline void prefetch_buckets(const struct profile *profile, const uint64_
 	}
 }
 
+static void widen(struct lock_sighting *sighting, const struct lock_sighting *other)
+{
+	sighting->first_ns = MIN(sighting->first_ns, other->first_ns);
+	sighting->last_ns = MAX(sighting->last_ns, other->last_ns);
+}
+
 static void count_batch(struct profile *profile)
 {
 	const uint64_t *hashes = profile->batch.hashes, *next = profile->batch.words;
 
+	g_clear_pointer(&profile->catalog, lock_catalog_destroy);
 	prefetch_buckets(profile, hashes, profile->batch.count);
 	for (unsigned int i = 0; i < profile->batch.count; i++) {
 		const struct bucket *waiting = (const struct bucket *)next;
@@ -192,9 +223,11 @@ static void count_batch(struct profile *profile)
 
 		bucket->samples += waiting->samples;
 		bucket->period += waiting->period;
+		if (waiting->shape & SIGHTED)
+			widen(sighting_of(profile, bucket), sighting_of(profile, waiting));
 		if (profile->batch.shortcuts[i])
 			*profile->batch.shortcuts[i] = (uint64_t *)bucket - profile->words;
-		next += BUCKET_WORDS + words;
+		next += bucket_words(profile, waiting->shape);
 	}
 	profile->batch.count = profile->batch.used = 0;
 }
@@ -207,12 +240,14 @@ static inline void add_to_batch(struct profile *profile, const struct chain_coun
 
 	waiting->samples = count->samples;
 	waiting->period = count->period;
-	waiting->shape = make_shape(count->event->index, count->idle_task, count->depth);
+	waiting->shape = make_shape(count);
 	waiting->key[0] = count->locations[0];
 	if (count->depth > 1)
 		memcpy(waiting->key, count->locations, count->depth * sizeof(location_t));
 	if (profile->context_words)
 		memcpy(waiting->key + count->depth, &count->context, sizeof(count->context));
+	if (count->sighting.address)
+		*sighting_of(profile, waiting) = count->sighting;
 
 	unsigned int words = key_words(profile, waiting->shape);
 	uint64_t hash = hash_key(waiting->shape, waiting->key, words);
@@ -220,7 +255,7 @@ static inline void add_to_batch(struct profile *profile, const struct chain_coun
 	__builtin_prefetch(&profile->slots[hash & profile->slot_mask]);
 	profile->batch.shortcuts[profile->batch.count] = shortcut;
 	profile->batch.hashes[profile->batch.count++] = hash;
-	profile->batch.used += BUCKET_WORDS + words;
+	profile->batch.used += bucket_words(profile, waiting->shape);
 	if (profile->batch.count == BATCH || profile->batch.used >= BATCH_WORDS)
 		count_batch(profile);
 }
@@ -228,6 +263,14 @@ static inline void add_to_batch(struct profile *profile, const struct chain_coun
 void profile_add_chain(struct profile *profile, const struct chain_count *count)
 {
 	add_to_batch(profile, count, NULL);
+}
+
+static bool keeps_address(const struct profile *profile, const struct sample *sample,
+			  const struct chain *chain)
+{
+	return sample->event->layout.addr && profile->options.keys & LOCK_KEYS &&
+	       chain->source >= CHAIN_FROM_KERNEL_PART &&
+	       lock_source_has_addresses(recording_lock_source(profile->recording));
 }
 
 /* @shortcuts may be NULL. */
@@ -249,6 +292,10 @@ static void add_sample(struct profile *profile, const struct sample *sample,
 
 	if (profile->context_words)
 		count.context = sample_context(profile->recording, sample, &profile->options);
+	if (keeps_address(profile, sample, chain)) {
+		count.sighting = (struct lock_sighting){ sample->addr, sample->time, sample->time };
+		shortcuts = NULL; /* which know only chains */
+	}
 	add_to_batch(profile, &count, shortcuts ? shortcuts_add(shortcuts, sample, chain) : NULL);
 }
 
@@ -315,6 +362,11 @@ struct recording *profile_recording(const struct profile *profile)
 	return profile->recording;
 }
 
+bool profile_has_lock_names(const struct profile *profile)
+{
+	return lock_source_has_names(recording_lock_source(profile->recording));
+}
+
 /*
  * The idle task also serves interrupts, and tid 0 is also any task of another pid namespace, so
  * the leaf decides where it can. A guest also halts to wait for a lock, which is not idling.
@@ -338,17 +390,19 @@ static bool next_count(const struct profile *profile, size_t *position, struct c
 
 	const struct bucket *bucket = bucket_at(profile, *position);
 
-	*position += BUCKET_WORDS + key_words(profile, bucket->shape);
+	*position += bucket_words(profile, bucket->shape);
 	*ret = (struct chain_count){
 		.event = header_event(recording_header(profile->recording), bucket->shape >> 32),
 		.locations = bucket->key,
 		.depth = shape_depth(bucket->shape),
-		.idle_task = bucket->shape >> 16 & 1,
+		.idle_task = bucket->shape & IDLE_TASK,
 		.samples = bucket->samples,
 		.period = bucket->period,
 	};
 	if (profile->context_words)
 		memcpy(&ret->context, bucket->key + ret->depth, sizeof(ret->context));
+	if (bucket->shape & SIGHTED)
+		ret->sighting = *sighting_of(profile, bucket);
 	return true;
 }
 
@@ -360,6 +414,35 @@ void profile_merge(struct profile *profile, const struct profile *other)
 		profile_add_chain(profile, &count);
 }
 
+/* What --dsos and --symbols leave out may still name the rest. */
+static struct lock_catalog *learn_locks(const struct profile *profile)
+{
+	struct tracer *tracer = profile->reader->tracer;
+	struct lock_catalog *catalog =
+		lock_catalog_create(recording_lock_source(profile->recording));
+	struct chain_count count;
+	struct trace trace;
+
+	for (size_t position = 0;
+	     profile_has_lock_names(profile) && next_count(profile, &position, &count);) {
+		tracer_trace(tracer, &(struct lock_options){ 0 }, count.locations, count.depth,
+			     &trace);
+		lock_catalog_learn(catalog, &trace, &count.sighting, count.period);
+	}
+	lock_catalog_settle(catalog);
+	return catalog;
+}
+
+static void name_locks(const struct profile *profile, const struct lock_options *locks,
+		       const struct chain_count *count, struct profile_entry *entry)
+{
+	lock_catalog_find(profile->catalog, &entry->trace,
+			  tracer_classes(profile->reader->tracer, locks), &count->sighting,
+			  &entry->locks);
+	if (profile->options.keys & KEY_HOLDER)
+		lock_catalog_find_held(profile->catalog, &entry->trace, &entry->locks);
+}
+
 bool profile_next_as(const struct profile *profile, const struct lock_options *locks,
 		     size_t *position, struct profile_entry *ret)
 {
@@ -368,6 +451,8 @@ bool profile_next_as(const struct profile *profile, const struct lock_options *l
 	struct trace trace;
 
 	while (next_count(profile, position, &count)) {
+		if (profile->options.keys & LOCK_KEYS && !profile->catalog)
+			((struct profile *)profile)->catalog = learn_locks(profile);
 		if (!tracer_trace(profile->reader->tracer, locks, count.locations, count.depth,
 				  &trace))
 			continue;
@@ -380,6 +465,8 @@ bool profile_next_as(const struct profile *profile, const struct lock_options *l
 			.idle = count.idle_task && is_idle(recording, &trace),
 			.trace = trace,
 		};
+		if (profile->catalog)
+			name_locks(profile, locks, &count, ret);
 		return true;
 	}
 	return false;

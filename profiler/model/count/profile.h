@@ -1,6 +1,7 @@
 /* Samples counted by distinct chain and context. Nothing is named until it is walked. */
 #pragma once
 
+#include "profiler/model/locks/catalog.h"
 #include "profiler/model/recording.h"
 
 /* What tells samples apart besides their event and chain. Each one costs memory. */
@@ -10,7 +11,11 @@ enum profile_key {
 	KEY_TID = 1 << 2,
 	KEY_CPU = 1 << 3,
 	KEY_CGROUP = 1 << 4,
+	KEY_LOCKNAME = 1 << 5, /* the lock that a sample waits for, and its address */
+	KEY_HOLDER = 1 << 6,   /* that, and the locks that it holds; it needs CHAIN_KERNEL */
 };
+
+#define LOCK_KEYS (KEY_LOCKNAME | KEY_HOLDER)
 
 struct profile_options {
 	unsigned int keys; /* enum profile_key */
@@ -49,6 +54,7 @@ struct profile_entry {
 	uint64_t samples, period;
 	bool idle; /* the idle task, waiting */
 	struct trace trace;
+	struct trace_locks locks; /* valid as long as @trace */
 };
 
 /* So many samples of one chain. */
@@ -58,6 +64,7 @@ struct chain_count {
 	unsigned int depth;
 	bool idle_task;
 	struct sample_context context; /* 0 in what the profile does not keep */
+	struct lock_sighting sighting; /* likewise */
 	uint64_t samples, period;
 };
 
@@ -81,6 +88,8 @@ void profile_merge(struct profile *profile, const struct profile *other);
 void profile_clear(struct profile *profile);
 
 struct recording *profile_recording(const struct profile *profile);
+/** False if its locks can only be described, as in a recording of perf's without --vmlinux. */
+bool profile_has_lock_names(const struct profile *profile);
 
 /**
  * Walks the entries that pass the filters, in the order in which they first came. *@position

@@ -89,7 +89,7 @@ struct binary *kernel_debug_vmlinux(struct kernel_debug *debug)
 	return debug->vmlinux;
 }
 
-static uint64_t linked_address(struct kernel_debug *debug, uint64_t recorded)
+uint64_t kernel_debug_linked_address(struct kernel_debug *debug, uint64_t recorded)
 {
 	const char *reference = debug->layout->reference_is_stext ? "_stext" : "_text";
 	struct elf_symbols symbols;
@@ -192,7 +192,8 @@ unsigned int kernel_debug_lines(struct kernel_debug *debug, const struct kernel_
 		note_add(debug->notes, "The kernel has no source lines: " INSTALL_ADVICE ".");
 		return 0;
 	}
-	return binary_lines(debug->vmlinux, linked_address(debug, place->address), ret);
+	return binary_lines(debug->vmlinux, kernel_debug_linked_address(debug, place->address),
+			    ret);
 }
 
 static const void *code_in_file(struct kernel_debug *debug, const struct kernel_place *place,
@@ -209,8 +210,8 @@ static const void *code_in_file(struct kernel_debug *debug, const struct kernel_
 		return module_file_code(file, place->function.name, offset, size);
 	}
 	if (!kernel_debug_vmlinux(debug) ||
-	    !binary_address_to_offset(debug->vmlinux, linked_address(debug, place->address),
-				      &offset))
+	    !binary_address_to_offset(debug->vmlinux,
+				      kernel_debug_linked_address(debug, place->address), &offset))
 		return NULL;
 	return binary_bytes(debug->vmlinux, offset, size);
 }

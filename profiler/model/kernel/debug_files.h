@@ -23,6 +23,8 @@ void kernel_debug_destroy(struct kernel_debug *debug);
 void kernel_debug_use(struct kernel_debug *debug, struct binary *vmlinux);
 /** That one, or else the one with the recorded build id from the usual places, or NULL. */
 struct binary *kernel_debug_vmlinux(struct kernel_debug *debug);
+/** Where that vmlinux, which must exist, has what the recorded boot had at @recorded. */
+uint64_t kernel_debug_linked_address(struct kernel_debug *debug, uint64_t recorded);
 
 /** As kernel_lines(), but function names are not demangled and may be NULL. */
 unsigned int kernel_debug_lines(struct kernel_debug *debug, const struct kernel_place *place,

@@ -140,6 +140,14 @@ bool kernel_is_preempt_rt(const struct kernel *kernel)
 	return kernel->preempt_rt;
 }
 
+struct binary *kernel_vmlinux(struct kernel *kernel, uint64_t *slide_ret)
+{
+	struct binary *vmlinux = kernel_debug_vmlinux(kernel->debug);
+
+	*slide_ret = vmlinux ? -kernel_debug_linked_address(kernel->debug, 0) : 0;
+	return vmlinux;
+}
+
 /* False if no program was ever there. The name is NULL if two were. */
 static bool find_generated(struct kernel *kernel, uint64_t address, struct symbol *ret)
 {

@@ -4,6 +4,7 @@
 #include "profiler/perfdata/records.h"
 #include "symbols/options.h"
 
+struct binary;
 struct kernel;
 
 struct kernel_function {
@@ -48,6 +49,8 @@ bool kernel_is_preempt_rt(const struct kernel *kernel);
 unsigned int kernel_module_epoch(const struct kernel *kernel);
 /** Whether @address is in the kernel proper, which needs no symbols to tell. */
 bool kernel_has_address(const struct kernel *kernel, uint64_t address);
+/** The vmlinux that fits, or NULL. *@slide_ret is a recorded address less the linked one. */
+struct binary *kernel_vmlinux(struct kernel *kernel, uint64_t *slide_ret);
 
 /** The strings live as long as @kernel. */
 struct kernel_function kernel_function_in(struct kernel *kernel, uint64_t address,
