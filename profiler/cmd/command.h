@@ -16,9 +16,9 @@ struct command {
 	int (*run)(int argc, char **argv, GError **error);
 };
 
-extern const struct command record_command, report_command, diff_command, trend_command,
-	script_command, annotate_command, top_command, latency_command, ftrace_command,
-	export_command, list_command;
+extern const struct command locks_command, record_command, report_command, diff_command,
+	trend_command, script_command, annotate_command, top_command, latency_command,
+	ftrace_command, export_command, list_command;
 
 /*
  * For argp parsers. On a bad @arg these print one usage error that names @option, and exit with

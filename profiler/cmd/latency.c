@@ -129,19 +129,11 @@ static bool wants_recording(const struct arguments *args)
 
 static void check_arguments(struct argp_state *state, const struct arguments *args)
 {
-	const struct target *target = &args->target;
-
 	if (args->one_off && (args->rule_name || args->rule_file))
 		argp_error(state, "--start, --via, --end and --key make a rule of their own; leave "
 				  "out --rule and --rules");
-	if (args->input.names && (target->command || target->all || target->cgroup_names ||
-				  args->output || args->record.duration_ns))
-		argp_error(state, "-i reads a recording; a command, -a, -G, -o and --duration are "
-				  "for making one");
-	if (args->output &&
-	    (!strcmp(args->output, "-") || (g_file_test(args->output, G_FILE_TEST_EXISTS) &&
-					    !g_file_test(args->output, G_FILE_TEST_IS_REGULAR))))
-		argp_error(state, "-o takes a regular file, which is read again for the result");
+	target_check_use(state, &args->target, args->input.names, args->output,
+			 args->record.duration_ns);
 	if (args->map_entries && !args->aggregate)
 		argp_error(state, "-M sizes the maps of --aggregate");
 }

@@ -7,15 +7,15 @@
 const char *argp_program_version = "lprof " LPROF_VERSION;
 
 static const struct command *const commands[] = {
-	&record_command, &report_command,   &diff_command, &trend_command,
-	&script_command, &annotate_command, &top_command,  &latency_command,
-	&ftrace_command, &export_command,   &list_command,
+	&locks_command,	  &record_command, &report_command,   &diff_command,
+	&trend_command,	  &script_command, &annotate_command, &top_command,
+	&latency_command, &ftrace_command, &export_command,   &list_command,
 };
 
 static void print_help(FILE *out)
 {
 	fputs("Usage: lprof COMMAND [OPTION...]\n"
-	      "Find which code pays for kernel locks, and whether a new kernel made it worse.\n"
+	      "Find which kernel lock costs time, who holds it, and which build made it worse.\n"
 	      "\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
@@ -24,6 +24,7 @@ static void print_help(FILE *out)
 	      "  -h, --help     Show this help; lprof COMMAND --help shows a command's\n"
 	      "  -V, --version  Show the version\n"
 	      "\nExamples:\n"
+	      "  lprof locks -- ./workload\n"
 	      "  lprof record -g --depth 2 -- ./workload\n"
 	      "  lprof report --lock-parent\n"
 	      "  lprof diff --lock-parent old/ new/\n",

@@ -130,3 +130,15 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 const struct argp target_argp = { options, parse_option };
+
+void target_check_use(struct argp_state *state, const struct target *target, bool reads,
+		      const char *output, uint64_t duration_ns)
+{
+	if (reads &&
+	    (target->command || target->all || target->cgroup_names || output || duration_ns))
+		argp_error(state, "-i reads a recording; a command, -a, -G, -o and --duration are "
+				  "for making one");
+	if (output && (!strcmp(output, "-") || (g_file_test(output, G_FILE_TEST_EXISTS) &&
+						!g_file_test(output, G_FILE_TEST_IS_REGULAR))))
+		argp_error(state, "-o takes a regular file, which is read again for the result");
+}

@@ -1,7 +1,7 @@
-// The answer: who pays for locks.
+// Who pays for locks, which is the answer where they have no names.
 /* global caption, formatCount, formatPercent, html, largest, legend, nameButton, plural,
    proportion, section, table */
-/* exported callersAnswer, callersSection */
+/* exported LOCK_KINDS, callersAnswer, callersSection, lockBar */
 
 const LOCK_KINDS = [
 	["spinning", "spinning", "Waiting for a lock that someone else holds."],

@@ -4,14 +4,16 @@
 
 #include "profiler/export/timeline.h"
 #include "profiler/latency/latency.h"
-#include "profiler/output/html/page.h"
+#include "profiler/locks/html.h"
 #include "profiler/perfdata/event_kind.h"
 #include "profiler/report/report.h"
 
 #define LOCK_FUNCTIONS_MAX 12
+#define ROWS_PER_LOCK 10 /* the room that a lock takes, with its waiters and holders */
 
-HTML_EMBED(report_script, HTML_FILE("export/callers.js") HTML_FILE("export/timeline.js")
-				  HTML_FILE("latency/latency.js") HTML_FILE("export/report.js"));
+HTML_EMBED(report_script, HTML_FILE("export/callers.js") HTML_FILE("locks/locks.js")
+				  HTML_FILE("export/timeline.js") HTML_FILE("latency/latency.js")
+					  HTML_FILE("export/report.js"));
 
 /* All that is known of one recording. */
 typedef struct report_page {
@@ -19,6 +21,7 @@ typedef struct report_page {
 	bool folded;
 	struct report *report;
 	GHashTable *flames; /* event name -> struct flame */
+	GHashTable *locks;  /* event name -> struct locks_report, where locks have names */
 	struct timeline *timeline;
 	GPtrArray *latencies;
 } ReportPage;
@@ -27,22 +30,11 @@ static void report_page_clear(struct report_page *page)
 {
 	g_clear_pointer(&page->report, report_destroy);
 	g_clear_pointer(&page->flames, g_hash_table_unref);
+	g_clear_pointer(&page->locks, g_hash_table_unref);
 	g_clear_pointer(&page->timeline, timeline_destroy);
 	g_clear_pointer(&page->latencies, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportPage, report_page_clear)
-
-static struct json_object *describe_locks(const struct lock_time *locks)
-{
-	const uint64_t *kinds = locks->kind_period;
-
-	return HTML_OBJECT({ "samples", html_number(locks->total.samples) },
-			   { "period", html_number(locks->total.period) },
-			   { "spinning", html_number(kinds[LOCK_SPINNING]) },
-			   { "acquire", html_number(kinds[LOCK_ACQUIRE]) },
-			   { "release", html_number(kinds[LOCK_RELEASE] - locks->irqs_off_period) },
-			   { "irqsOff", html_number(locks->irqs_off_period) });
-}
 
 static struct json_object *describe_caller(const struct sort_order *order,
 					   const struct report_row *row)
@@ -59,7 +51,7 @@ static struct json_object *describe_caller(const struct sort_order *order,
 	return HTML_OBJECT(
 		{ "symbol", html_text(row->values[sort_order_find(order, "symbol")].text) },
 		{ "dso", html_text(row->values[sort_order_find(order, "dso")].text) },
-		{ "locks", describe_locks(&row->locks) }, { "functions", functions },
+		{ "locks", lock_time_html(&row->locks) }, { "functions", functions },
 		{ "functionCount", html_number(row->leaves->len) },
 		{ "doubtful", html_number(row->doubtful.samples) });
 }
@@ -69,6 +61,7 @@ static struct json_object *describe_event(const struct report_page *page,
 					  unsigned int frames)
 {
 	struct flame *flame = g_hash_table_lookup(page->flames, event->name);
+	const struct locks_report *locks = g_hash_table_lookup(page->locks, event->name);
 	struct json_object *callers = json_object_new_array();
 	unsigned int count = 0;
 
@@ -86,8 +79,9 @@ static struct json_object *describe_event(const struct report_page *page,
 			   { "idle", html_number(event->idle.period) },
 			   { "unresolved", html_number(event->unresolved.samples) },
 			   { "cutOff", html_number(event->cut_off.samples) },
-			   { "locks", describe_locks(&event->locks) }, { "callers", callers },
+			   { "locks", lock_time_html(&event->locks) }, { "callers", callers },
 			   { "omitted", html_number(count - MIN(count, rows)) },
+			   { "byLock", locks ? locks_html(locks, rows / ROWS_PER_LOCK) : NULL },
 			   { "flame", flame ? html_flame(flame, frames) : NULL });
 }
 
@@ -235,18 +229,48 @@ static GHashTable *flames_create(const struct profile *profile)
 	return flames;
 }
 
+/* Unless classes were chosen, these cover all of the kernel's, as `lprof locks` does. */
+static GHashTable *locks_by_event(const struct report *report, const struct profile *profile)
+{
+	GHashTable *all = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)locks_destroy);
+
+	for (unsigned int i = 0; profile_has_lock_names(profile) && i < report->events->len; i++) {
+		const struct report_event *event = report->events->pdata[i];
+
+		if (!event->total.samples || event->fields & PERF_SAMPLE_RAW)
+			continue;
+
+		struct locks_report *locks = locks_create(&(struct locks_options){
+			.classes = report->options.locks.classes, .event = event->name });
+
+		locks_add(locks, profile);
+		locks_finish(locks);
+		g_hash_table_insert(all, (void *)event->name, locks);
+	}
+	return all;
+}
+
+/* Threads matter only for who blocks whom. By its first sample, a pipe has said what it holds. */
+static struct profile *create_profile(struct recording *recording)
+{
+	struct profile_options needs = locks_needs(&(struct locks_options){ .paths = true });
+
+	if (!lock_source_has_holders(recording_lock_source(recording)))
+		needs.keys = KEY_LOCKNAME;
+	return profile_create(recording, &needs);
+}
+
 /* In one pass, since a pipe can be read only once. */
 static bool read_recording(struct report_page *page, GError **error)
 {
 	struct report_options options = { .locks = recording_options(page->recording)->locks,
 					  .only_locks = true };
-	g_autoptr(Profile) profile =
-		profile_create(page->recording, &(struct profile_options){ .chains = CHAIN_FULL });
 	g_autoptr(LatencySurvey) survey = latency_survey_create(page->recording);
-	const struct sample *sample;
+	const struct sample *sample = recording_next(page->recording);
+	g_autoptr(Profile) profile = create_profile(page->recording);
 
 	page->timeline = timeline_create(page->recording);
-	while ((sample = recording_next(page->recording))) {
+	for (; sample; sample = recording_next(page->recording)) {
 		profile_add(profile, sample);
 		timeline_add(page->timeline, sample);
 		latency_survey_add(survey, sample);
@@ -261,6 +285,7 @@ static bool read_recording(struct report_page *page, GError **error)
 	page->report = report_create(&options);
 	report_add(page->report, profile);
 	report_finish(page->report);
+	page->locks = locks_by_event(page->report, profile);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 // The page of one recording.
 /* global FlameGraph, callersAnswer, callersSection, formatCount, formatDuration, formatPercent,
-   heading, html, latencyAnswer, latencySection, noteList, plural, present, profileLook, showPage,
-   timelineSection */
+   heading, html, latencyAnswer, latencySection, locksAnswer, locksSection, noteList, plural,
+   present, profileLook, showPage, timelineSection */
 
 function factList(recording, event = {}) {
 	const facts = [
@@ -23,12 +23,24 @@ function factList(recording, event = {}) {
 		html("div", {}, html("dt", {}, name), html("dd", { class: bad ? "worse" : "" }, value))));
 }
 
+function hasLockNames({ byLock }) {
+	return byLock && byLock.rows.length && byLock.time.samples;
+}
+
+function eventAnswer(event, recording) {
+	if (!event)
+		return "There are no samples.";
+	return hasLockNames(event) ? locksAnswer(event) : callersAnswer(event, recording);
+}
+
 function eventSections(report, event) {
 	const flame = event.flame &&
 		new FlameGraph(event.flame, profileLook(event), { folded: report.folded });
+	const showInFlame = (symbol) => flame && flame.show(symbol);
 
 	return [
-		event.callers.length && callersSection(event, (symbol) => flame && flame.show(symbol)),
+		hasLockNames(event) && locksSection(event, showInFlame),
+		event.callers.length && callersSection(event, showInFlame),
 		flame && flame.section,
 		event.callers.length && timelineSection(report.timeline, event),
 	];
@@ -56,8 +68,8 @@ function drawPage(report, event = firstEvent(report)) {
 
 	return [
 		heading(recording.name, report.events.length > 1 && eventChooser(report, event)),
-		html("p", { class: "answer" }, waitsFirst ? latencyAnswer(latencies[0]) :
-			event ? callersAnswer(event, recording) : "There are no samples."),
+		html("p", { class: "answer" },
+			waitsFirst ? latencyAnswer(latencies[0]) : eventAnswer(event, recording)),
 		factList(recording, event),
 		first,
 		noteList(report.notes),
