@@ -19,12 +19,13 @@ static void close_if_open(int *fd)
 	*fd = -1;
 }
 
-static void redirect(enum workload_output output, int pipe_fd)
+static void redirect(enum workload_output output, int output_fd, int errors_fd)
 {
 	if (output == WORKLOAD_TO_STDERR) {
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	} else if (output == WORKLOAD_TO_PIPE) {
-		dup2(pipe_fd, STDOUT_FILENO);
+		dup2(output_fd, STDOUT_FILENO);
+		dup2(errors_fd, STDERR_FILENO);
 	} else if (output == WORKLOAD_TO_NOWHERE) {
 		int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
@@ -67,25 +68,28 @@ static bool check_program(const char *name, GError **error)
 
 static bool start_child(struct workload *workload, char *const *argv, enum workload_output output)
 {
-	int control[2], pipe_fds[2] = { -1, -1 };
+	int control[2], pipes[2][2] = { { -1, -1 }, { -1, -1 } };
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control))
 		return false;
 	workload->control_fd = control[0];
-	if (output != WORKLOAD_TO_PIPE || !pipe2(pipe_fds, O_CLOEXEC))
+	if (output != WORKLOAD_TO_PIPE ||
+	    (!pipe2(pipes[0], O_CLOEXEC) && !pipe2(pipes[1], O_CLOEXEC)))
 		workload->pid = fork();
 	if (!workload->pid) {
 		close(control[0]);
-		redirect(output, pipe_fds[1]);
+		redirect(output, pipes[0][1], pipes[1][1]);
 		run_child(argv, control[1]);
 	}
 	close(control[1]);
-	close_if_open(&pipe_fds[1]);
-	workload->output_fd = pipe_fds[0];
+	for (int i = 0; i < 2; i++) {
+		close_if_open(&pipes[i][1]);
+		workload->pipe_fds[i] = pipes[i][0];
+	}
 	if (workload->pid < 0)
 		return false;
-	if (output == WORKLOAD_TO_PIPE)
-		fcntl(workload->output_fd, F_SETFL, O_NONBLOCK);
+	for (int i = 0; i < 2 && output == WORKLOAD_TO_PIPE; i++)
+		fcntl(workload->pipe_fds[i], F_SETFL, O_NONBLOCK);
 	workload->exit_fd = syscall(SYS_pidfd_open, workload->pid, 0);
 	return workload->exit_fd >= 0;
 }
@@ -100,7 +104,7 @@ struct workload *workload_create(char *const *argv, enum workload_output output,
 	*workload = (struct workload){
 		.pid = -1,
 		.exit_fd = -1,
-		.output_fd = -1,
+		.pipe_fds = { -1, -1 },
 		.name = g_strdup(argv[0]),
 		.control_fd = -1,
 		.status = NOT_WAITED_FOR,
@@ -124,7 +128,8 @@ void workload_destroy(struct workload *workload)
 	}
 	close_if_open(&workload->control_fd);
 	close_if_open(&workload->exit_fd);
-	close_if_open(&workload->output_fd);
+	close_if_open(&workload->pipe_fds[0]);
+	close_if_open(&workload->pipe_fds[1]);
 	g_free(workload->name);
 	g_free(workload);
 }
@@ -133,6 +138,7 @@ bool workload_release(struct workload *workload, GError **error)
 {
 	int cause = 0;
 
+	workload->released_us = g_get_monotonic_time();
 	if (send(workload->control_fd, "", 1, MSG_NOSIGNAL) != 1)
 		return fail(error, "'%s' was killed before it could start", workload->name);
 	TEMP_FAILURE_RETRY(recv(workload->control_fd, &cause, sizeof(cause), MSG_WAITALL));

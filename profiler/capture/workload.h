@@ -12,14 +12,16 @@
 enum workload_output {
 	WORKLOAD_TO_STDOUT,
 	WORKLOAD_TO_STDERR,  /* when lprof's own output carries data */
-	WORKLOAD_TO_PIPE,    /* see @output_fd */
+	WORKLOAD_TO_PIPE,    /* and its errors to another: see @pipe_fds */
 	WORKLOAD_TO_NOWHERE, /* input and errors too: for when lprof draws on the terminal */
 };
 
 typedef struct workload {
 	pid_t pid;
-	int exit_fd;   /* polls readable once the command has exited */
-	int output_fd; /* non-blocking, and the caller must drain it; -1 without a pipe */
+	int exit_fd; /* polls readable once the command has exited */
+	/* Its output and its errors, or -1. They do not block, and the caller must drain both. */
+	int pipe_fds[2];
+	_Atomic gint64 released_us; /* on the monotonic clock; 0 until then */
 
 	/* Private. */
 	char *name;

@@ -4,9 +4,13 @@
 #include "profiler/cmd/target.h"
 #include "profiler/record/runs.h"
 
+#define LABEL_BYTES_MAX 256
+
 enum {
 	KEY_REPEAT = 0x100,
 	KEY_WORK,
+	KEY_RATE,
+	KEY_LABEL,
 };
 
 /* "-g 2", "-g dwarf" and "-z 3" would all be taken for the start of the command. */
@@ -17,6 +21,41 @@ static bool is_stray_value(const char *word)
 	return !program &&
 	       g_regex_match_simple("^([0-9.]+[a-zA-Z]{0,2}|signal|(fp|dwarf)(,[0-9]+)?)$", word,
 				    G_REGEX_RAW, 0);
+}
+
+static void add_label(struct argp_state *state, const char *arg, char **labels)
+{
+	g_autofree char *key = g_strdup_printf(";%.*s=", (int)strcspn(arg, "="), arg);
+	g_autofree char *earlier = g_strconcat(";", *labels, NULL);
+
+	if (strlen(arg) > LABEL_BYTES_MAX || !g_utf8_validate(arg, -1, NULL) ||
+	    !g_regex_match_simple("^[\\w.-]+=[^;[:cntrl:]]+\\z", arg, 0, 0))
+		argp_error(state,
+			   "--label takes KEY=VALUE, such as threads=4, in at most %d bytes and "
+			   "without a semicolon",
+			   LABEL_BYTES_MAX);
+	if (strstr(earlier, key))
+		argp_error(state, "--label gives '%.*s' twice", (int)strcspn(arg, "="), arg);
+
+	char *all = *labels ? g_strconcat(*labels, ";", arg, NULL) : g_strdup(arg);
+
+	g_free(*labels);
+	*labels = all;
+}
+
+static void check_work(struct argp_state *state, const struct record_job *job)
+{
+	const char *option = job->work.count ? "--work" : "--rate";
+
+	if (!job->target.command)
+		argp_error(state, "%s reads the output of a command; give one", option);
+	if (job->options.switching.enabled)
+		argp_error(state,
+			   "--switch-output cuts one run into files, so it cannot go with %s",
+			   option);
+	if (job->options.overwrite)
+		argp_error(state, "%s counts a whole run, of which --overwrite keeps only the end",
+			   option);
 }
 
 static void check_job(struct argp_state *state, struct record_job *job)
@@ -31,14 +70,12 @@ static void check_job(struct argp_state *state, struct record_job *job)
 		argp_error(state, "--repeat needs -o DIR, the folder for the runs");
 	if (job->repeat && !job->target.command && !job->options.duration_ns)
 		argp_error(state, "--repeat needs a command or --duration, to end each run");
-	if (job->work && !job->target.command)
-		argp_error(state, "--work reads the output of a command; give one");
-	if (job->options.switching.enabled && (job->repeat || job->work))
-		argp_error(state, "--switch-output cuts one run into files, so it cannot go with "
-				  "--repeat or --work");
-	if (job->options.overwrite && job->work)
-		argp_error(state,
-			   "--work counts a whole run, of which --overwrite keeps only the end");
+	if (record_job_counts_work(job))
+		check_work(state, job);
+	if (job->options.switching.enabled && job->repeat)
+		argp_error(
+			state,
+			"--switch-output cuts one run into files, so it cannot go with --repeat");
 	job->output = job->output ?: "perf.data";
 	if (!*job->output)
 		argp_error(state, "-o takes a file name");
@@ -72,8 +109,15 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		job->repeat = option_integer(state, "--repeat", arg, 1, 100000);
 		return 0;
 	case KEY_WORK:
-		g_clear_pointer(&job->work, g_regex_unref);
-		option_regex(state, "--work", arg, &job->work);
+		g_clear_pointer(&job->work.count, g_regex_unref);
+		option_regex(state, "--work", arg, &job->work.count);
+		return 0;
+	case KEY_RATE:
+		g_clear_pointer(&job->work.rate, g_regex_unref);
+		option_regex(state, "--rate", arg, &job->work.rate);
+		return 0;
+	case KEY_LABEL:
+		add_label(state, arg, &job->options.labels);
 		return 0;
 	case ARGP_KEY_END:
 		check_job(state, job);
@@ -94,8 +138,13 @@ static const struct argp_option record_options[] = {
 	{ "repeat", KEY_REPEAT, "N", 0,
 	  "Make N recordings, and add them to the folder that -o names, for lprof diff" },
 	{ "work", KEY_WORK, "REGEX", 0,
-	  "Take the number of operations done from the command's standard output: what REGEX or "
-	  "its first group matches, summed over all lines" },
+	  "Take the number of operations done from the command's output, or failing that its "
+	  "errors: what REGEX or its first group matches, summed over all lines" },
+	{ "rate", KEY_RATE, "REGEX", 0,
+	  "Likewise take the command's own figure for operations a second, which may end in k, M "
+	  "or G" },
+	{ "label", KEY_LABEL, "KEY=VALUE", 0,
+	  "Label the recording, for lprof trend --by KEY; may be repeated" },
 	{ "quiet", 'q', NULL, 0, "Print nothing but errors" },
 	{ 0 },
 };
@@ -139,7 +188,8 @@ static int record_main(int argc, char **argv, GError **error)
 
 	record_options_clear(&job.options);
 	target_clear(&job.target);
-	g_clear_pointer(&job.work, g_regex_unref);
+	g_clear_pointer(&job.work.count, g_regex_unref);
+	g_clear_pointer(&job.work.rate, g_regex_unref);
 	g_strfreev(job.argv);
 	return status;
 }

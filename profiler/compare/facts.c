@@ -68,6 +68,8 @@ static const char *command_fact(const struct header *header)
 {
 	const char *dashes = header->command_line ? strstr(header->command_line, " -- ") : NULL;
 
+	if (header->identity && header->identity->command)
+		return g_intern_string(header->identity->command);
 	return dashes ? g_intern_string(dashes + strlen(" -- ")) : NULL;
 }
 

@@ -390,10 +390,10 @@ static struct recording *open_run(const char *path, struct recording_options opt
 /* The command's own time leaves out lprof's start, and holds what --delay leaves unsampled. */
 static void describe_work(struct run *run, const struct closing *closing)
 {
-	double seconds = MAX(run->duration_ns, 1) / 1e9;
+	double seconds = MAX(closing->command_ns ?: run->duration_ns, 1) / 1e9;
 
-	run->throughput = closing->work / seconds;
-	run->work = closing->work;
+	run->throughput = closing->rate ?: closing->work / seconds;
+	run->work = closing->work ?: closing->rate * run->duration_ns / 1e9;
 }
 
 static void describe_run(struct reader *reader)
@@ -406,6 +406,7 @@ static void describe_run(struct reader *reader)
 
 	if (header->identity && header->identity->boot_id && *header->identity->boot_id)
 		run->unit = run->boot_id = g_intern_string(header->identity->boot_id);
+	run->labels = header->identity ? g_intern_string(header->identity->labels) : NULL;
 	run->host = g_intern_string(header->hostname);
 	run->first_time = stats->first_time;
 	run->last_time = stats->last_time;
@@ -413,7 +414,9 @@ static void describe_run(struct reader *reader)
 	if (header->closing)
 		describe_work(run, header->closing);
 
-	int64_t end = header->modified.tv_sec;
+	int64_t end = header->closing && header->closing->end_time
+			      ? (int64_t)MIN(header->closing->end_time, G_MAXUINT32)
+			      : header->modified.tv_sec;
 
 	run->start = MAX(end - (int64_t)(run->duration_ns / 1e9), 0);
 	run->throttles = stats->throttles;

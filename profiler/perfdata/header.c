@@ -38,6 +38,8 @@ void header_destroy(struct header *header)
 		g_free(header->identity->kernel_version);
 		g_free(header->identity->boot_id);
 		g_free(header->identity->wrappers);
+		g_free(header->identity->labels);
+		g_free(header->identity->command);
 	}
 	if (header->closing)
 		g_free(header->closing->symbol_notes);

@@ -63,6 +63,8 @@ struct identity {
 	unsigned int holders;	  /* not 0 if chains are whole, and .addr is the lock's */
 	/* If not 0, a sample stands for as many hits as its weight says, of up to this long. */
 	uint64_t aggregate_ns;
+	char *labels;  /* "KEY=VALUE;KEY=VALUE", or NULL */
+	char *command; /* that the recorder started, or NULL */
 };
 
 /* Known when recording ends. */
@@ -73,6 +75,9 @@ struct closing {
 	double work;	     /* the operation count that --work found, or 0 */
 	char *symbol_notes; /* what was wrong with the stored symbols, a sentence a line; or NULL */
 	uint8_t overwritten; /* --overwrite let older samples go */
+	double rate;	     /* the operations a second that --rate found, or 0 */
+	uint64_t command_ns; /* how long the command ran, with --work or --rate; or 0 */
+	uint64_t end_time;   /* seconds since 1970, or 0 */
 };
 
 #define SYMBOL_NOTES_MAX 16

@@ -117,14 +117,17 @@ static const struct member identity_members[] = {
 	[1] = { STRING(identity, kernel_version) }, [2] = { STRING(identity, boot_id) },
 	[3] = { VALUE(identity, kernel_build_id) }, [4] = { VALUE(identity, depth) },
 	[5] = { VALUE(identity, lock_reserve) },    [6] = { VALUE(identity, ring_pages) },
-	[20] = { VALUE(identity, holders) },	    [40] = { VALUE(identity, aggregate_ns) },
+	[20] = { VALUE(identity, holders) },	    [30] = { STRING(identity, labels) },
+	[31] = { STRING(identity, command) },	    [40] = { VALUE(identity, aggregate_ns) },
 	[50] = { STRING(identity, wrappers) },	    [51] = { VALUE(identity, pmu_has_nmi) },
 };
 
 static const struct member closing_members[] = {
-	[1] = { VALUE(closing, lost) },		[2] = { VALUE(closing, duration_ns) },
-	[3] = { VALUE(closing, files_gone) },	[4] = { VALUE(closing, work) },
-	[40] = { VALUE(closing, overwritten) }, [50] = { STRING(closing, symbol_notes) },
+	[1] = { VALUE(closing, lost) },		  [2] = { VALUE(closing, duration_ns) },
+	[3] = { VALUE(closing, files_gone) },	  [4] = { VALUE(closing, work) },
+	[30] = { VALUE(closing, rate) },	  [31] = { VALUE(closing, command_ns) },
+	[32] = { VALUE(closing, end_time) },	  [40] = { VALUE(closing, overwritten) },
+	[50] = { STRING(closing, symbol_notes) },
 };
 
 static void encode(GByteArray *out, const void *object, const struct member *members, size_t count)
@@ -187,5 +190,7 @@ struct closing *closing_decode(struct cursor list)
 	decode(list, closing, closing_members, G_N_ELEMENTS(closing_members));
 	if (!(closing->work >= 0 && closing->work <= G_MAXDOUBLE))
 		closing->work = 0;
+	if (!(closing->rate >= 0 && closing->rate <= G_MAXDOUBLE))
+		closing->rate = 0;
 	return closing;
 }

@@ -44,6 +44,9 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 	header->identity->pmu_has_nmi = kernel_pmu_has_nmi(file->kernel.kallsyms, header->arch);
 	header->identity->aggregate_ns = options->aggregate_ns;
 	header->identity->holders = options->holders && file->kernel.kallsyms;
+	header->identity->labels = g_strdup(options->labels);
+	if (origin->target->command)
+		header->identity->command = g_strjoinv(" ", (char **)origin->target->command);
 	header->identity->ring_pages = origin->capture->ring_pages;
 	header->payloads[PRIVATE_KERNEL_SYMBOLS] = g_steal_pointer(&file->kernel.encoded);
 
@@ -155,6 +158,7 @@ void data_file_follow_modules(struct data_file *file)
 
 void data_file_complete(struct data_file *file)
 {
+	file->header->closing->end_time = g_get_real_time() / G_USEC_PER_SEC;
 	if (file->locks)
 		lock_namer_finish(file->locks, file->header, file->notes);
 	const char *gap =

@@ -21,6 +21,7 @@ void record_options_clear(struct record_options *options)
 {
 	g_clear_pointer(&options->events, g_array_unref);
 	g_clear_pointer(&options->lock_func, g_regex_unref);
+	g_clear_pointer(&options->labels, g_free);
 }
 
 void record_options_add_event(struct record_options *options, const char *name, const char *filter)

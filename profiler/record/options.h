@@ -55,6 +55,7 @@ typedef struct record_options {
 	uint64_t duration_ns; /* from the end of the delay; 0 for no limit */
 	bool include_self;
 	bool all_cgroups;
+	char *labels; /* as identity.labels */
 
 	uint64_t aggregate_ns;	  /* count in the kernel, and write the counts this often; or 0 */
 	unsigned int map_entries; /* the room for them; 0 chooses by the machine */

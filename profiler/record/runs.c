@@ -9,7 +9,6 @@
 #include "profiler/output/terminal.h"
 #include "profiler/output/text.h"
 #include "profiler/record/run_folder.h"
-#include "profiler/record/work.h"
 
 #define COMMAND_EXIT_MS 500
 
@@ -21,7 +20,7 @@ struct runs {
 	/* Of the current run. */
 	struct recorder *recorder;
 	struct work_counter *counter;
-	double work_done;
+	struct work_done work_done;
 	struct run_folder *folder;	 /* or NULL */
 	bool interrupted, target_exited; /* how the latest run ended */
 };
@@ -54,10 +53,14 @@ static void say_summary(const struct runs *runs, const struct recorder_stats *st
 		g_string_append_printf(line, " (try -m %ju)",
 				       (uintmax_t)ring_pages_advised(stats->ring_pages));
 	g_string_append_printf(line, ", %s throttled", format_count(stats->throttles).text);
-	if (runs->work_done)
-		g_string_append_printf(line, ", work %.15g", runs->work_done);
-	else if (job->work)
-		say("warning: --work found no count in the command's standard output");
+	if (runs->work_done.count)
+		g_string_append_printf(line, ", work %.15g", runs->work_done.count);
+	else if (job->work.count)
+		say("warning: --work found no count in the command's output or errors");
+	if (runs->work_done.rate)
+		g_string_append_printf(line, ", rate %.15g", runs->work_done.rate);
+	else if (job->work.rate)
+		say("warning: --rate found no number in the command's output or errors");
 	if (!stats->samples && !job->options.switching.enabled)
 		say("warning: the events never fired in the target, or only where :u, :k, "
 		    "--all-user, --all-kernel or --filter leaves them out; record for longer, or "
@@ -78,7 +81,10 @@ static void count_work(struct header *header, void *context)
 {
 	struct runs *runs = context;
 
-	header->closing->work = runs->work_done = work_counter_total(runs->counter);
+	runs->work_done = work_counter_total(runs->counter);
+	header->closing->work = runs->work_done.count;
+	header->closing->rate = runs->work_done.rate;
+	header->closing->command_ns = runs->work_done.command_ns;
 }
 
 static bool publish_run(struct destination *run, void *context, GError **error)
@@ -94,11 +100,11 @@ static struct recorder *create_recorder(struct runs *runs, const char *path, GEr
 		.fd = runs->fifo_fd,
 		.compression_level = job->compression_level,
 		.signal_fd = runs->signal_fd,
-		.command_output = job->work		      ? WORKLOAD_TO_PIPE
+		.command_output = record_job_counts_work(job) ? WORKLOAD_TO_PIPE
 				  : record_job_to_stdout(job) ? WORKLOAD_TO_STDERR
 							      : WORKLOAD_TO_STDOUT,
 		.argv = job->argv,
-		.finishing = job->work ? count_work : NULL,
+		.finishing = record_job_counts_work(job) ? count_work : NULL,
 		.publish = runs->folder ? publish_run : NULL,
 		.switched = say_switched,
 		.context = runs,
@@ -116,8 +122,8 @@ static int record_once(struct runs *runs, const char *path, GError **error)
 
 	if (!recorder)
 		return 0;
-	if (job->work)
-		counter = work_counter_create(job->work, recorder_workload(recorder),
+	if (record_job_counts_work(job))
+		counter = work_counter_create(&job->work, recorder_workload(recorder),
 					      record_job_to_stdout(job) ? STDERR_FILENO
 									: STDOUT_FILENO);
 	runs->counter = counter;

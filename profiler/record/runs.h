@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/record/recorder.h"
+#include "profiler/record/work.h"
 
 struct record_job {
 	struct record_options options;
@@ -9,7 +10,7 @@ struct record_job {
 	const char *output; /* "-" is standard output */
 	int compression_level;
 	unsigned int repeat; /* 0 for one file, and no folder */
-	GRegex *work;
+	struct work_patterns work;
 	bool quiet;
 	GStrv argv; /* lprof's own, for the header */
 };
@@ -17,6 +18,11 @@ struct record_job {
 static inline bool record_job_to_stdout(const struct record_job *job)
 {
 	return !strcmp(job->output, "-");
+}
+
+static inline bool record_job_counts_work(const struct record_job *job)
+{
+	return job->work.count || job->work.rate;
 }
 
 /** Returns the exit status: the command's, unless lprof had to end it. */

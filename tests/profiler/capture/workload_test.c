@@ -32,7 +32,7 @@ Test(workload, its_output_and_status_come_back)
 	cr_assert_eq(poll(&exited, 1, 0), 0);
 	cr_assert(workload_release(workload, NULL));
 	cr_assert_eq(poll(&exited, 1, -1), 1);
-	cr_assert_eq(read(workload->output_fd, text, sizeof(text)), 6);
+	cr_assert_eq(read(workload->pipe_fds[0], text, sizeof(text)), 6);
 	cr_assert_str_eq(text, "hello\n");
 	cr_assert_eq(workload_wait(workload), 42);
 	cr_assert_eq(workload_wait(workload), 42);
