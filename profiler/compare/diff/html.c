@@ -21,7 +21,7 @@ static struct json_object *describe_row(const struct study *diff, const struct s
 	if (!row)
 		return NULL;
 	return HTML_OBJECT(
-		{ "label", html_text(row->label) },
+		{ "label", html_text(diff_label(diff, row)) },
 		{ "symbol",
 		  html_text(row->name ? weights_top(row->cells[row->cells[NEW].amount ? NEW : BASE]
 							    .symbols)

@@ -135,7 +135,7 @@ static void add_row(struct table *table, const struct study *diff, const struct 
 				   .text);
 	add_change(table, &row->test.difference, divisor);
 	table_cell(table, format_ratio(&row->test).text);
-	table_cellf(table, "%s%s", indent, row->label);
+	table_cellf(table, "%s%s", indent, diff_label(diff, row));
 }
 
 static struct table *rows_table(const struct study *diff, bool times)

@@ -14,6 +14,28 @@ struct number_text diff_verdict(const struct study_row *row)
 	return cell_moved(&row->cells[NEW]) ? format_text("moved") : format_verdict(&row->test);
 }
 
+static bool shows_other_classes(const struct study *diff)
+{
+	for (unsigned int i = 0; i < diff->class_count; i++) {
+		if (diff_shows_group(&diff->classes[i]))
+			return true;
+	}
+	return false;
+}
+
+const char *diff_label(const struct study *diff, const struct study_row *row)
+{
+	return row == diff->total && shows_other_classes(diff) ? "[all spinlock time]" : row->label;
+}
+
+static const char *total_in_words(const struct study *diff, const struct row_group *group)
+{
+	if (!group->class_name)
+		return shows_other_classes(diff) ? "All spinlock time" : "All lock time";
+	return !strcmp(group->class_name, "sleep") ? "Time in sleeping locks"
+						   : "Time in lock wrappers";
+}
+
 const char *diff_cpu_time_title(const struct study *diff)
 {
 	bool per_operation = row_normalize(diff, diff->cpu_time) == NORMALIZE_WORK;
@@ -48,9 +70,7 @@ static void tell_of_group(const struct study *diff, const struct row_group *grou
 {
 	const char *verb =
 		verdict == VERDICT_UNCONFIRMED ? "may have changed" : verdict_name(verdict);
-	const char *whole = !group->class_name			  ? "All lock time"
-			    : !strcmp(group->class_name, "sleep") ? "Time in sleeping locks"
-								  : "Time in lock wrappers";
+	const char *whole = total_in_words(diff, group);
 	bool of_locks = diff->options.lock_parent || group->class_name;
 	g_autofree char *names = name_rows(group->rows, verdict);
 	struct number_text ratio = format_ratio(&group->total->test);

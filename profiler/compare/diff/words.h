@@ -14,5 +14,8 @@ GPtrArray *diff_explain(const struct study *diff);
 /** As format_verdict(), or "moved". */
 struct number_text diff_verdict(const struct study_row *row);
 
+/** @row's own, but beside another class, the total is called that of spinlocks. */
+const char *diff_label(const struct study *diff, const struct study_row *row);
+
 /** "all CPU time for each operation", of a diff that has it. */
 const char *diff_cpu_time_title(const struct study *diff);

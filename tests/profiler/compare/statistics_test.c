@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "profiler/compare/diff/diff.h"
+#include "tests/support/random.h"
 
 #define ROWS 200
 #define RUNS_MAX 12
@@ -35,35 +36,6 @@ struct experiment {
 	struct comparison rows[ROWS];
 };
 
-static double normal(GRand *random)
-{
-	double radius = sqrt(-2 * log(1 - g_rand_double(random)));
-
-	return radius * cos(2 * M_PI * g_rand_double(random));
-}
-
-/* Its mean is 1. */
-static double log_normal(GRand *random, double spread)
-{
-	return spread ? exp(spread * normal(random) - spread * spread / 2) : 1;
-}
-
-static double poisson(GRand *random, double mean)
-{
-	unsigned int count = 0;
-
-	if (mean > 30)
-		return round(fmax(mean + sqrt(mean) * normal(random), 0));
-	for (double left = exp(mean); (left *= g_rand_double(random)) > 1;)
-		count++;
-	return count;
-}
-
-static double log_uniform(GRand *random, double low, double high)
-{
-	return exp(g_rand_double_range(random, log(low), log(high)));
-}
-
 static void lay_out(struct experiment *experiment, const struct scenario *scenario)
 {
 	const char *boot_id = !scenario->boots[BASE] || scenario->ignore_boots ? "one" : NULL;
@@ -85,18 +57,20 @@ static void lay_out(struct experiment *experiment, const struct scenario *scenar
 static void draw_row(struct experiment *experiment, const struct scenario *scenario, GRand *random,
 		     unsigned int row)
 {
-	double share = row ? log_uniform(random, 2e-5, 0.03) : 0.02;
-	double spread = row ? log_uniform(random, 0.05, scenario->widest_spread ?: 0.3) : 0.15;
+	double share = row ? random_log_uniform(random, 2e-5, 0.03) : 0.02;
+	double spread =
+		row ? random_log_uniform(random, 0.05, scenario->widest_spread ?: 0.3) : 0.15;
 
 	for (int s = 0; s < SIDES; s++) {
 		double mean = SAMPLES * share * (s == NEW && !row ? scenario->ratio ?: 1 : 1);
 		double boots[RUNS_MAX];
 
 		for (unsigned int i = 0; i < experiment->design.sets[s].boots; i++)
-			boots[i] = log_normal(random, scenario->boot_effect);
+			boots[i] = random_log_normal(random, scenario->boot_effect);
 		for (unsigned int i = 0; i < scenario->runs; i++) {
 			double boot = boots[experiment->boot[s][i]];
-			double count = poisson(random, mean * boot * log_normal(random, spread));
+			double count = random_poisson(
+				random, mean * boot * random_log_normal(random, spread));
 
 			experiment->runs[row][s][i] = (struct observation){ count, count };
 		}

@@ -1,0 +1,178 @@
+/* What a diff's exit status and its first sentences say. */
+#include "tests/support/fake_runs.h"
+
+#define DIFF "lprof diff --lock-parent "
+#define GATE DIFF "--fail-on-regression "
+#define RWSEM "rwsem_spin_on_owner rwsem_down_write_slowpath down_write "
+
+Test(gate, a_sleeping_lock_that_regressed_fails_and_is_shown_with_its_callers)
+{
+	make_runs("old", { { SPIN "alloc_fd", 100 }, { RWSEM "write_iter", 20 } });
+	make_runs("new", { { SPIN "alloc_fd", 130 }, { RWSEM "write_iter", 400 } });
+
+	struct outcome outcome = sh(GATE "old new");
+	struct json_object *diff = sh_json(DIFF "--format json old new");
+	struct json_object *class = json_at(diff, "/classes/0");
+
+	cr_assert_eq(outcome.status, 3);
+	assert_contains(outcome.out, "Time in sleeping locks regressed (14.9x), in write_iter");
+	assert_contains(outcome.out, "[all spinlock time]");
+	cr_assert_str_eq(json_string(class, "/class"), "sleep");
+	assert_verdict(class, "write_iter", "regressed");
+	cr_assert_eq(json_object_array_length(json_at(diff, "/rows")), 1);
+	assert_contains(sh_ok(DIFF "--format csv old new | tail -1"), ",sleep\n");
+	cr_assert_eq(sh(GATE "--locks spin old new").status, 0);
+	cr_assert_eq(sh(DIFF "--fail-on-regression=30 old new").status, 0);
+	assert_lacks(sh_ok(GATE "old old"), "sleeping");
+}
+
+Test(gate, time_that_only_moved_is_no_regression)
+{
+	make_runs("old", { { SPIN "flush outer", 300 }, { SPIN "sync outer", 200 } });
+	make_runs("wrapped", { { SPIN "take flush outer", 300 }, { SPIN "take sync outer", 200 } });
+	make_runs("renamed", { { SPIN "drain outer", 300 }, { SPIN "sync outer", 200 } });
+
+	struct json_object *diff = sh_json(GATE "--format json old renamed");
+
+	assert_verdict(diff, "drain", "unchanged");
+	assert_verdict(diff, "flush", "unchanged");
+	cr_assert_str_eq(json_string(row_of(diff, "drain"), "/moved_from"), "flush");
+	cr_assert_str_eq(json_string(row_of(diff, "flush"), "/moved_to"), "drain");
+	assert_contains(sh_ok(GATE "old wrapped"), "the time of take came from flush");
+	sh_ok(GATE "wrapped old");
+}
+
+Test(gate, a_move_hides_no_regression)
+{
+	make_runs("old", { { SPIN "flush outer", 200 }, { SPIN "sync outer", 200 } });
+	make_runs("worse", { { SPIN "take flush outer", 600 }, { SPIN "sync outer", 200 } });
+	make_runs("elsewhere", { { SPIN "drain other", 200 }, { SPIN "sync outer", 200 } });
+	make_runs("sibling", { { SPIN "flush outer", 330 }, { SPIN "sync outer", 70 } });
+	cr_assert_eq(sh(GATE "old worse").status, 3);
+	cr_assert_eq(sh(GATE "old elsewhere").status, 3);
+	cr_assert_eq(sh(GATE "old sibling").status, 3);
+}
+
+Test(gate, a_rename_that_also_improved_passes)
+{
+	make_runs("old", { { SPIN "flush outer", 600 } });
+	make_runs("new", { { SPIN "drain outer", 100 } });
+
+	struct json_object *diff = sh_json(GATE "--format json old new");
+
+	assert_verdict(diff, "flush", "improved");
+	assert_verdict(diff, "drain", "unchanged");
+}
+
+Test(gate, a_wrapper_that_is_no_longer_inlined_passes_with_its_own_time)
+{
+	make_runs("old", { { SPIN "schedule_tail outer", 600 } });
+	make_runs("new", { { SPIN "raw_spin_rq_lock_nested schedule_tail outer", 600 },
+			   { "raw_spin_rq_lock_nested schedule_tail outer", 30 } });
+	make_runs("heavy", { { SPIN "schedule_tail outer", 600 },
+			     { "raw_spin_rq_lock_nested schedule_tail outer", 900 } });
+	sh_ok(GATE "old new");
+	assert_contains(sh(GATE "new heavy").out, "lock wrappers regressed");
+}
+
+Test(gate, throughput_has_runs_an_interval_and_a_gate_of_its_own)
+{
+	make_runs("old", { { SPIN "alloc_fd", 300 } }, .work = 1000);
+	make_runs("new", { { SPIN "alloc_fd", 300 } }, .work = 600);
+	make_runs("uncounted", { { SPIN "alloc_fd", 300 } });
+
+	struct json_object *diff = sh_json(GATE "--format json old new");
+
+	cr_assert_str_eq(json_string(diff, "/throughput/verdict"), "regressed");
+	cr_assert_float_eq(json_double(diff, "/throughput/ratio"), 0.6, 1e-9);
+	cr_assert_eq(json_double(diff, "/throughput/new/runs/4"), 600);
+	cr_assert_lt(json_double(diff, "/throughput/ratio_low"), 0.6);
+	assert_contains(json_string(diff, "/warnings"), "shares mislead");
+	cr_assert_str_eq(json_string(diff, "/cpu_time/verdict"), "regressed",
+			 "yet the gate passed");
+
+	cr_assert_eq(sh(DIFF "--fail-on-slowdown old new").status, 3);
+	cr_assert_eq(sh(DIFF "--fail-on-slowdown=39%% old new").status, 3);
+	cr_assert_eq(sh(DIFF "--fail-on-slowdown=41 old new").status, 0);
+	cr_assert_eq(sh(DIFF "--fail-on-slowdown new old").status, 0);
+	cr_assert_eq(sh(DIFF "--fail-on-slowdown old uncounted").status, 125);
+	cr_assert(g_str_has_prefix(sh_ok(DIFF "old new"), "Throughput fell to 0.60x"));
+}
+
+Test(gate, lock_time_that_only_kept_pace_is_called_so)
+{
+	make_runs("old", { { SPIN "alloc_fd", 300 } }, .work = 1000);
+	make_runs("slower", { { SPIN "alloc_fd", 300 } }, .work = 400);
+	make_runs("contended", { { SPIN "alloc_fd", 1500 } }, .work = 1000);
+	assert_contains(sh_ok(DIFF "--normalize work old slower"), "only kept pace");
+	assert_lacks(sh_ok(DIFF "--normalize work old contended"), "kept pace");
+}
+
+Test(gate, runs_that_could_have_missed_a_change_do_not_pass_for_good)
+{
+	make_runs("thin", { { SPIN "alloc_fd", 2 } });
+	make_runs("thick", { { SPIN "alloc_fd", 800 } });
+	sh_ok(GATE "thin thin");
+	sh_ok(GATE "--min-detectable 1.5x thick thick");
+	cr_assert_eq(sh(GATE "--min-detectable 3 thin thin").status, 125);
+	cr_assert_eq(sh(GATE "--min-detectable 1.01 thin thick").status, 3);
+	cr_assert_eq(sh(DIFF "--min-detectable 3 thin thin").status, 2);
+}
+
+Test(gate, a_script_can_ask_whether_the_verdict_is_clear_yet)
+{
+	const struct {
+		unsigned int boots, samples;
+		const char *options;
+		int status;
+	} cases[] = {
+		{ 1, 900, "--fail-on-regression", 4 },
+		{ 3, 900, "--fail-on-regression", 3 },
+		{ 3, 300, "--fail-on-regression", 4 },
+		{ 3, 300, "--fail-on-regression --min-detectable 2", 0 },
+		{ 5, 300, "--fail-on-regression", 0 },
+		{ 3, 300, "", 4 },
+		{ 3, 900, "", 0 },
+	};
+
+	make_runs("old", { { SPIN "alloc_fd", 300 } }, .boot = "each");
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		make_runs("new", { { SPIN "alloc_fd", cases[i].samples } }, cases[i].boots, "each");
+		cr_assert_eq(sh(DIFF "--max-boots 5 %s old new", cases[i].options).status,
+			     cases[i].status, "case %zu", i);
+	}
+}
+
+Test(gate, the_table_is_the_verdict_and_the_rows_that_changed)
+{
+	make_runs("old", { { SPIN "alloc_fd", 100 },
+			   { SPIN "futex_wait", 100 },
+			   { SPIN "steady", 300 },
+			   { SPIN "stray", 1 } });
+	make_runs("new",
+		  { { SPIN "alloc_fd", 250 }, { SPIN "futex_wait", 200 }, { SPIN "steady", 350 } });
+
+	const char *table = sh_ok(DIFF "old new");
+
+	assert_contains(sh_ok(DIFF "old new | head -1"),
+			"in alloc_fd (2.08x) and futex_wait (1.66x).");
+	assert_lacks(table, "steady");
+	assert_lacks(
+		sh_ok(DIFF "--percent-limit 0 old/1.data new/1.data | grep 'unchanged.*stray'"),
+		"gone");
+	assert_contains(sh_ok(DIFF "old old | head -1"), "No change was detected. The smallest");
+}
+
+Test(gate, rows_are_made_by_the_sort_keys)
+{
+	make_runs("old", { { SPIN "alloc_fd", 100 }, { "_raw_spin_unlock alloc_fd", 100 } });
+	make_runs("new", { { SPIN "close_fd", 400 }, { "_raw_spin_unlock close_fd", 130 } });
+
+	struct json_object *diff = sh_json(DIFF "--sort lock,cpu --format json old new");
+
+	cr_assert_eq(json_object_array_length(json_at(diff, "/rows")), 2);
+	cr_assert_str_eq(json_string(diff, "/rows/0/lock"), "native_queued_spin_lock_slowpath");
+	cr_assert_eq(json_int(diff, "/rows/0/cpu"), 0);
+	cr_assert_str_eq(json_string(diff, "/rows/0/verdict"), "regressed");
+	assert_contains(sh(DIFF "--sort cgroup old new").err, "--all-cgroups");
+}
