@@ -23,6 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 	"ffffffffc0001000 t ext4_read\t[ext4]\n" \
 	"ffffffffc0101000 t bpf_prog_01_probe\t[bpf]\n"
 
+#define FUZZ_LOCK_SITE 0xffffffff81001010
+
 #define FUZZ_PIPE_SIZE 65536
 
 /** A descriptor that gives @data: with @stream, if it fits, one that cannot seek. */

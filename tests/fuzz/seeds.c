@@ -4,13 +4,15 @@
  * program because the builder of recordings is made for one.
  */
 #include "profiler/perfdata/format.h"
-#include "profiler/perfdata/lock_waits.h"
+#include "profiler/perfdata/lock_owners.h"
 #include "profiler/perfdata/tracing_data.h"
 #include "symbols/file.h"
 #include "symbols/kernel/stored.h"
+#include "symbols/kernel/stored_code.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/fake_recording.h"
 #include "tests/support/shell.h"
+#include "unwind/facts/lock_facts.h"
 
 static char *seed_path(const char *name)
 {
@@ -69,6 +71,33 @@ Test(seeds, lock_waits)
 	g_autoptr(GBytes) bytes = lock_waits_encode(waits);
 
 	save("stored/waits", g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+static void save_packed(const char *name, GBytes *stored)
+{
+	g_autoptr(GBytes) plain = without_compression(stored);
+
+	save(name, g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
+}
+
+Test(seeds, locks)
+{
+	const uint64_t path[] = { FUZZ_LOCK_SITE, FUZZ_LOCK_SITE + 1 };
+	struct lock_identity lock = { "files_struct.file_lock", .site = path[1] };
+	struct lock_owner_sum sum = { { 1, .depth = 1 }, OWNER_ASLEEP, .comm = "dd", .depth = 2 };
+	g_autoptr(LockFacts) facts = lock_facts_create();
+	g_autoptr(StoredCode) code = stored_code_create();
+	g_autoptr(LockOwners) owners = lock_owners_create();
+
+	lock_facts_add_site(facts, path, 2, &(struct lock_site){ lock });
+	lock_facts_add_holds(facts, path, 2, &(struct held_lock){ lock, 1 }, 1, true);
+	lock_facts_add_span(facts, &(struct lock_span){ path[0], 1, 2, lock.name, true });
+	lock_facts_add_caveat(facts, "no BTF");
+	stored_code_add(code, path[0], "\x90\x90\xc3", 3);
+	g_array_append_val(owners->sums, sum);
+	save_packed("stored/facts", lock_facts_encode(facts));
+	save_packed("stored/code", stored_code_encode(code));
+	save_packed("stored/owners", lock_owners_encode(owners));
 }
 
 /* The builder's print formats are empty. */

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+
+# With another boot id, the running kernel's memory is of no use to a reader.
+as_of_another_boot() {
+	local id offset
+	id=$(</proc/sys/kernel/random/boot_id)
+	offset=$(grep -abom 1 "$id" "$1" | head -n 1 | cut -d : -f 1)
+	printf xxxxxxxx | dd of="$1" bs=1 seek="$offset" conv=notrunc status=none
+}
+
+# The magic of lprof's records, and kind 10.
+has_lock_news() {
+	[[ $(od -An -v -tx1 whole.data | tr -d ' \n') == *6c70726f660000000a00* ]]
+}
+
+# Leaves in start.data what a recorder had written to a pipe when it had first sent lock facts.
+keep_start_of_pipe() {
+	touch whole.data
+	lprof record -q --holders -o - -- lock_zoo dup 100 >whole.data &
+	await has_lock_news
+	cp whole.data start.data
+	kill $!
+	wait $! || true
+}
