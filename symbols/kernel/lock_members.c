@@ -64,6 +64,7 @@ struct lock_search {
 	enum lock_type wanted;
 	const char *variable; /* the name of the whole, if it is a variable */
 	struct member_lock found;
+	bool outermost_only; /* not the spinlock inside a mutex */
 	bool several;
 };
 
@@ -73,7 +74,8 @@ static struct member_lock name_lock(const struct lock_search *search, const stru
 	g_autoptr(GString) name = g_string_new(NULL);
 	const char *owner;
 
-	for (; part->outer && is_container(part); part = part->outer) {
+	for (; part->outer && (is_container(part) || (part->member && !*part->member));
+	     part = part->outer) {
 		if (!part->member)
 			g_string_prepend(name, "[]");
 		else if (*part->member)
@@ -98,7 +100,7 @@ static bool visit_lock(const struct type_part *part, void *context)
 	struct member_lock lock;
 
 	if (!type || (search->wanted && type != search->wanted))
-		return true;
+		return !search->outermost_only || !lock_type_of(part);
 	lock = name_lock(search, part);
 	search->several |= search->found.type && search->found.name != lock.name;
 	search->found = lock;
@@ -141,8 +143,10 @@ static void add_with_lock(struct kernel_types *types, const GArray *structures, 
 	for (unsigned int i = 0; structures && i < structures->len; i++) {
 		type_id id = g_array_index(structures, type_id, i);
 
-		if (find_lock((struct lock_search){ types, lock }, id, offset).name)
-			g_array_append_val(ret, id);
+		if (find_lock((struct lock_search){ types, lock, .outermost_only = true }, id,
+			      offset)
+			    .name)
+			g_array_append_vals(ret, &(struct type_at){ id, (int64_t)offset }, 1);
 	}
 }
 
@@ -154,7 +158,7 @@ const GArray *kernel_types_with_lock(struct kernel_types *types, const char *mod
 
 	if (found)
 		return found;
-	found = g_array_new(false, false, sizeof(type_id));
+	found = g_array_new(false, false, sizeof(struct type_at));
 	add_with_lock(types, type_structures(types, NULL), offset, lock, found);
 	if (module)
 		add_with_lock(types, type_structures(types, module), offset, lock, found);

@@ -3,6 +3,8 @@
 #include "symbols/kernel/types_private.h"
 
 #define WALK_STEPS_MAX 8192
+#define MEMBERS_MAX (1 << 21)
+#define EMBEDDERS_MAX 512
 
 struct walk {
 	const struct kernel_types *types;
@@ -29,6 +31,14 @@ bool type_holds(const struct kernel_types *types, type_id type, int64_t offset)
 {
 	return offset >= 0 && offset <= INT32_MAX &&
 	       (offset < kernel_types_size(types, type) || ends_in_flexible_array(types, type));
+}
+
+const char *type_name(const struct kernel_types *types, type_id type)
+{
+	const char *name;
+
+	type_plain(types, type, &name);
+	return name;
 }
 
 bool type_is_aggregate_or_pointer(const struct kernel_types *types, type_id type)
@@ -125,6 +135,76 @@ bool type_embeds(const struct kernel_types *types, type_id outer, int64_t offset
 	search.inner = type_plain(types, inner, &search.name);
 	type_walk(types, outer, offset, visit_embedding, &search);
 	return search.found;
+}
+
+static void index_members(const struct kernel_types *types, GHashTable *index, struct type_at whole,
+			  type_id id, unsigned int depth, unsigned int *budget)
+{
+	const struct btf_type *type = type_get(types, id);
+
+	for (unsigned int i = 0; i < btf_vlen(type) && depth < TYPE_DEPTH_MAX && *budget; i++) {
+		type_id member = type_plain(
+			types, type_referred(types, id, btf_members(type)[i].type), NULL);
+		struct type_at at = { whole.type,
+				      whole.offset + btf_member_bit_offset(type, i) / 8 };
+		GArray *list;
+
+		--*budget;
+		if (!btf_is_composite(type_get(types, member)))
+			continue;
+		if (!*type_name(types, member)) {
+			index_members(types, index, at, member, depth + 1, budget);
+			continue;
+		}
+		list = g_hash_table_lookup(index, GUINT_TO_POINTER(member));
+		if (!list)
+			g_hash_table_insert(index, GUINT_TO_POINTER(member),
+					    list = g_array_new(false, false, sizeof(at)));
+		g_array_append_val(list, at);
+	}
+}
+
+static const GArray *direct_embedders(struct kernel_types *types, const char *module, type_id type)
+{
+	GHashTable *index = g_hash_table_lookup(types->embedders, module ?: "");
+	const GArray *structures = index ? NULL : type_structures(types, module);
+	unsigned int budget = MEMBERS_MAX;
+
+	if (!index) {
+		index = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+		g_hash_table_insert(types->embedders, g_strdup(module ?: ""), index);
+	}
+	for (unsigned int i = 0; structures && i < structures->len; i++) {
+		type_id id = g_array_index(structures, type_id, i);
+
+		index_members(types, index, (struct type_at){ id }, id, 0, &budget);
+	}
+	return g_hash_table_lookup(index, GUINT_TO_POINTER(type));
+}
+
+static void add_embedders(const GArray *direct, int64_t offset, GArray *ret)
+{
+	for (unsigned int i = 0; direct && i < direct->len; i++) {
+		struct type_at at = g_array_index(direct, struct type_at, i);
+
+		at.offset += offset;
+		g_array_append_val(ret, at);
+	}
+}
+
+GArray *type_embedders(struct kernel_types *types, const char *module, type_id type)
+{
+	GArray *all = g_array_new(false, false, sizeof(struct type_at));
+	struct type_at part = { type };
+
+	/* What half of the kernel embeds, as it does a list_head, is followed one level only. */
+	for (unsigned int next = 0;; part = g_array_index(all, struct type_at, next++)) {
+		add_embedders(direct_embedders(types, NULL, part.type), part.offset, all);
+		if (module)
+			add_embedders(direct_embedders(types, module, part.type), part.offset, all);
+		if (next == all->len || all->len > EMBEDDERS_MAX)
+			return all;
+	}
 }
 
 struct access_check {

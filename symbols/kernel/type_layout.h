@@ -22,6 +22,11 @@ bool type_holds(const struct kernel_types *types, type_id type, int64_t offset);
 /** Whether a member of type @inner starts at @offset in @outer, or @outer is that itself. */
 bool type_embeds(const struct kernel_types *types, type_id outer, int64_t offset, type_id inner);
 
+/** A new array of struct type_at: where the structures of the kernel and @module embed @type. */
+GArray *type_embedders(struct kernel_types *types, const char *module, type_id type);
+
+/** Its own, or else its typedef's, or "". */
+const char *type_name(const struct kernel_types *types, type_id type);
 bool type_is_aggregate_or_pointer(const struct kernel_types *types, type_id type);
 
 /** Whether @type is a lock, or a structure that serves whoever embeds it, such as a wait queue. */
@@ -31,7 +36,7 @@ bool type_is_container(const struct kernel_types *types, type_id type);
 bool type_allows_access(const struct kernel_types *types, type_id type, int64_t offset,
 			unsigned int width);
 
-#define POINTER_TARGETS_MAX 4
+#define POINTER_TARGETS_MAX 8
 
 /* A union can have several pointers at one offset. */
 struct pointer_member {

@@ -129,6 +129,8 @@ struct kernel_types *kernel_types_create(const void *btf, size_t size, GError **
 
 	types->units = g_ptr_array_new_with_free_func(unit_destroy);
 	types->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	types->embedders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						 (GDestroyNotify)g_hash_table_destroy);
 	types->names = g_string_chunk_new(4096);
 	types->with_lock = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						 (GDestroyNotify)g_array_unref);
@@ -146,6 +148,7 @@ void kernel_types_destroy(struct kernel_types *types)
 	if (!types)
 		return;
 	g_hash_table_destroy(types->with_lock);
+	g_hash_table_destroy(types->embedders);
 	g_string_chunk_free(types->names);
 	g_hash_table_destroy(types->modules);
 	g_ptr_array_unref(types->units);

@@ -98,6 +98,11 @@ static inline const char *kernel_types_lock_name(struct kernel_types *types, typ
 const char *kernel_types_per_cpu_lock_name(struct kernel_types *types, uint64_t offset,
 					   enum lock_type lock);
 
-/** Each type_id of a structure that has such a lock at @offset, in the kernel or in @module. */
+struct type_at {
+	type_id type;
+	int64_t offset;
+};
+
+/** A struct type_at for each structure of the kernel or @module with such a lock at @offset. */
 const GArray *kernel_types_with_lock(struct kernel_types *types, const char *module,
 				     uint64_t offset, enum lock_type lock);

@@ -15,6 +15,8 @@ struct kernel_types {
 	void *load_context;
 	type_id per_cpu; /* the section */
 	GStringChunk *names;
+	GHashTable
+		*embedders; /* for each module or "": a type -> the structures it is a member of */
 	GHashTable *with_lock; /* the answers of kernel_types_with_lock() */
 };
 

@@ -20,4 +20,5 @@ struct kernel_code {
 	/* Code, or constant data such as a jump table. False unless all of it could be read. */
 	bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
 	void *context;
+	uint64_t text_start; /* _stext, from which a global without a symbol is described; or 0 */
 };

@@ -98,6 +98,7 @@ struct vmlinux_code *vmlinux_code_create(struct binary *vmlinux, GError **error)
 		.address_of = find_address,
 		.read = read_bytes,
 		.context = code,
+		.text_start = symbols->stext,
 	});
 	if (code->flow)
 		return code;

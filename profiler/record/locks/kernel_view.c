@@ -70,7 +70,8 @@ struct kernel_view *kernel_view_open(const struct kallsyms *symbols, GError **er
 					   .variable = find_variable,
 					   .address_of = address_of,
 					   .read = read_memory,
-					   .context = view };
+					   .context = view,
+					   .text_start = symbols->stext };
 	view->data = (struct memory_view){ .machine = THIS_MACHINE,
 					   .page_shift = g_bit_storage(sysconf(_SC_PAGESIZE) - 1),
 					   .cpus = sysconf(_SC_NPROCESSORS_CONF),

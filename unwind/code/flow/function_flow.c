@@ -83,7 +83,7 @@ struct value pass_define(struct pass *pass, unsigned int index, enum origin_kind
 	}
 	step->noted = pass->noting;
 	/* Having an owner tells it from the lists that value_either() makes. */
-	*origin_at(origins, step->origin) = (struct origin){ kind, UINT64_MAX, a, b };
+	*origin_at(origins, step->origin) = (struct origin){ kind, 0, UINT64_MAX, a, b };
 	return value_of(step->origin);
 }
 
@@ -96,17 +96,14 @@ static void note_registers(struct entry_registers *known, bool first, const stru
 {
 	for (unsigned int reg = 0; reg < REG_MACHINE_COUNT; reg++) {
 		struct value value = state->regs[reg];
-		uint32_t entry = value.origin - ORIGIN_ENTRY;
+		bool same = first || (known->origin[reg] == value.origin &&
+				      known->offset[reg] == (int32_t)value.offset);
 
-		if (entry >= REG_MACHINE_COUNT || value.width != 8 ||
-		    (int64_t)value.offset != (int32_t)value.offset ||
-		    (!first && (known->entry[reg] != (int8_t)entry ||
-				known->offset[reg] != (int32_t)value.offset))) {
-			known->entry[reg] = -1;
-		} else {
-			known->entry[reg] = (int8_t)entry;
-			known->offset[reg] = (int32_t)value.offset;
-		}
+		known->offset[reg] = (int32_t)value.offset;
+		known->origin[reg] =
+			same && value.width == 8 && known->offset[reg] == (int64_t)value.offset
+				? value.origin
+				: ORIGIN_UNKNOWN;
 	}
 }
 
@@ -262,12 +259,42 @@ static void add_stretch(GArray *stretches, struct stretch next)
 		g_array_append_val(stretches, next);
 }
 
+static void make_plain(const struct function_flow *flow, struct value *value)
+{
+	*value = value_plain(flow->origins, *value);
+}
+
+static void settle_values(struct function_flow *flow)
+{
+	origins_settle(flow->origins);
+	for (unsigned int i = 0; i < flow->calls->len * ARGUMENTS_MAX; i++)
+		make_plain(flow, &g_array_index(flow->calls, struct call, i / ARGUMENTS_MAX)
+					  .arguments[i % ARGUMENTS_MAX]);
+	for (unsigned int i = 0; i < flow->accesses->len; i++) {
+		make_plain(flow, &g_array_index(flow->accesses, struct access, i).address);
+		make_plain(flow, &g_array_index(flow->accesses, struct access, i).datum);
+	}
+
+	for (unsigned int i = 0; i < flow->events->len; i++) {
+		struct lock_event *event = flow_event(flow, i);
+
+		if (!event->every.width)
+			event->every = event->lock;
+		if (!value_equal(event->every, event->lock))
+			event->lock.origin = ORIGIN_UNKNOWN;
+		make_plain(flow, &event->every);
+	}
+	make_plain(flow, &flow->result);
+}
+
 static void gather_notes(struct pass *pass)
 {
 	struct function_flow *flow = pass->flow;
 	struct entry_registers *registers = flow->registers ? (void *)flow->registers->data : NULL;
 	unsigned int reached = 0;
 
+	outcomes_finish(pass);
+	settle_values(flow);
 	for (unsigned int i = 0; i < pass->operations->len; i++) {
 		const struct operation *operation = pass_operation(pass, i);
 		uint64_t start = operation->address, end = start + operation->size;
@@ -287,7 +314,6 @@ static void gather_notes(struct pass *pass)
 	g_array_sort(flow->calls, compare_starts);
 	if (registers)
 		g_array_sort(g_array_set_size(flow->registers, reached), compare_starts);
-	outcomes_finish(pass);
 }
 
 static struct function_flow *flow_create(struct function *function)
@@ -406,7 +432,11 @@ const struct function_flow *function_flow_with_registers(struct program *program
 							 struct function *function)
 {
 	if (!function->with_registers)
-		function->with_registers = analyse((struct pass){ program }, function, true);
+		function->with_registers = analyse(
+			(struct pass){ program, .levels = function->role.classes & LOCK_WRAPPER
+								  ? LEVELS_FOR_WRAPPERS
+								  : 0 },
+			function, true);
 	function->flow = function->flow ?: function->with_registers;
 	return function->with_registers;
 }

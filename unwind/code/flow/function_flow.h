@@ -12,6 +12,7 @@
 #define OUTCOMES_MAX 4
 /* How many levels of callees are followed to learn what they take or drop. */
 #define LEVELS_FOR_HOLDERS 4
+#define LEVELS_FOR_WRAPPERS 2
 
 struct call {
 	uint64_t address, end;	 /* of the instruction */
@@ -32,11 +33,12 @@ struct access {
 struct lock_event {
 	enum lock_type type;
 	bool drop, shared;
-	bool inlined;	   /* so it may be some other use of the same instructions */
-	bool undone;	   /* the function drops what it took, on some path */
-	uint64_t site;	   /* the end of the instruction */
-	uint64_t kin;	   /* the events that one unlock ends together with it, and itself */
-	struct value lock; /* as far as this function sees it */
+	bool inlined;	    /* so it may be some other use of the same instructions */
+	bool undone;	    /* the function drops what it took, on some path */
+	uint64_t site;	    /* the end of the instruction */
+	uint64_t kin;	    /* the events that one unlock ends together with it, and itself */
+	struct value lock;  /* as far as this function sees it; if paths differ, only its offset */
+	struct value every; /* on all paths */
 	/* If a callee left it, that one's event. */
 	const struct function_flow *callee;
 	unsigned int callee_event, nesting;
@@ -49,10 +51,10 @@ struct stretch {
 	bool frameless;	    /* the return address is only in the link register */
 };
 
-/* Before an instruction, register r holds what entry[r] did on entry, plus offset[r]. */
+/* Before an instruction, register r holds origin[r] plus offset[r] on every path. */
 struct entry_registers {
 	uint64_t start, end;
-	int8_t entry[REG_MACHINE_COUNT]; /* -1 if it does not */
+	uint32_t origin[REG_MACHINE_COUNT]; /* may be ORIGIN_UNKNOWN */
 	int32_t offset[REG_MACHINE_COUNT];
 };
 

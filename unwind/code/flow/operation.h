@@ -24,6 +24,8 @@ enum operation_kind {
 	OP_ZERO_EXTEND, /* dst = the low @width bytes of src */
 	OP_SIGN_EXTEND,
 	OP_TAG,	    /* dst = src, but for the low bits in which pointers carry flags */
+	OP_MASK,    /* dst = all ones or zero, as array_index_nospec() makes */
+	OP_AND,	    /* dst = src & other */
 	OP_SELECT,  /* dst = condition ? src : other */
 	OP_LOAD,    /* dst = [src + imm] */
 	OP_STORE,   /* [src + imm] = other. A width of 0 stands for any amount. */
@@ -88,6 +90,9 @@ struct jump_table {
 	unsigned int entry_size, shift;
 	bool is_signed;
 };
+
+/* Aligning the stack moves it by an unknown amount. Any that keeps both sides apart will do. */
+#define REALIGNED (-4096)
 
 #define DECODED_MAX 24
 

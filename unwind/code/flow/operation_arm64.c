@@ -221,6 +221,17 @@ static void subtract_extended(const struct translation *t)
 	EMIT(t->out, OP_OPAQUE, field(t->word, 0, 5));
 }
 
+static void make_mask(const struct translation *t)
+{
+	EMIT(t->out, OP_MASK, data(t->word, 0));
+}
+
+static void and_registers(const struct translation *t)
+{
+	EMIT(t->out, OP_AND, data(t->word, 0), data(t->word, 5), data(t->word, 16),
+	     .spoils_flags = field(t->word, 29, 1));
+}
+
 static void negate(const struct translation *t)
 {
 	EMIT(t->out, OP_SCALE, data(t->word, 0), data(t->word, 16), .imm = -1);
@@ -375,10 +386,9 @@ static void load_exclusive(const struct translation *t)
 
 static void atomic(const struct translation *t)
 {
-	uint32_t form = t->word & 0xffe0fc00;
-
-	if (form == 0xb8a00000 || form == 0xb8600000) /* ldadda, ldaddl */
-		EMIT(t->out, field(t->word, 23, 1) ? OP_ACQUIRE_ADD : OP_RELEASE_ADD, 0,
+	if ((t->word & 0xff20fc00) == 0xb8200000 &&
+	    field(t->word, 22, 2)) /* ldadda, ldaddl, ldaddal */
+		EMIT(t->out, field(t->word, 22, 1) ? OP_RELEASE_ADD : OP_ACQUIRE_ADD, 0,
 		     field(t->word, 5, 5), data(t->word, 16));
 	spoil_memory(t);
 	opaque(t);
@@ -521,6 +531,9 @@ static const struct pattern {
 	{ 0x7f200000, 0x0b200000, add_extended },
 	{ 0x7f200000, 0x4b200000, subtract_extended },
 	{ 0x7fe0ffe0, 0x4b0003e0, negate },
+	{ 0x7fffffe0, 0x5a1f03e0, make_mask }, /* ngc of zero */
+	{ 0xffe0fc00, 0x8a000000, and_registers },
+	{ 0xffe0fc00, 0xea000000, and_registers },
 	{ 0x7f608000, 0x1b000000, multiply_add },
 	{ 0x7f608000, 0x1b200000, multiply_add },
 	{ 0x7fe00800, 0x1a800000, select_register },

@@ -307,6 +307,12 @@ static bool translate_arithmetic(const struct translation *t)
 		return false;
 	if ((id == X86_INS_XOR || id == X86_INS_SUB) && same_register(t))
 		EMIT(t->out, OP_ADD, reg, REG_ZERO, REG_ZERO, 0, 8);
+	else if (id == X86_INS_SBB && same_register(t))
+		EMIT(t->out, OP_MASK, reg);
+	else if (id == X86_INS_AND && reg == RSP)
+		EMIT(t->out, OP_ADD, RSP, RSP, REG_ZERO, REALIGNED, 8);
+	else if (id == X86_INS_AND && !constant && width == 8)
+		EMIT(t->out, OP_AND, reg, reg, fetch(t, t->src));
 	else if (id == X86_INS_ADD)
 		EMIT(t->out, OP_ADD, reg, reg, constant ? REG_ZERO : fetch(t, t->src), imm, width);
 	else if (id == X86_INS_SUB && constant)

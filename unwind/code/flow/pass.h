@@ -11,6 +11,7 @@ struct step {
 	bool noted;		    /* the last round has been here */
 	bool reached, frameless;
 	uint64_t may, must;
+	uint64_t ahead; /* the events that it ends; at last, those that anything after it does */
 };
 
 /*
@@ -28,7 +29,7 @@ struct pass {
 	struct step *steps;
 	GPtrArray *junctions, *pending;
 	GHashTable *event_at; /* which event a site, or a callee's event at a site, stands for */
-	uint64_t events_noted;
+
 	GArray *exits; /* struct outcome */
 	bool failed;
 };
@@ -55,7 +56,7 @@ bool transfer_call(struct pass *pass, unsigned int index, struct state *state);
 uint64_t locks_apply(struct pass *pass, unsigned int index, struct state *state,
 		     const struct lock_event *event, bool doubtful);
 /** Drops the spinlock at @address, if exactly that one is held. */
-void locks_clear(struct pass *pass, struct state *state, struct value address);
+void locks_clear(struct pass *pass, unsigned int index, struct state *state, struct value address);
 
 void outcomes_note_exit(struct pass *pass, const struct state *state);
 void outcomes_finish(struct pass *pass);

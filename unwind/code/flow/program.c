@@ -82,6 +82,7 @@ bool program_init(struct program *program, const struct kernel_code *code)
 		decoder->insn = cs_malloc(decoder->capstone);
 	}
 	program->functions = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	program->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	program->flows = g_ptr_array_new();
 	return true;
 }
@@ -95,6 +96,7 @@ void program_deinit(struct program *program)
 	if (program->patch_sites)
 		g_array_unref(program->patch_sites);
 	g_ptr_array_unref(program->flows);
+	g_hash_table_destroy(program->named);
 	g_hash_table_destroy(program->functions);
 }
 
@@ -181,7 +183,13 @@ static uint64_t address_of(const struct program *program, const char *name)
 
 struct function *program_function_named(struct program *program, const char *name)
 {
-	return program_callee(program, address_of(program, name));
+	void *function;
+
+	if (!g_hash_table_lookup_extended(program->named, name, NULL, &function)) {
+		function = program_callee(program, address_of(program, name));
+		g_hash_table_insert(program->named, g_strdup(name), function);
+	}
+	return function;
 }
 
 struct patch_site {

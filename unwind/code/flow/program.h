@@ -52,7 +52,9 @@ struct program {
 	const struct convention *convention;
 	struct decoder decoder;
 	GHashTable *functions; /* by start */
-	GPtrArray *flows;      /* owns them, outdated ones too: others may refer to those */
+	GHashTable
+		*named;	  /* those that were asked for by name, or NULL for one that is not there */
+	GPtrArray *flows; /* owns them, outdated ones too: others may refer to those */
 	GArray *patch_sites;
 	int64_t steps_left, bytes_left;
 };

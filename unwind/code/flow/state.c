@@ -80,14 +80,19 @@ void state_store(struct state *state, int32_t offset, unsigned int size, struct 
 			(struct slot){ offset, size, value_narrow(value, size) };
 }
 
+bool is_saved_register(const struct convention *convention, struct value value)
+{
+	uint32_t reg = value.origin - ORIGIN_ENTRY;
+
+	return reg < REG_MACHINE_COUNT && reg != convention->sp &&
+	       (convention->preserved | convention->link) >> reg & 1;
+}
+
 void state_forget_stack(struct state *state, const struct convention *convention, int32_t offset)
 {
 	for (unsigned int i = state->slot_count; i--;) {
-		uint32_t reg = state->slots[i].value.origin - ORIGIN_ENTRY;
-		bool saved = reg < REG_MACHINE_COUNT && reg != convention->sp &&
-			     (convention->preserved | convention->link) >> reg & 1;
-
-		if (state->slots[i].offset >= offset && !saved)
+		if (state->slots[i].offset >= offset &&
+		    !is_saved_register(convention, state->slots[i].value))
 			remove_slot(state, i);
 	}
 }
@@ -125,6 +130,22 @@ bool state_assume(struct state *state, const struct flags *flags, enum condition
 	return true;
 }
 
+static void learn_pointer(struct value *value, struct value address)
+{
+	if (value->origin == address.origin && value->width == 8)
+		value->excluded |= value_pointer_exclusions();
+}
+
+void state_assume_pointer(struct state *state, struct value address)
+{
+	if (address.origin <= ORIGIN_UNKNOWN || address.offset > FRAME_SIZE_MAX)
+		return;
+	for (unsigned int reg = 0; reg < REG_MACHINE_COUNT; reg++)
+		learn_pointer(&state->regs[reg], address);
+	for (unsigned int i = 0; i < state->slot_count; i++)
+		learn_pointer(&state->slots[i].value, address);
+}
+
 static uint64_t register_owner(uint32_t id, unsigned int reg)
 {
 	return (uint64_t)id << 32 | reg;
@@ -146,7 +167,7 @@ static bool join_value(struct value *value, uint64_t owner, struct value other, 
 		return value->excluded != before.excluded;
 	/* A member's offset is kept, since that is how an unlock finds its lock. */
 	value->offset = value->offset == other.offset ? value->offset : 0;
-	value->origin = origin_add(origins, (struct origin){ FROM_EITHER, owner });
+	value->origin = origin_add(origins, (struct origin){ FROM_EITHER, .owner = owner });
 	value->width = 8;
 	return true;
 }

@@ -40,6 +40,8 @@ bool stack_offset(const struct convention *convention, struct value address, int
 /** No value if the slot's content is unknown. */
 struct value state_load(const struct state *state, int32_t offset, unsigned int size);
 void state_store(struct state *state, int32_t offset, unsigned int size, struct value value);
+/** Whether it is what the caller had in a register that must be given back. */
+bool is_saved_register(const struct convention *convention, struct value value);
 /** Forgets the slots from @offset up, except those that keep the caller's registers. */
 void state_forget_stack(struct state *state, const struct convention *convention, int32_t offset);
 /** If @value points into the frame, notes that others may write there from now on. */
@@ -47,6 +49,9 @@ void state_escape(struct state *state, const struct convention *convention, stru
 
 /** Takes the paths on which @condition holds for @flags. False if there are none. */
 bool state_assume(struct state *state, const struct flags *flags, enum condition condition);
+
+/** Notes that @address was used, so that what it was computed from is not NULL. */
+void state_assume_pointer(struct state *state, struct value address);
 
 /**
  * Widens @state to cover @other too, and returns whether it changed. Where they differ it gets a

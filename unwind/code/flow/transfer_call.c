@@ -31,7 +31,8 @@ static const struct function_flow *summary_of(struct calling *calling, const str
 	const struct function_flow *summary = NULL;
 	uint64_t size;
 
-	if (!callee || callee->kind != FUNCTION_PLAIN || callee->role.classes & LOCK_HELPER)
+	if (!callee || callee->kind != FUNCTION_PLAIN ||
+	    callee->role.classes & (LOCK_HELPER | LOCK_BOUNDARY))
 		return NULL;
 	size = callee->symbol.end - callee->symbol.start;
 	if (size > FOLLOWED_SIZE_MAX)

@@ -77,6 +77,19 @@ static struct value choose(struct pass *pass, unsigned int index, const struct s
 	return either;
 }
 
+/* A pointer that is masked against speculation is itself or NULL. */
+static struct value masked(struct pass *pass, unsigned int index, const struct state *state)
+{
+	const struct operation *operation = pass_operation(pass, index);
+	struct value a = state_get(state, operation->src), b = state_get(state, operation->other);
+
+	if (origin_at(pass->flow->origins, b.origin)->kind == FROM_MASK)
+		return pass_define(pass, index, FROM_TAG, a, nothing);
+	if (origin_at(pass->flow->origins, a.origin)->kind == FROM_MASK)
+		return pass_define(pass, index, FROM_TAG, b, nothing);
+	return opaque(pass, index);
+}
+
 static void note_access(struct pass *pass, unsigned int index, struct value address,
 			struct value datum)
 {
@@ -126,8 +139,11 @@ static void store(struct pass *pass, unsigned int index, struct state *state)
 			state_forget_stack(state, pass->convention, state->escaped);
 		/* x86 kernels without paravirtual spinlocks inline the unlock as this. */
 		if (operation->width == 1 && value_is(value, 0, 1))
-			locks_clear(pass, state, address);
+			locks_clear(pass, index, state, address);
 	} else if (operation->width) {
+		if (operation->width == 8 && value.origin != ORIGIN_NONE &&
+		    !is_saved_register(pass->convention, value))
+			note_access(pass, index, address, value);
 		state_store(state, offset, operation->width, value);
 	} else {
 		state_forget_stack(state, pass->convention, offset);
@@ -149,6 +165,10 @@ static struct value compute(struct pass *pass, unsigned int index, struct state 
 		return value_extend(source, operation->width, operation->kind == OP_SIGN_EXTEND);
 	case OP_TAG:
 		return pass_define(pass, index, FROM_TAG, source, nothing);
+	case OP_MASK:
+		return pass_define(pass, index, FROM_MASK, nothing, nothing);
+	case OP_AND:
+		return masked(pass, index, state);
 	case OP_SELECT:
 		return choose(pass, index, state);
 	case OP_LOAD:

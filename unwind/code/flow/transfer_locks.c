@@ -75,6 +75,7 @@ static int event_index(struct pass *pass, unsigned int index, const struct lock_
 		found = (int)events->len;
 		g_array_append_vals(events, event, 1);
 		flow_event(pass->flow, found)->kin = 1ULL << found;
+		flow_event(pass->flow, found)->every = (struct value){ 0 };
 	}
 	g_hash_table_insert(pass->event_at, key, GINT_TO_POINTER(found + 1));
 	return found;
@@ -90,10 +91,9 @@ static uint64_t begin_event(struct pass *pass, unsigned int index, struct state 
 	if (!bit)
 		return 0;
 	known = flow_event(pass->flow, found);
-	known->lock = pass->events_noted & bit
-			      ? value_either(pass->flow->origins, known->lock, event->lock)
-			      : event->lock;
-	pass->events_noted |= pass->noting ? bit : 0;
+	known->lock = event->lock;
+	if (pass->noting)
+		known->every = value_either(pass->flow->origins, known->every, event->lock);
 	/* The call of an inlined lock's slow path is where its waiters are. */
 	if (known->inlined && !event->inlined) {
 		known->inlined = false;
@@ -131,6 +131,7 @@ static void note_ending(struct pass *pass, unsigned int index, const struct lock
 	unsigned int before = GPOINTER_TO_UINT(g_hash_table_lookup(pass->event_at, key));
 
 	flow_event(pass->flow, ended)->undone = true;
+	pass->steps[index].ahead |= 1ULL << ended;
 	if (before)
 		make_kin(pass->flow, 1ULL << ended | 1ULL << (before - 1));
 	else
@@ -143,11 +144,16 @@ uint64_t locks_apply(struct pass *pass, unsigned int index, struct state *state,
 	struct lock_set *locks = &state->locks;
 	/* When in doubt, drop: a missed holder is better than a false one. */
 	int undone = find_event(pass, locks->events, event, !event->drop,
-				event->drop ? MAYBE_ALIKE : SAME_MEMBER);
+				event->drop && !doubtful ? MAYBE_ALIKE : SAME_MEMBER);
 	uint64_t bit;
 
+	if (!event->drop && !doubtful)
+		state_assume_pointer(state, event->lock);
+	/* What a callee only may drop is passed up one level, like what it only may take. */
 	if (undone < 0)
-		return begin_event(pass, index, state, event, doubtful);
+		return event->drop && doubtful && event->nesting > 1
+			       ? 0
+			       : begin_event(pass, index, state, event, doubtful);
 	bit = 1ULL << undone;
 	note_ending(pass, index, event, undone);
 	if (doubtful && !(locks->doubtful & bit)) {
@@ -159,13 +165,13 @@ uint64_t locks_apply(struct pass *pass, unsigned int index, struct state *state,
 	return bit;
 }
 
-void locks_clear(struct pass *pass, struct state *state, struct value address)
+void locks_clear(struct pass *pass, unsigned int index, struct state *state, struct value address)
 {
 	struct lock_event event = { LOCK_TYPE_SPINLOCK, true, .inlined = true, .lock = address };
 	int held = find_event(pass, state->locks.events, &event, false, SAME_LOCK);
 
 	if (held >= 0) {
-		flow_event(pass->flow, held)->undone = true;
+		note_ending(pass, index, &event, held);
 		state->locks.events &= ~(1ULL << held);
 		state->locks.doubtful &= ~(1ULL << held);
 	}
@@ -233,73 +239,4 @@ bool transfer_inlined_lock(struct pass *pass, unsigned int index, struct state *
 	changed = locks_apply(pass, index, state, &event, false);
 	state->just_dropped = event.drop ? changed : 0;
 	return true;
-}
-
-void outcomes_note_exit(struct pass *pass, const struct state *state)
-{
-	struct outcome exit = { state->locks, state->regs[REG_RESULT] };
-
-	if (!pass->noting)
-		return;
-	pass->flow->result = value_either(pass->flow->origins, pass->flow->result, exit.result);
-	g_array_append_val(pass->exits, exit);
-}
-
-/*
- * One event stands for its kin. A lock that a callee only may have left is not passed on, or every
- * caller up to the system call would seem to hold it.
- */
-static struct lock_set exported(const struct function_flow *flow, struct lock_set locks)
-{
-	struct lock_set set = { 0 };
-
-	for_each_bit(bit, locks.events) {
-		const struct lock_event *event = flow_event(flow, bit);
-		bool doubtful = locks.doubtful >> bit & 1;
-
-		if (doubtful && !event->drop)
-			continue;
-		set.events |= event->kin & -event->kin;
-		set.doubtful |= doubtful ? event->kin & -event->kin : 0;
-	}
-	return set;
-}
-
-static void merge_outcome(struct outcome *into, const struct outcome *other)
-{
-	into->locks.doubtful |= other->locks.doubtful | (into->locks.events ^ other->locks.events);
-	into->locks.events |= other->locks.events;
-	if (!value_equal(into->result, other->result))
-		into->result = (struct value){ ORIGIN_UNKNOWN, 8, into->result.excluded };
-	into->result.excluded &= other->result.excluded;
-}
-
-static void add_outcome(struct function_flow *flow, struct outcome outcome)
-{
-	for (unsigned int i = flow->outcome_count; i--;) {
-		const struct outcome *known = &flow->outcomes[i];
-
-		if (flow->outcome_count < OUTCOMES_MAX &&
-		    exclusions_disjoint(known->result.excluded, outcome.result.excluded) &&
-		    memcmp(&known->locks, &outcome.locks, sizeof(outcome.locks)))
-			continue;
-		merge_outcome(&outcome, known);
-		flow->outcomes[i] = flow->outcomes[--flow->outcome_count];
-		i = flow->outcome_count;
-	}
-	flow->outcomes[flow->outcome_count++] = outcome;
-}
-
-void outcomes_finish(struct pass *pass)
-{
-	struct function_flow *flow = pass->flow;
-
-	for (unsigned int i = 0; i < pass->exits->len; i++) {
-		struct outcome exit = g_array_index(pass->exits, struct outcome, i);
-
-		exit.locks = exported(flow, exit.locks);
-		add_outcome(flow, exit);
-	}
-	if (flow->outcome_count == 1 && !flow->outcomes[0].locks.events)
-		flow->outcome_count = 0;
 }

@@ -1,7 +1,10 @@
 #include "unwind/code/flow/value.h"
 
+#include <string.h>
+
 #define ERRNO_MAX 4095
 #define ALTERNATIVES_MAX 64
+#define PLAIN_DEPTH_MAX 64
 #define LIKENESS_DEPTH_MAX 6
 
 /* A value has four bits of exclusions for each width that code tests: 1, 4 and 8 bytes. */
@@ -101,6 +104,11 @@ uint16_t value_error_exclusions(void)
 	return ONLY(RANGE_ERROR) << shift_of(4);
 }
 
+uint16_t value_pointer_exclusions(void)
+{
+	return ONLY(RANGE_NEGATIVE) << shift_of(8);
+}
+
 bool exclusions_disjoint(uint16_t a, uint16_t b)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(widths); i++) {
@@ -187,8 +195,9 @@ struct value value_either(GArray *origins, struct value known, struct value valu
 		if (count == ALTERNATIVES_MAX || known.origin == ORIGIN_UNKNOWN)
 			return (struct value){ ORIGIN_UNKNOWN, 8, excluded };
 		if (list->kind != FROM_EITHER || list->owner || rest.offset)
-			return (struct value){ origin_add(origins, (struct origin){ FROM_EITHER, 0,
-										    known, value }),
+			return (struct value){ origin_add(origins,
+							  (struct origin){ FROM_EITHER, .a = known,
+									   .b = value }),
 					       8, excluded };
 		if (value_equal(list->b, value))
 			break;
@@ -216,4 +225,65 @@ static bool alike(const GArray *origins, struct value a, struct value b, unsigne
 bool value_alike(const GArray *origins, struct value a, struct value b)
 {
 	return alike(origins, a, b, LIKENESS_DEPTH_MAX);
+}
+
+struct value value_plain(const GArray *origins, struct value value)
+{
+	for (unsigned int depth = 0; depth < PLAIN_DEPTH_MAX && value.width == 8; depth++) {
+		const struct origin *origin = origin_at(origins, value.origin);
+		bool alone = origin->kind == FROM_EITHER && origin->a.width && !origin->b.width;
+
+		if (!alone && (origin->kind != FROM_TAG || origin->a.offset))
+			break;
+		value = value_plus(origin->a, value.offset);
+	}
+	return value;
+}
+
+struct recipe {
+	uint64_t kind, a, b, offset;
+	uint32_t index;
+};
+
+static int compare_recipes(const void *a, const void *b)
+{
+	return memcmp(a, b, offsetof(struct recipe, index));
+}
+
+/* Loads and sums of alike values are alike. Each round finds those that are one step deeper. */
+static void liken(GArray *origins)
+{
+	g_autoptr(GArray) keys = g_array_new(false, false, sizeof(struct recipe));
+
+	for (uint32_t i = 0; i < origins->len; i++) {
+		const struct origin *origin = origin_at(origins, i);
+		struct recipe key = { origin->kind, origin_at(origins, origin->a.origin)->likeness,
+				      origin_at(origins, origin->b.origin)->likeness,
+				      origin->a.offset + origin->b.offset, i };
+
+		if ((origin->kind == FROM_LOAD || origin->kind == FROM_SUM) &&
+		    origin->a.origin != ORIGIN_UNKNOWN && origin->b.origin != ORIGIN_UNKNOWN)
+			g_array_append_val(keys, key);
+	}
+	g_array_sort(keys, compare_recipes);
+	for (unsigned int i = 1; i < keys->len; i++) {
+		const struct recipe *key = &g_array_index(keys, struct recipe, i);
+
+		if (!compare_recipes(key - 1, key))
+			origin_at(origins, key->index)->likeness =
+				origin_at(origins, key[-1].index)->likeness;
+	}
+}
+
+void origins_settle(GArray *origins)
+{
+	for (uint32_t i = 0; i < origins->len; i++) {
+		struct origin *origin = origin_at(origins, i);
+
+		origin->a = value_plain(origins, origin->a);
+		origin->b = value_plain(origins, origin->b);
+		origin->likeness = i;
+	}
+	liken(origins);
+	liken(origins);
 }

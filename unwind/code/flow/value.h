@@ -26,6 +26,7 @@ struct value {
 enum origin_kind {
 	FROM_OPAQUE,
 	FROM_INDEX,  /* scaled, and so not a pointer */
+	FROM_MASK,   /* all ones or zero */
 	FROM_LOAD,   /* [a] */
 	FROM_SUM,    /* a + b */
 	FROM_TAG,    /* a, with other flags in its low bits */
@@ -35,7 +36,8 @@ enum origin_kind {
 
 struct origin {
 	enum origin_kind kind;
-	uint64_t owner; /* where paths meet: the state and the location that it stands for */
+	uint32_t likeness; /* once settled, the same for origins that were computed the same way */
+	uint64_t owner;	   /* where paths meet: the state and the location that it stands for */
 	struct value a, b;
 };
 
@@ -69,6 +71,8 @@ struct value value_extend(struct value value, unsigned int width, bool is_signed
 
 /** The exclusions of a function's result that is a negative errno. */
 uint16_t value_error_exclusions(void);
+/** Those of a pointer to a kernel object. */
+uint16_t value_pointer_exclusions(void);
 /** Whether no number can have both sets of exclusions. */
 bool exclusions_disjoint(uint16_t a, uint16_t b);
 
@@ -92,6 +96,11 @@ uint32_t origin_add(GArray *origins, struct origin origin);
 
 /** @known, which may be no value yet, or else @value. */
 struct value value_either(GArray *origins, struct value known, struct value value);
+
+/** Strips the origins that stand for just one other value. */
+struct value value_plain(const GArray *origins, struct value value);
+/** When no more are added: makes their operands plain, and gives each its likeness. */
+void origins_settle(GArray *origins);
 
 /** Whether both were computed the same way, though memory may have changed between. */
 bool value_alike(const GArray *origins, struct value a, struct value b);

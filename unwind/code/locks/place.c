@@ -1,4 +1,4 @@
-#include "unwind/code/flow/place.h"
+#include "unwind/code/locks/place.h"
 
 #include <string.h>
 
@@ -6,6 +6,7 @@
 
 #define DEPTH_MAX 48
 #define CALLEE_DEPTH_MAX 3
+#define WEB_MAX 192
 #define RETURNING_SIZE_MAX 2048
 #define NEAR_NULL (1 << 16) /* NULL or an error, plus or minus a member's offset */
 
@@ -63,6 +64,28 @@ struct place place_of_pointer(struct kernel_types *types, type_id type, int64_t 
 
 	return type && kernel_types_pointer(types, type, &target) ? place_in(target, offset)
 								  : unknown;
+}
+
+/* BTF does not have the types of variables, but some are named after their structure. */
+struct place place_of_global(struct program *program, uint64_t address)
+{
+	const struct kernel_code *code = &program->code;
+	struct place place = { PLACE_KNOWN, .address = address };
+	struct symbol variable;
+	type_id type;
+
+	if (!code->types || !code->variable || !is_kernel_address(address) ||
+	    !code->variable(code->context, address, &variable))
+		return place;
+	type = kernel_types_struct(code->types, NULL, variable.name);
+	/* An array of them is larger, and a pointer to one smaller. A symbol's size may be padded.
+	 */
+	if (type && kernel_types_size(code->types, type) > sizeof(uint64_t) &&
+	    (variable.end - variable.start) / kernel_types_size(code->types, type) == 1) {
+		place.type = type;
+		place.offset = (int64_t)(address - variable.start);
+	}
+	return place;
 }
 
 static struct place moved(struct place place, uint64_t offset)
@@ -135,19 +158,6 @@ struct place place_meet(struct inquiry *inquiry, struct place a, struct place b)
 	return met;
 }
 
-struct value value_plain(const struct function_flow *flow, struct value value)
-{
-	for (unsigned int depth = 0; depth < DEPTH_MAX; depth++) {
-		const struct origin *origin = origin_at(flow->origins, value.origin);
-		bool alone = origin->kind == FROM_EITHER && origin->a.width && !origin->b.width;
-
-		if (value.width != 8 || !(alone || (origin->kind == FROM_TAG && !origin->a.offset)))
-			break;
-		value = value_plus(origin->a, value.offset);
-	}
-	return value;
-}
-
 static bool is_cpu_offset(struct inquiry *inquiry, struct place address)
 {
 	const struct landmarks *landmarks;
@@ -160,6 +170,21 @@ static bool is_cpu_offset(struct inquiry *inquiry, struct place address)
 		return address.address == landmarks->cpu_offsets;
 	return kernel_types_per_cpu(inquiry->program->code.types, "this_cpu_off", &offset) &&
 	       address.address == landmarks->per_cpu_base + offset;
+}
+
+/* Of the pointers that share a union, keeps those that lead to such a lock. */
+static void keep_with_lock(const struct inquiry *inquiry, struct pointer_member *pointer,
+			   uint64_t offset)
+{
+	unsigned int count = pointer->count <= POINTER_TARGETS_MAX ? pointer->count : 0;
+
+	pointer->count = 0;
+	pointer->structure = NULL;
+	for (unsigned int i = 0; i < count; i++) {
+		if (kernel_types_lock_name(inquiry->program->code.types, pointer->targets[i],
+					   offset, inquiry->lock))
+			pointer->targets[pointer->count++] = pointer->targets[i];
+	}
 }
 
 static struct place loaded_from(struct inquiry *inquiry, const struct scope *scope,
@@ -183,6 +208,8 @@ static struct place loaded_from(struct inquiry *inquiry, const struct scope *sco
 	if (!address.type)
 		return unknown;
 	pointer = type_pointer_at(types, address.type, address.offset);
+	if (pointer.count > 1 && !inquiry->load_depth)
+		keep_with_lock(inquiry, &pointer, offset);
 	/* An index that was folded into the offset can make it seem to be another member. */
 	if (pointer.count != 1 || (address.indexed && pointer.member && !pointer.in_array))
 		return unknown;
@@ -190,6 +217,13 @@ static struct place loaded_from(struct inquiry *inquiry, const struct scope *sco
 	place.structure = pointer.structure;
 	place.member = pointer.member;
 	place.inferred = address.inferred;
+	/* As an xa_state's xarray: the callees keep its type, and the function says whose it is. */
+	if (stack_offset(inquiry->program->convention, from, &(int32_t){ 0 }) &&
+	    type_is_container(types, place.type) && !inquiry->load_depth) {
+		struct place stored = place_by_stores(inquiry, scope, from, offset);
+
+		return lies_in(types, place, stored) ? stored : place;
+	}
 	return place;
 }
 
@@ -234,19 +268,61 @@ static struct place sum_of(struct inquiry *inquiry, const struct scope *scope,
 	return a;
 }
 
-static struct place each_of(struct inquiry *inquiry, const struct scope *scope,
-			    const struct origin *either, uint64_t offset)
+/* All the values that meet, and meet again, to make one. */
+struct web {
+	const struct scope *scope;
+	struct web *outer;
+	struct place place; /* what each member is assumed to point to */
+	bool assumed, overflowed;
+	unsigned int member_count, leaf_count;
+	struct value members[WEB_MAX], leaves[WEB_MAX];
+};
+
+static const struct value *web_member(const struct web *web, uint32_t origin)
+{
+	for (unsigned int i = 0; i < web->member_count; i++) {
+		if (web->members[i].origin == origin)
+			return &web->members[i];
+	}
+	return NULL;
+}
+
+static void web_add(struct web *web, const struct function_flow *flow, struct value value,
+		    uint64_t offset)
+{
+	struct value *list = web->leaves;
+	unsigned int *count = &web->leaf_count;
+
+	if (!value.width || (!value.origin && value.offset + NEAR_NULL < 2 * NEAR_NULL))
+		return;
+	value = value_plus(value, offset);
+	/* One that comes round again with another offset is left for the assumption to judge. */
+	if (origin_at(flow->origins, value.origin)->kind == FROM_EITHER && value.width == 8) {
+		const struct value *known = web_member(web, value.origin);
+
+		if (known && known->offset == value.offset)
+			return;
+		if (!known) {
+			list = web->members;
+			count = &web->member_count;
+		}
+	}
+	for (unsigned int i = 0; i < *count; i++) {
+		if (value_equal(list[i], value))
+			return;
+	}
+	if (*count < WEB_MAX)
+		list[(*count)++] = value;
+	else
+		web->overflowed = true;
+}
+
+static struct place meet_leaves(struct inquiry *inquiry, const struct web *web)
 {
 	struct place place = { PLACE_NULL };
 
-	for (unsigned int i = 0; i < 2; i++) {
-		struct value value = i ? either->b : either->a;
-		struct place next = { PLACE_NULL };
-
-		if (value.width && (value.origin || value.offset + NEAR_NULL >= 2 * NEAR_NULL))
-			next = place_of(inquiry, scope, value_plus(value, offset));
-		place = place_meet(inquiry, place, next);
-	}
+	for (unsigned int i = 0; i < web->leaf_count; i++)
+		place = place_meet(inquiry, place, place_of(inquiry, web->scope, web->leaves[i]));
 	return place;
 }
 
@@ -254,29 +330,39 @@ static struct place each_of(struct inquiry *inquiry, const struct scope *scope,
 static struct place either_of(struct inquiry *inquiry, const struct scope *scope,
 			      struct value value)
 {
-	const struct origin *either = origin_at(scope->flow->origins, value.origin);
-	struct assumption *assumption;
+	g_autofree struct web *web = NULL;
 	struct place place;
 
-	if (!either->owner)
-		return each_of(inquiry, scope, either, value.offset);
-	for (unsigned int i = 0; i < inquiry->assumption_count; i++) {
-		assumption = &inquiry->assumptions[i];
-		if (assumption->scope == scope && assumption->origin == value.origin) {
-			assumption->used = true;
-			return moved(assumption->place, value.offset);
+	for (struct web *outer = inquiry->web; outer; outer = outer->outer) {
+		const struct value *member =
+			outer->scope == scope ? web_member(outer, value.origin) : NULL;
+
+		if (member) {
+			outer->assumed = true;
+			return moved(outer->place, value.offset - member->offset);
 		}
 	}
-	if (inquiry->assumption_count == ASSUMPTIONS_MAX)
-		return unknown;
-	assumption = &inquiry->assumptions[inquiry->assumption_count++];
-	*assumption = (struct assumption){ scope, value.origin, { PLACE_PENDING } };
-	place = each_of(inquiry, scope, either, value.offset);
-	if (assumption->used && place.kind >= PLACE_KNOWN) {
-		assumption->place = moved(place, -value.offset);
-		place = each_of(inquiry, scope, either, value.offset);
+	web = g_new(struct web, 1);
+	*web = (struct web){
+		scope, inquiry->web, { PLACE_PENDING }, .member_count = 1, .members = { value }
+	};
+	for (unsigned int i = 0; i < web->member_count; i++) {
+		const struct origin *either =
+			origin_at(scope->flow->origins, web->members[i].origin);
+
+		web_add(web, scope->flow, either->a, web->members[i].offset);
+		web_add(web, scope->flow, either->b, web->members[i].offset);
 	}
-	inquiry->assumption_count--;
+	inquiry->steps_left -= (int)web->member_count / 4;
+	if (web->overflowed)
+		return unknown;
+	inquiry->web = web;
+	place = meet_leaves(inquiry, web);
+	if (web->assumed && place.kind >= PLACE_KNOWN) {
+		web->place = place;
+		place = meet_leaves(inquiry, web);
+	}
+	inquiry->web = web->outer;
 	return place;
 }
 
@@ -365,7 +451,7 @@ static struct place place_by_origin(struct inquiry *inquiry, const struct scope 
 	if (value.origin == ORIGIN_NONE)
 		return value.offset + NEAR_NULL < 2 * NEAR_NULL
 			       ? (struct place){ PLACE_NULL }
-			       : (struct place){ PLACE_KNOWN, .address = value.offset };
+			       : place_of_global(inquiry->program, value.offset);
 	if (value.origin == ORIGIN_CPU)
 		return (struct place){ PLACE_CPU, .address = value.offset };
 	if (value.origin == ORIGIN_TASK && types)
@@ -415,7 +501,11 @@ static struct place inferred(struct inquiry *inquiry, const struct scope *scope,
 	const struct kernel_types *types = inquiry->program->code.types;
 	struct place place = refined(types, declared, place_by_uses(inquiry, scope, value));
 
-	if (inquiry->load_depth || !is_open(types, &place))
+	if (!is_open(types, &place))
+		return place;
+	if (declared.type && !type_holds(types, declared.type, declared.offset))
+		return refined(types, place, place_by_embedder(inquiry, scope, value, declared));
+	if (inquiry->load_depth)
 		return place;
 	if (inquiry->size_max)
 		return refined(
@@ -430,7 +520,6 @@ struct place place_of(struct inquiry *inquiry, const struct scope *scope, struct
 {
 	struct place place;
 
-	value = value_plain(scope->flow, value);
 	if (value.width != 8 || inquiry->steps_left <= 0 || inquiry->depth == DEPTH_MAX)
 		return unknown;
 	inquiry->steps_left--;

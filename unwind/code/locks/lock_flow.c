@@ -1,4 +1,6 @@
-#include "unwind/code/flow/frames.h"
+#include <elf.h>
+
+#include "unwind/code/locks/frames.h"
 
 const char *lock_unnamed_reason(enum lock_unnamed reason)
 {
@@ -89,6 +91,8 @@ bool lock_flow_irq_unlock(struct lock_flow *flow, const struct kernel_chain *cha
 	const struct function_flow *leaf;
 	struct frames frames;
 
+	if (flow->program.code.machine != EM_AARCH64)
+		return false;
 	frames_init(&frames, flow, chain);
 	leaf = frame_flow(&frames, 0, 0);
 	for (unsigned int i = 0; leaf && i < leaf->irq_unlocks->len; i++) {

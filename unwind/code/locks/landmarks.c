@@ -2,7 +2,7 @@
  * Addresses that a kernel without data symbols does not tell, read from functions that have used
  * them in the same way for many years.
  */
-#include "unwind/code/flow/place.h"
+#include "unwind/code/locks/place.h"
 
 static const struct function_flow *flow_named(struct program *program, const char *name)
 {
@@ -23,8 +23,7 @@ static void find_per_cpu(struct program *program, struct landmarks *landmarks)
 				 &member, NULL))
 		return;
 	for (unsigned int i = 0; i < flow->accesses->len; i++) {
-		struct value address =
-			value_plain(flow, g_array_index(flow->accesses, struct access, i).address);
+		struct value address = g_array_index(flow->accesses, struct access, i).address;
 		const struct origin *load = origin_at(flow->origins, address.origin);
 
 		if (load->kind == FROM_LOAD && load->a.origin &&

@@ -1,4 +1,4 @@
-#include "unwind/code/flow/frames.h"
+#include "unwind/code/locks/frames.h"
 
 #include "unwind/code/flow/routine.h"
 
@@ -78,6 +78,37 @@ int frames_lock_function(const struct frames *frames)
 	while (index >= 0 && !has_class(&frames->all[index], LOCK_SPIN | LOCK_SLEEP))
 		index--;
 	return index;
+}
+
+int frames_wrapper(const struct frames *frames)
+{
+	for (unsigned int i = 0; i < frames->parent; i++) {
+		if (has_class(&frames->all[i], LOCK_WRAPPER))
+			return (int)i;
+	}
+	return -1;
+}
+
+bool wrapped_lock(const struct program *program, const struct function_flow *flow,
+		  struct lock_event *ret)
+{
+	/* These try to change a lockref's count without its lock, but in the same word. */
+	if (g_str_has_prefix(flow->function->symbol.name, "lockref_")) {
+		*ret = (struct lock_event){ LOCK_TYPE_SPINLOCK,
+					    .lock = value_of(ORIGIN_ENTRY +
+							     program->convention->arguments[0]) };
+		ret->every = ret->lock;
+		return true;
+	}
+	for (unsigned int i = 0; i < flow->events->len; i++) {
+		const struct lock_event *event = flow_event(flow, i);
+
+		if (!i)
+			*ret = *event;
+		else if (event->type != ret->type || !value_equal(event->every, ret->every))
+			return false;
+	}
+	return flow->events->len;
 }
 
 const struct function_flow *frame_flow(const struct frames *frames, unsigned int index,

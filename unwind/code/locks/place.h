@@ -43,8 +43,6 @@ struct landmarks {
 	uint64_t page_array;   /* the address of vmemmap_base */
 };
 
-#define ASSUMPTIONS_MAX 24
-
 /* One question about a lock's address. */
 struct inquiry {
 	struct program *program;
@@ -57,19 +55,15 @@ struct inquiry {
 	bool wants_caller; /* it came to an argument, and had no caller to ask */
 	int steps_left, fits_left;
 	bool declared_only;
-	unsigned int depth, callee_depth, load_depth, assumption_count;
-	struct assumption {
-		const struct scope *scope;
-		uint32_t origin;
-		struct place place;
-		bool used;
-	} assumptions[ASSUMPTIONS_MAX];
+	unsigned int depth, callee_depth, load_depth;
+	struct web *web; /* the innermost whose place is being found */
 };
 
 struct place place_of(struct inquiry *inquiry, const struct scope *scope, struct value value);
 /** Of what is passed as argument number @index. It is unknown unless @scope has a caller. */
 struct place place_of_argument(struct inquiry *inquiry, const struct scope *scope,
 			       unsigned int index, uint64_t offset);
+struct place place_of_global(struct program *program, uint64_t address);
 /** What both are, if they agree. */
 struct place place_meet(struct inquiry *inquiry, struct place a, struct place b);
 /** The place @offset bytes after where a pointer of @type points. */
@@ -79,14 +73,18 @@ struct place place_of_pointer(struct kernel_types *types, type_id type, int64_t 
 type_id argument_type(struct program *program, const struct function *function, unsigned int index);
 type_id result_type(struct program *program, const struct function *function);
 
-/** Strips the origins that stand for just one other value. */
-struct value value_plain(const struct function_flow *flow, struct value value);
-
 /** By the declared types of the calls and members that get the same pointer. */
 struct place place_by_uses(struct inquiry *inquiry, const struct scope *scope, struct value value);
 /** For a @lock at @offset in its object: by the one structure that fits all that is done there. */
 struct place place_by_fit(struct inquiry *inquiry, const struct scope *scope, struct value lock,
 			  int64_t offset);
+
+/** For a @lock or pointer outside the @part that its pointer is declared as: container_of(). */
+struct place place_by_embedder(struct inquiry *inquiry, const struct scope *scope,
+			       struct value lock, struct place part);
+/** Of what the function stores in a stack @slot, plus @offset. */
+struct place place_by_stores(struct inquiry *inquiry, const struct scope *scope, struct value slot,
+			     uint64_t offset);
 
 const struct landmarks *landmarks_find(struct inquiry *inquiry);
 /** The name of a global lock that has no symbol, by a function that is known to take it. */

@@ -2,11 +2,12 @@
 #include <inttypes.h>
 
 #include "symbols/name.h"
-#include "unwind/code/flow/frames.h"
+#include "unwind/code/locks/frames.h"
 
 #define INQUIRY_STEPS_MAX 4096
-#define INQUIRY_FITS_MAX 4
+#define INQUIRY_FITS_MAX 8
 #define TRAIL_MAX (NESTING_MAX + 24)
+#define IMAGE_SIZE_MAX (1 << 29)
 #define ANSWERS_MAX (1 << 18)
 
 /* The functions that a lock's address came down through, innermost first. */
@@ -30,9 +31,7 @@ struct answer {
 	bool wants_caller;
 };
 
-static const char *keep(struct lock_flow *flow, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-static const char *keep(struct lock_flow *flow, const char *format, ...)
+G_GNUC_PRINTF(2, 3) static const char *keep(struct lock_flow *flow, const char *format, ...)
 {
 	char text[256];
 	va_list arguments;
@@ -48,25 +47,35 @@ static const char *global_name(struct lock_flow *flow, uint64_t address, bool in
 {
 	const struct kernel_code *code = &flow->program.code;
 	struct symbol variable;
+
 	uint64_t offset;
 	int length;
 
 	if (!code->variable || !code->variable(code->context, address, &variable))
 		return indexed ? NULL : landmarks_global_lock(&flow->program, address, type);
 	offset = address - variable.start;
+
 	length = (int)name_stem_length(variable.name);
 	/* An index that starts at 1 gives an address near the end of the variable before. */
 	if (indexed)
 		return offset < (variable.end - variable.start) / 2
 			       ? keep(flow, "%.*s[]", length, variable.name)
 			       : NULL;
+
 	return offset ? keep(flow, "%.*s+0x%" PRIx64, length, variable.name, offset)
 		      : keep(flow, "%.*s", length, variable.name);
 }
 
 const char *lock_flow_global_name(struct lock_flow *flow, uint64_t address, enum lock_type type)
 {
-	return global_name(flow, address, false, type);
+	struct place place = place_of_global(&flow->program, address);
+	struct member_lock member = { 0 };
+
+	if (place.type)
+		member = kernel_types_lock_at(flow->program.code.types, place.type, place.offset,
+					      type);
+	return member.name && !member.partial ? member.name
+					      : global_name(flow, address, false, type);
 }
 
 static struct scope *outermost(struct trail *trail)
@@ -170,9 +179,11 @@ static const char *describe(struct trail *trail, const struct place *place, enum
 {
 	struct lock_flow *flow = trail->frames->flow;
 
-	if (place->kind == PLACE_KNOWN && place->address)
-		return keep(flow, "[%s%s 0x%" PRIx64 "]", lock_type_name(type),
-			    place->indexed ? " in the array at" : " at", place->address);
+	if (place->kind == PLACE_KNOWN && flow->program.code.text_start &&
+	    !outermost(trail)->function->module &&
+	    place->address - flow->program.code.text_start < IMAGE_SIZE_MAX)
+		return keep(flow, "[%s_stext+0x%" PRIx64 "]", place->indexed ? "array at " : "",
+			    place->address - flow->program.code.text_start);
 	if (place->type && !place->offset && place->structure &&
 	    type_is_container(flow->program.code.types, place->type))
 		return keep(flow, "[%s at %s.%s]", lock_type_name(type), place->structure,
@@ -271,6 +282,17 @@ static struct lock_identity identify(struct trail *trail)
 	return best;
 }
 
+/* Adds the scopes from the function that took or dropped the lock itself up to @flow's. */
+static void add_event(struct trail *trail, const struct function_flow *flow,
+		      const struct lock_event *event)
+{
+	if (event->callee)
+		add_event(trail, event->callee, flow_event(event->callee, event->callee_event));
+	else
+		trail->value = event->every;
+	add_scope(trail, flow->function, flow, flow_call_ending_at(flow, event->site), false);
+}
+
 static struct lock_identity unnamed(const struct trail *trail, enum lock_unnamed why)
 {
 	const struct frames *frames = trail->frames;
@@ -281,6 +303,79 @@ static struct lock_identity unnamed(const struct trail *trail, enum lock_unnamed
 				       why, trail->type, .site = parent->ip };
 }
 
+/* The name that all of @events have, of those that have one. */
+static bool common_identity(const struct trail *question, unsigned int index,
+			    const struct function_flow *flow, uint64_t events,
+			    struct lock_identity *ret)
+{
+	struct lock_identity common = { 0 };
+
+	for_each_bit(bit, events) {
+		struct lock_identity lock = event_identity(question->frames, index, flow, bit,
+							   question->frames->all[index].ip);
+
+		if (common.name && common.name != lock.name)
+			return false;
+		common = lock;
+	}
+	*ret = common;
+	return events;
+}
+
+/* A sample in a wrapper's own code is charged to the lock that it is there to take. */
+static struct lock_identity name_in_wrapper(struct trail *trail)
+{
+	int index = frames_wrapper(trail->frames);
+	const struct function_flow *flow =
+		index < 0 ? NULL : frame_flow(trail->frames, index, LEVELS_FOR_WRAPPERS);
+	struct lock_identity lock;
+	struct lock_event event;
+
+	if (!flow)
+		return unnamed(trail, index < 0 ? LOCK_UNNAMED_NO_CALL : LOCK_UNNAMED_NO_CODE);
+	trail->frame = index;
+	if (wrapped_lock(&trail->frames->flow->program, flow, &event)) {
+		trail->type = event.type;
+		add_event(trail, flow, &event);
+		return identify(trail);
+	}
+	if (!flow->events->len)
+		return unnamed(trail, LOCK_UNNAMED_NO_CALL);
+	if (common_identity(trail, index, flow, UINT64_MAX >> (EVENTS_MAX - flow->events->len),
+			    &lock))
+		return lock;
+	return unnamed(trail, LOCK_UNNAMED_SEVERAL);
+}
+
+/* An unlock whose pointer has no type may still end a lock that has a name. */
+static void name_by_taking(const struct trail *trail, unsigned int index,
+			   struct lock_identity *lock)
+{
+	const struct function_flow *flow = frame_flow(trail->frames, index, LEVELS_FOR_WRAPPERS);
+	const struct call *call = frame_call(trail->frames, index);
+	const struct stretch *stretch = call ? flow_stretch_at(flow, call->address) : NULL;
+	struct lock_identity taken;
+	uint64_t events = 0;
+
+	if (!stretch || !call->callee || !call->callee->api)
+		return;
+	for_each_bit(bit, call->drops) {
+		const struct lock_event *event = flow_event(flow, bit);
+
+		if (event->drop)
+			continue;
+		if (!(stretch->must >> bit & 1) && event->lock.offset != call->arguments[0].offset)
+			return;
+		events |= 1ULL << bit;
+	}
+	if (common_identity(trail, index, flow, events, &taken) && !taken.unnamed &&
+	    !taken.partial) {
+		lock->name = taken.name;
+		lock->unnamed = LOCK_NAMED;
+		lock->partial = false;
+	}
+}
+
 static struct lock_identity name_of_chain(struct trail *trail)
 {
 	const struct frames *frames = trail->frames;
@@ -289,7 +384,7 @@ static struct lock_identity name_of_chain(struct trail *trail)
 	const struct lock_api *api = NULL;
 
 	if (index < 0)
-		return unnamed(trail, LOCK_UNNAMED_NO_CALL);
+		return name_in_wrapper(trail);
 	trail->frame = index;
 	trail->type = lock_type_of_function(frames->all[index].function->symbol.name);
 	add_scope(trail, frames->all[index].function, NULL, NULL, false);
@@ -312,17 +407,26 @@ static struct lock_identity name_of_chain(struct trail *trail)
 		return unnamed(trail, LOCK_UNNAMED_NO_CALL);
 	trail->type = api->type;
 	lock = identify(trail);
-	if (trail->frame < frames->parent && frames->parent < frames->depth)
-		lock.site = frames->all[frames->parent].ip;
+	if (lock.unnamed && api->action == ACTION_DROP)
+		name_by_taking(trail, index + 1, &lock);
 	return lock;
 }
 
 struct lock_identity lock_flow_name(struct lock_flow *flow, const struct kernel_chain *chain)
 {
+	struct lock_identity lock;
 	struct frames frames;
 
 	frames_init(&frames, flow, chain);
-	return name_of_chain(&(struct trail){ &frames });
+	lock = name_of_chain(&(struct trail){ &frames });
+	/* A name that a wrapper settles is still filed under the parent. */
+	for (unsigned int index = 0; index < frames.parent && lock.site; index++) {
+		if (frames.all[index].ip == lock.site)
+			lock.site = 0;
+	}
+	if (!lock.site && frames.parent < frames.depth)
+		lock.site = frames.all[frames.parent].ip;
+	return lock;
 }
 
 const char *lock_flow_name_in_object(struct lock_flow *flow, const struct kernel_chain *chain,
@@ -335,17 +439,6 @@ const char *lock_flow_name_in_object(struct lock_flow *flow, const struct kernel
 	lock = name_of_chain(&(struct trail){ &frames, .size_above = size_above,
 					      .size_max = size_max, .object_offset = offset });
 	return lock.unnamed || lock.partial ? NULL : lock.name;
-}
-
-/* Adds the scopes from the function that took or dropped the lock itself up to @flow's. */
-static void add_event(struct trail *trail, const struct function_flow *flow,
-		      const struct lock_event *event)
-{
-	if (event->callee)
-		add_event(trail, event->callee, flow_event(event->callee, event->callee_event));
-	else
-		trail->value = event->lock;
-	add_scope(trail, flow->function, flow, flow_call_ending_at(flow, event->site), false);
 }
 
 struct lock_identity event_identity(const struct frames *frames, unsigned int index,

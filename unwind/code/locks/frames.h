@@ -1,8 +1,8 @@
 /* A chain's frames as functions and calls, and the tail calls that the chain does not show. */
 #pragma once
 
-#include "unwind/code/flow/place.h"
 #include "unwind/code/lock_flow.h"
+#include "unwind/code/locks/place.h"
 
 #define FRAMES_MAX 160
 #define ROUTE_MAX 4
@@ -33,6 +33,12 @@ void frames_init(struct frames *frames, struct lock_flow *flow, const struct ker
 unsigned int frames_chain_index(const struct frames *frames, unsigned int index);
 /** The outermost frame of the lock part that is a lock function and no wrapper, or -1. */
 int frames_lock_function(const struct frames *frames);
+
+/** The innermost frame of the lock part that is a wrapper, or -1. */
+int frames_wrapper(const struct frames *frames);
+/** The one lock that a wrapper takes or drops. False if there are none, or several. */
+bool wrapped_lock(const struct program *program, const struct function_flow *flow,
+		  struct lock_event *ret);
 
 /* These are NULL if the code cannot be followed there. */
 const struct function_flow *frame_flow(const struct frames *frames, unsigned int index,

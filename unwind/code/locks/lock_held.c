@@ -1,16 +1,18 @@
 /* Puts together what each frame of a chain holds, and what the frames below it have dropped. */
-#include "unwind/code/flow/frames.h"
+#include "unwind/code/locks/frames.h"
 
 #define DROPS_MAX 16
 
 struct dropped {
 	struct lock_identity lock;
+	uint64_t offset; /* of the member */
 	bool certain;
 };
 
 struct search {
 	struct frames frames;
 	GArray *held;
+	unsigned int first; /* of those in @held that are this chain's */
 	bool complete;
 	unsigned int drop_count;
 	struct dropped drops[DROPS_MAX];
@@ -53,7 +55,7 @@ static struct lock_identity kin_identity(const struct frames *frames, unsigned i
 }
 
 /* Takes the drop that ends @held out of the list. False if the lock is certainly gone. */
-static bool survives_drops(struct search *search, struct held_lock *held)
+static bool survives_drops(struct search *search, struct held_lock *held, uint64_t offset)
 {
 	for (unsigned int by_name = 2; by_name--;) {
 		for (struct dropped *drop = search->drops;
@@ -63,7 +65,9 @@ static bool survives_drops(struct search *search, struct held_lock *held)
 			bool certain = drop->certain;
 
 			if (by_name ? drop->lock.name != held->lock.name
-				    : !vague || drop->lock.type != held->lock.type)
+				    : !vague || drop->lock.type != held->lock.type ||
+					      (drop->offset != offset &&
+					       (!certain || (drop->offset && offset))))
 				continue;
 			*drop = search->drops[--search->drop_count];
 			held->certain = false;
@@ -93,19 +97,29 @@ static void add_held(struct search *search, unsigned int index, const struct fun
 			return;
 		held.certain = false;
 	}
-	if (survives_drops(search, &held))
-		g_array_append_val(search->held, held);
+	if (!survives_drops(search, &held, flow_event(flow, __builtin_ctzll(kin))->lock.offset))
+		return;
+	/* A callee that may hold the same lock has at most dropped it and taken it back. */
+	for (unsigned int i = search->held->len; i-- > search->first;) {
+		const struct held_lock *inner = &g_array_index(search->held, struct held_lock, i);
+
+		if (!inner->certain && inner->lock.name == lock.name)
+			g_array_remove_index(search->held, i);
+	}
+	g_array_append_val(search->held, held);
 }
 
 static void add_kin(struct search *search, unsigned int index, const struct function_flow *flow,
 		    uint64_t kin, bool certain)
 {
+	const struct lock_event *first = flow_event(flow, __builtin_ctzll(kin));
 	bool agree;
 	struct lock_identity lock = kin_identity(&search->frames, index, flow, kin, &agree);
 
-	if (flow_event(flow, __builtin_ctzll(kin))->drop) {
+	if (first->drop) {
 		if (search->drop_count < DROPS_MAX)
-			search->drops[search->drop_count++] = (struct dropped){ lock, certain };
+			search->drops[search->drop_count++] =
+				(struct dropped){ lock, first->lock.offset, certain };
 	} else if (agree) {
 		add_held(search, index, flow, kin, lock, certain);
 	} else {
@@ -136,7 +150,8 @@ static void add_frame(struct search *search, unsigned int index)
 	if (frame->function && frame->function->role.classes & LOCK_INTERRUPT)
 		search->drop_count = 0;
 	/* The inside of a spinlock is not a critical section, and entry code is not C. */
-	if (frame->function && frame->function->role.classes & (LOCK_SPIN | LOCK_INTERRUPT))
+	if (frame->function &&
+	    frame->function->role.classes & (LOCK_SPIN | LOCK_INTERRUPT | LOCK_NOBODY))
 		return;
 	flow = frame_flow(&search->frames, index, LEVELS_FOR_HOLDERS);
 	stretch = flow ? flow_stretch_at(flow, frame->ip - !frame->exact) : NULL;
@@ -157,10 +172,20 @@ static void add_frame(struct search *search, unsigned int index)
 
 bool lock_flow_held(struct lock_flow *flow, const struct kernel_chain *chain, GArray *ret)
 {
-	struct search search = { .held = ret, .complete = chain->depth <= FRAMES_MAX };
+	struct search search = { .held = ret,
+				 .first = ret->len,
+				 .complete = chain->depth <= FRAMES_MAX };
 
 	frames_init(&search.frames, flow, chain);
-	for (unsigned int i = 0; i < search.frames.depth; i++)
+	for (unsigned int i = 0; i < search.frames.depth; i++) {
+		const struct function *function = search.frames.all[i].function;
+
 		add_frame(&search, i);
+		/* What started the idle loop holds nothing, and its code was freed after booting.
+		 */
+		if (function && function->kind == FUNCTION_NO_RETURN &&
+		    function_is_idle(function->symbol.name))
+			break;
+	}
 	return search.complete;
 }
