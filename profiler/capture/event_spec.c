@@ -183,7 +183,8 @@ static bool add_for_pmu(struct parser *parser, const struct parsed_name *name,
 	return event_terms_set(spec, pmu, event, error) && event_terms_set(spec, pmu, more, error);
 }
 
-/* A generic event, an alias or a vendor's event, on each PMU that has it. */
+/* A generic event on each kind of core, if there are several, or an alias on each PMU that has it.
+ */
 static bool add_on_pmus(struct parser *parser, const struct parsed_name *name, bool generic,
 			GError **error)
 {
@@ -198,11 +199,13 @@ static bool add_on_pmus(struct parser *parser, const struct parsed_name *name, b
 	return true;
 }
 
+/* Stands in on a machine that has none, so that opening the event says so. */
+static const struct pmu absent_core = { "cpu", "/dev/null", PERF_TYPE_RAW, true };
+
 /* The PMU of that name. Any machine with one kind of core takes "cpu" for it. */
 static const struct pmu *find_pmu(const struct parser *parser, const char *name)
 {
-	static const struct pmu absent = { "cpu", "/dev/null", PERF_TYPE_RAW, true };
-	const struct pmu *core = &absent;
+	const struct pmu *core = &absent_core;
 
 	for (unsigned int i = 0; i < parser->pmus->len; i++) {
 		const struct pmu *pmu = parser->pmus->pdata[i];
@@ -232,7 +235,8 @@ static bool add_counter(struct parser *parser, const struct parsed_name *name, G
 	return event_terms_set(spec, owner, name->terms, error);
 }
 
-static bool fail_no_pmu(const struct parser *parser, const struct parsed_name *name, GError **error)
+static bool fail_unknown_pmu(const struct parser *parser, const struct parsed_name *name,
+			     GError **error)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 
@@ -261,49 +265,68 @@ static bool fail_unknown(const char *name, GError **error)
 	return fail_usage(error, "'%s' is not an event; 'lprof list' shows them", name);
 }
 
-static bool add_events(struct parser *parser, struct parsed_name *name, GError **error)
+/* PMU/TERMS/. "cpu/cycles/" is only another spelling of "cycles". */
+static bool add_named_pmu(struct parser *parser, const struct parsed_name *name,
+			  const struct pmu *pmu, GError **error)
 {
-	const struct pmu *pmu = name->terms ? find_pmu(parser, name->base) : NULL;
-	bool generic = !pmu && generic_event_find(name->base, &name->spec.attr);
-	unsigned int before = parser->specs->len;
-	const char *reason = NULL;
+	bool bare = !strcmp(name->base, "cpu") &&
+		    generic_event_find(name->terms, &(struct perf_event_attr){ 0 });
 
-	if (pmu && pmu->type == PERF_TYPE_TRACEPOINT)
+	if (pmu->type == PERF_TYPE_TRACEPOINT)
 		return fail_usage(error,
 				  "name a tracepoint as SUBSYSTEM:NAME, and not by its number");
-	if (pmu && pmu->is_core && !pmu->own_cpus && !strcmp(name->base, "cpu") &&
-	    generic_event_find(name->terms, &(struct perf_event_attr){ 0 }))
-		return add_for_pmu(parser, name, pmu, name->terms, NULL, true, error);
-	if (pmu)
-		return add_for_pmu(parser, name, pmu, name->terms, NULL, false, error) &&
-		       (parser->specs->len > before ||
-			fail(error, "all the cores of %s are offline", pmu->name));
+	if (pmu->own_cpus && !pmu->cpus)
+		return fail(error, "all the cores of %s are offline", pmu->name);
+	if (pmu != &absent_core)
+		return add_for_pmu(parser, name, pmu, name->terms, NULL, bare, error);
+	return add_for_pmu(parser, name, pmu, name->terms, NULL, bare, NULL) ||
+	       perf_event_fail_no_pmu(error, name->whole);
+}
 
-	if ((!generic || name->spec.attr.type != PERF_TYPE_SOFTWARE) &&
-	    !add_on_pmus(parser, name, generic, error))
-		return false;
-	if (parser->specs->len > before)
-		return true;
-	if (generic)
-		return add_counter(parser, name, error);
-
-	/* libpfm4 takes a while to start, and a tracepoint has no need of it. */
+/* libpfm4 takes a while to start, so it is asked last. */
+static bool add_tracepoint_or_vendor(struct parser *parser, struct parsed_name *name,
+				     GError **error)
+{
 	g_autoptr(GError) no_tracepoint = NULL;
+	unsigned int before = parser->specs->len;
+	const char *reason = NULL;
 
 	if (strchr(name->base, ':') && add_tracepoints(parser, name, &no_tracepoint))
 		return true;
 	if (parser->specs->len == before &&
 	    vendor_event_find(name->base, &name->spec.attr, &reason))
 		return add_counter(parser, name, error);
+	if (reason)
+		return fail_usage(error,
+				  "'%s' is not a whole event (%s); 'lprof list %.*s' shows them",
+				  name->base, reason, (int)strcspn(name->base, ".:"), name->base);
 	if (no_tracepoint) {
 		g_propagate_error(error, g_steal_pointer(&no_tracepoint));
 		return false;
 	}
-	if (reason)
-		return fail_usage(error,
-				  "'%s' is not a whole event (%s); 'lprof list %.*s' shows them",
-				  name->base, reason, (int)strcspn(name->base, "."), name->base);
-	return name->terms ? fail_no_pmu(parser, name, error) : fail_unknown(name->base, error);
+	if (strchr(name->base, '.') && find_pmu(parser, "cpu") == &absent_core)
+		return perf_event_fail_no_pmu(error, name->whole);
+	return name->terms ? fail_unknown_pmu(parser, name, error)
+			   : fail_unknown(name->base, error);
+}
+
+static bool add_events(struct parser *parser, struct parsed_name *name, GError **error)
+{
+	const struct pmu *pmu = name->terms ? find_pmu(parser, name->base) : NULL;
+
+	if (pmu)
+		return add_named_pmu(parser, name, pmu, error);
+
+	bool generic = generic_event_find(name->base, &name->spec.attr);
+	unsigned int before = parser->specs->len;
+
+	if ((!generic || name->spec.attr.type != PERF_TYPE_SOFTWARE) &&
+	    !add_on_pmus(parser, name, generic, error))
+		return false;
+	if (parser->specs->len > before)
+		return true;
+	return generic ? add_counter(parser, name, error)
+		       : add_tracepoint_or_vendor(parser, name, error);
 }
 
 static bool add_name(struct parser *parser, const char *whole, GError **error)

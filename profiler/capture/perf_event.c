@@ -131,6 +131,14 @@ static bool fail_descriptors(GError **error)
 		    (uintmax_t)limit.rlim_cur);
 }
 
+bool perf_event_fail_no_pmu(GError **error, const char *name)
+{
+	return fail(error,
+		    "cannot sample %s: this machine has no PMU, like many virtual ones; "
+		    "try -e cpu-clock",
+		    name);
+}
+
 /* PMUs differ in whether they need exclude_guest or refuse it. */
 static bool would_open(struct perf_event_attr attr, struct event_place place)
 {
@@ -175,14 +183,11 @@ static bool fail_counter(GError **error, const char *name, const struct perf_eve
 			    "this machine can count %s but not sample it%s; 'lprof list' shows the "
 			    "events that it can",
 			    name, attr->freq ? "" : " at that period");
-	if (perf_event_has_pmu() || attr->type >= PERF_TYPE_MAX)
+	if (perf_event_has_pmu() || attr->type > PERF_TYPE_RAW)
 		return fail(error,
 			    "this machine's PMU does not have %s; 'lprof list' shows its events",
 			    name);
-	return fail(error,
-		    "cannot sample %s: this machine has no PMU, like many virtual ones; "
-		    "try -e cpu-clock",
-		    name);
+	return perf_event_fail_no_pmu(error, name);
 }
 
 bool perf_event_fail(GError **error, const char *name, const struct perf_event_attr *attr,

@@ -43,3 +43,6 @@ int64_t kernel_setting(const char *name, int64_t fallback);
  */
 bool perf_event_fail(GError **error, const char *name, const struct perf_event_attr *attr,
 		     pid_t pid, int cpu, unsigned long flags);
+
+/** The error for a hardware event on a machine without a PMU. Returns false. */
+bool perf_event_fail_no_pmu(GError **error, const char *name);

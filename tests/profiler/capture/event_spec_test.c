@@ -175,7 +175,7 @@ Test(event_spec, bad_names_say_what_is_wrong)
 		{ "{{cs}}", "group" },
 		{ "{cs,}", "not an event" },
 		{ "{cycles,cs}:S", "without the S" },
-		{ "cpu/event=x/", "unknown term" },
+		{ "cpu/event=0x3c/", "no PMU" },
 		{ "cpu_atom/cycles/", "try plain" },
 	};
 
