@@ -1,11 +1,13 @@
 #include "profiler/compare/load.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 #include "profiler/compare/run_read.h"
 #include "profiler/compare/run_table.h"
 #include "profiler/model/loader.h"
 #include "profiler/model/runs.h"
+#include "symbols/name.h"
 
 /* Each is a column or a point of every curve, and each pair of neighbours a test of every row. */
 #define SETS_MAX 1000
@@ -14,7 +16,8 @@ struct loading {
 	struct views views;
 	struct compare_options options;
 	GPtrArray *notes;
-	FILE *table; /* for an export */
+	FILE *table;		   /* for an export */
+	GHashTable *late_wrappers; /* of all runs, without compilers' suffixes */
 };
 
 static void *read_run(const struct load *load, void *data, GError **error)
@@ -22,6 +25,11 @@ static void *read_run(const struct load *load, void *data, GError **error)
 	const struct loading *loading = data;
 
 	return run_read(load->path, &load->options, &loading->views, &loading->options, error);
+}
+
+static void add_stem(void *name, void *value G_GNUC_UNUSED, void *stems)
+{
+	g_hash_table_add(stems, g_strndup(name, name_stem_length(name)));
 }
 
 static void take_run(const struct load *load, void *result, void *data)
@@ -32,6 +40,7 @@ static void take_run(const struct load *load, void *result, void *data)
 	for (unsigned int i = 0; i < run->notes->len; i++)
 		note_add(loading->notes, "%s", (const char *)run->notes->pdata[i]);
 	if (!loading->table) {
+		g_hash_table_foreach(run->late_wrappers, add_stem, loading->late_wrappers);
 		g_ptr_array_add(((struct run_set *)load->tag)->runs, run);
 		return;
 	}
@@ -48,6 +57,42 @@ static bool load_runs(struct loading *loading, const GArray *loads, GError **err
 	struct loader loader = { read_run, take_run, (GDestroyNotify)run_destroy, loading };
 
 	return !loads->len || loader_run(&loader, loads, error);
+}
+
+static bool can_read_again(const GArray *loads)
+{
+	for (unsigned int i = 0; i < loads->len; i++) {
+		const char *path = g_array_index(loads, struct load, i).path;
+		struct stat status;
+
+		if (!strcmp(path, "-") || stat(path, &status) || S_ISFIFO(status.st_mode))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Where an earlier release trimmed chains at a function that is now a wrapper, its callers are
+ * lost. All runs are then read again and charged to that function, or time would seem to move.
+ */
+static bool load_alike(struct loading *loading, GArray *loads, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) again = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	loading->late_wrappers = seen;
+	if (!load_runs(loading, loads, error))
+		return false;
+	if (!g_hash_table_size(seen) || !can_read_again(loads))
+		return true;
+	for (unsigned int i = 0; i < loads->len; i++) {
+		struct load *load = &g_array_index(loads, struct load, i);
+
+		load->options.locks.not_wrappers = seen;
+		g_ptr_array_set_size(((struct run_set *)load->tag)->runs, 0);
+	}
+	loading->late_wrappers = again;
+	return load_runs(loading, loads, error);
 }
 
 /* A trend has all classes in its rows. A diff has spinlocks, and tests the others by themselves. */
@@ -83,7 +128,7 @@ static bool fill_sets(struct loading *loading, const struct set_input *inputs, G
 				    &loading->options, set->runs, loading->notes, error))
 			return false;
 	}
-	return load_runs(loading, loads, error);
+	return load_alike(loading, loads, error);
 }
 
 /* A release candidate comes before its release. */

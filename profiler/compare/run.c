@@ -22,6 +22,7 @@ struct run *run_create(const char *path)
 
 	run->path = g_intern_string(path);
 	run->series = g_ptr_array_new_with_free_func(series_destroy);
+	run->late_wrappers = g_hash_table_new(NULL, NULL);
 	run->notes = g_ptr_array_new_with_free_func(g_free);
 	return run;
 }
@@ -29,6 +30,7 @@ struct run *run_create(const char *path)
 void run_destroy(struct run *run)
 {
 	g_ptr_array_unref(run->series);
+	g_hash_table_unref(run->late_wrappers);
 	g_ptr_array_unref(run->notes);
 	g_free(run);
 }

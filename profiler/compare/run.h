@@ -80,6 +80,8 @@ typedef struct run {
 	bool kernel_unnamed; /* it has kernel samples, and no symbols for them */
 	bool has_locknames, has_holders;
 	GPtrArray *series; /* struct series, in the recording's order */
+	GHashTable
+		*late_wrappers; /* those at which an earlier release trimmed its chains, as a set */
 	GPtrArray *notes;
 } Run;
 

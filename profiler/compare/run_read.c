@@ -137,7 +137,11 @@ static bool next_in_view(const struct reader *reader, const struct profile *prof
 
 	locks.parent = reader->options->lock_parent || view;
 	locks.classes = reader->views->classes[view];
-	return profile_next_as(profile, &locks, position, ret);
+	if (!profile_next_as(profile, &locks, position, ret))
+		return false;
+	if (ret->trace.ends_in_wrapper && locks.parent)
+		g_hash_table_add(reader->run->late_wrappers, (char *)ret->trace.charged->symbol);
+	return true;
 }
 
 /* Views in which the chain at @position has the same name share one entry. */

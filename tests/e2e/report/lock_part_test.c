@@ -149,6 +149,35 @@ Test(lock_part, chain_that_an_earlier_table_trimmed_is_charged_to_its_wrapper)
 	cr_assert_eq(json_int(event_of(fake, "--locks all"), "/cut_off"), 7);
 }
 
+static void save_runs(const char *folder, const char *stack, const char *wrappers)
+{
+	sh_ok("mkdir %s", folder);
+	for (int run = 0; run < 5; run++) {
+		g_autoptr(FakeRecording) fake = of_cycles();
+		g_autofree char *path = g_strdup_printf("%s/%d.data", folder, run);
+
+		fake->header->identity->depth = 2;
+		fake->header->identity->lock_reserve = 5;
+		fake->header->identity->wrappers = g_strdup(wrappers);
+		fake_sample(fake, .stack = stack, .repeat = 400 + 2 * run);
+		fake_sample(fake, .stack = "work", .repeat = 600 - run);
+		fake_save(fake, path);
+	}
+}
+
+Test(lock_part, comparison_with_such_chains_treats_both_sides_alike)
+{
+	const char *diff =
+		"lprof diff --lock-parent --locks all --fail-on-regression --format json";
+
+	save_runs("old", SLOW_PATH "xfs_ilock", NULL);
+	save_runs("new", SLOW_PATH "xfs_ilock caller", "xfs_ilock");
+	save_runs("inlined", SLOW_PATH "caller", NULL);
+	cr_assert_null(json_row(json_at(sh_json("%s old new", diff), "/rows"), "symbol", "caller"));
+	cr_assert_null(
+		json_row(json_at(sh_json("%s inlined new", diff), "/rows"), "symbol", "xfs_ilock"));
+}
+
 Test(lock_part, halting_for_a_lock_on_the_idle_task_is_not_idle)
 {
 	g_autoptr(FakeRecording) fake = of_cycles();
