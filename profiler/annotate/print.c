@@ -42,15 +42,6 @@ static bool same_line(const struct source_line *a, const struct source_line *b)
 	return a->line == b->line && !g_strcmp0(a->file, b->file);
 }
 
-/* The folder tells the kernel's many core.c and spinlock.h apart; the rest is the build's. */
-static const char *short_path(const char *path)
-{
-	const char *name = strrchr(path, '/');
-	const char *folder = name ? memrchr(path, '/', name - path) : NULL;
-
-	return folder ? folder + 1 : path;
-}
-
 static void add_source_row(const struct listing *listing, const struct annotated_line *line,
 			   bool inlined)
 {
@@ -58,7 +49,7 @@ static void add_source_row(const struct listing *listing, const struct annotated
 		4 + listing->options->samples + listing->locks + listing->options->raw;
 	g_autoptr(GString) text = g_string_new(inlined ? ";   " : "; ");
 
-	g_string_append_printf(text, "%s:%u", short_path(line->where.file), line->where.line);
+	g_string_append_printf(text, "%s:%u", line->where.path, line->where.line);
 	if (inlined && line->where.function)
 		g_string_append_printf(text, " (%s)", line->where.function);
 	if (line->text)

@@ -11,6 +11,7 @@ static struct json_object *line_json(const struct annotated_line *line)
 	object = json_object_new_object();
 	json_put_text(object, "function", line->where.function);
 	json_put_text(object, "file", line->where.file);
+	json_put_text(object, "srcpath", line->where.path);
 	json_put_count(object, "line", line->where.line);
 	json_put_text(object, "text", line->text);
 	return object;

@@ -235,15 +235,18 @@ static bool open_event(struct capture *capture, unsigned int event, const struct
 	for (unsigned int i = 0; i < rings->len; i++) {
 		const struct ring *ring = rings->pdata[i];
 		struct descriptor descriptor = { -1, event, ring };
+		bool offline = only_cpu == ALL_CPUS && i >= capture->state->cpus->len;
 		uint64_t id;
 
 		if (!runs_on(capture, event, ring->cpu) ||
 		    (only_cpu != ALL_CPUS && only_cpu != ring->cpu))
 			continue;
+		/* A task's event can wait for a CPU that is offline, but a whole CPU's cannot. */
+		if (offline && !capture->state->per_task)
+			continue;
 		descriptor.fd =
 			open_in_group(attr, subject, ring->cpu, find_leader(capture, event, ring));
-		/* A task's event can wait for a CPU that is offline, but a whole CPU's cannot. */
-		if (descriptor.fd < 0 && only_cpu == ALL_CPUS && i >= capture->state->cpus->len)
+		if (descriptor.fd < 0 && offline)
 			continue;
 		if (descriptor.fd < 0 && errno == EACCES && subject->descendant) {
 			capture->forbidden = subject->pid;

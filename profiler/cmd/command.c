@@ -32,6 +32,13 @@ double option_number(struct argp_state *state, const char *option, const char *a
 	return value;
 }
 
+double option_percent(struct argp_state *state, const char *option, const char *arg, double max)
+{
+	g_autofree char *number = g_strndup(arg, strlen(arg) - g_str_has_suffix(arg, "%"));
+
+	return option_number(state, option, number, 0, max);
+}
+
 uint64_t option_duration(struct argp_state *state, const char *option, const char *arg,
 			 uint64_t unit_ns)
 {
@@ -54,11 +61,16 @@ uint64_t option_duration(struct argp_state *state, const char *option, const cha
 	return 0;
 }
 
+static const char *usual_word(const char *word)
+{
+	return g_ascii_strcasecmp(word, "text") ? word : "table";
+}
+
 unsigned int option_choice(struct argp_state *state, const char *option, const char *arg,
 			   const char *const *choices)
 {
 	for (unsigned int i = 0; choices[i]; i++) {
-		if (!g_ascii_strcasecmp(arg, choices[i]))
+		if (!g_ascii_strcasecmp(usual_word(arg), usual_word(choices[i])))
 			return i;
 	}
 	reject(state, option, arg, g_strjoinv(" or ", (char **)choices));

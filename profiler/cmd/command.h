@@ -28,10 +28,13 @@ uint64_t option_integer(struct argp_state *state, const char *option, const char
 			uint64_t max);
 double option_number(struct argp_state *state, const char *option, const char *arg, double min,
 		     double max);
+/** With or without a percent sign. */
+double option_percent(struct argp_state *state, const char *option, const char *arg, double max);
 /** Takes ns, us, ms, s, m or h; a bare number counts in @unit_ns. Returns nanoseconds. */
 uint64_t option_duration(struct argp_state *state, const char *option, const char *arg,
 			 uint64_t unit_ns);
-/** The index of @arg in @choices, which ends in NULL. Letter case does not matter. */
+/** The index of @arg in @choices, which ends in NULL. Letter case does not matter, and "text" and
+ * "table" are one word. */
 unsigned int option_choice(struct argp_state *state, const char *option, const char *arg,
 			   const char *const *choices);
 /** Adds @arg to *@regex as one more alternative. The caller releases the result. */

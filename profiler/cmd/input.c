@@ -2,6 +2,7 @@
 #include "profiler/model/count/attribute.h"
 #include "profiler/model/runs.h"
 
+#include <math.h>
 #include <unistd.h>
 
 #include "profiler/capture/cpus.h"
@@ -97,6 +98,29 @@ static void add_cpus(struct argp_state *state, GHashTable **set, const char *lis
 		set_add(set, GINT_TO_POINTER(g_array_index(cpus, int, i)));
 }
 
+/* "10%-50%", or "10%/2" for the second tenth. */
+static void parse_time_shares(struct argp_state *state, struct filter *filter, const char *range)
+{
+	g_auto(GStrv) parts = g_strsplit_set(range, "-/", -1);
+
+	if (g_strv_length(parts) != 2 || strchr(range, ','))
+		argp_error(state, "--time takes one span in percent, as 10%%-50%% or 10%%/2");
+	filter->by_time = filter->by_percent = true;
+	filter->from_percent = option_percent(state, "--time", parts[0], 100);
+	if (strchr(range, '/')) {
+		double width = filter->from_percent;
+
+		filter->to_percent = width * option_integer(state, "--time", parts[1], 1,
+							    ceil(100 / MAX(width, 0.001)));
+		filter->from_percent = filter->to_percent - width;
+	} else {
+		filter->to_percent = option_percent(state, "--time", parts[1], 100);
+	}
+	if (filter->from_percent >= filter->to_percent)
+		argp_error(state,
+			   "--time stops before it starts; give the smaller percentage first");
+}
+
 static void parse_time(struct argp_state *state, struct filter *filter, const char *range)
 {
 	g_auto(GStrv) ends = g_strsplit(range, ",", -1);
@@ -105,6 +129,7 @@ static void parse_time(struct argp_state *state, struct filter *filter, const ch
 		argp_error(state, "--time takes START,STOP in seconds, as script prints them; "
 				  "either may be left out");
 	filter->by_time = true;
+	filter->by_percent = false;
 	filter->from_ns = *ends[0] ? option_duration(state, "--time", ends[0], NS_PER_S) : 0;
 	filter->to_ns = *ends[1] ? option_duration(state, "--time", ends[1], NS_PER_S) : UINT64_MAX;
 	if (filter->from_ns > filter->to_ns)
@@ -202,7 +227,7 @@ static error_t parse_filter_option(int key, char *arg, struct argp_state *state)
 		add_names(&filter->symbols, arg);
 		return 0;
 	case OPT_TIME:
-		parse_time(state, filter, arg);
+		(strchr(arg, '%') ? parse_time_shares : parse_time)(state, filter, arg);
 		return 0;
 	case OPT_PID:
 		add_ids(state, "--pid", &filter->pids, arg);
@@ -294,7 +319,7 @@ const struct argp input_filter_argp = {
 		{ "symbols", OPT_SYMBOLS, "NAME,...", 0,
 		  "Only samples charged to these functions" },
 		{ "time", OPT_TIME, "START,STOP", 0,
-		  "Only this span, in seconds as script prints them" },
+		  "Only this span, in seconds as script prints them, or in percent as 10%-50%" },
 		{ 0 },
 	},
 	parse_filter_option,

@@ -86,7 +86,7 @@ static void settle(struct argp_state *state, struct arguments *args)
 	if (args->format == FORMAT_TABLE && !args->percent_limit_chosen)
 		args->view.percent_limit = TABLE_PERCENT_LIMIT;
 	if (args->format == FORMAT_TABLE && !args->graph_limit_chosen)
-		args->view.graph_limit = TABLE_GRAPH_LIMIT;
+		args->view.graph.limit = TABLE_GRAPH_LIMIT;
 	locks->parent = true;
 	args->options.classes = locks->classes = locks->classes ?: LOCK_KERNEL_CLASSES;
 	args->options.only_spinning = locks->only_spinning;
@@ -110,11 +110,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		args->output = arg;
 		return 0;
 	case OPT_PATH_LIMIT:
-		args->view.graph_limit = option_number(state, "--path-limit", arg, 0, 100);
+		args->view.graph.limit = option_percent(state, "--path-limit", arg, 100);
 		args->graph_limit_chosen = true;
 		return 0;
 	case OPT_PERCENT_LIMIT:
-		args->view.percent_limit = option_number(state, "--percent-limit", arg, 0, 100);
+		args->view.percent_limit = option_percent(state, "--percent-limit", arg, 100);
 		args->percent_limit_chosen = true;
 		return 0;
 	case OPT_FORMAT:

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "profiler/cmd/command.h"
+#include "profiler/cmd/elsewhere.h"
 #include "profiler/output/terminal.h"
 
 const char *argp_program_version = "lprof " LPROF_VERSION;
@@ -101,7 +102,8 @@ static int dispatch(int argc, char **argv, GError **error)
 		argv[1] = "--help";
 	}
 
-	const struct command *command = find_command(argv[0], error);
+	const struct command *command =
+		elsewhere_check(argv, error) ? find_command(argv[0], error) : NULL;
 
 	if (!command)
 		return 0;

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "profiler/cmd/elsewhere.h"
 #include "profiler/cmd/record_options.h"
 #include "profiler/cmd/target.h"
 #include "profiler/record/runs.h"
@@ -154,6 +155,7 @@ static const struct argp_child record_children[] = {
 	{ &record_event_argp, 0, "Events:", 2 },
 	{ &record_chain_argp, 0, "Call chains:", 3 },
 	{ &record_capture_argp, 0, "Sampling:", 4 },
+	{ &elsewhere_record_argp },
 	{ &record_aggregate_argp, 0, "Counting in the kernel:", 6 },
 	{ &record_keeping_argp, 0, "Leaving it running:", 7 },
 	{ 0 },

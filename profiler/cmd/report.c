@@ -11,7 +11,7 @@ struct report_args {
 	struct report_view view;
 	enum report_format format;
 	bool graph, header, header_only;
-	bool graph_limit_chosen;
+	bool graph_limit_chosen, sort_chosen;
 };
 
 enum {
@@ -20,6 +20,8 @@ enum {
 	OPT_CHILDREN,
 	OPT_NO_CHILDREN,
 	OPT_PERCENT_LIMIT,
+	OPT_PERCENTAGE,
+	OPT_TIME_QUANTUM,
 	OPT_HEADER,
 	OPT_HEADER_ONLY,
 	OPT_SOURCE_DIR,
@@ -31,13 +33,22 @@ static const struct argp_option options[] = {
 	{ "only-locks", OPT_ONLY_LOCKS, NULL, 0, "Rank by lock time alone; implies --lock-parent" },
 	{ "call-graph", 'g', "ORDER", OPTION_ARG_OPTIONAL,
 	  "Show a tree under each row, starting at the callee (the row) or at the outermost "
-	  "caller; or none. A number is the least percentage to show, as in -g caller,2" },
+	  "caller; or none. flat or folded lists whole paths instead, and count or period replaces "
+	  "their percentages. A number is the least percentage to show, as in -g caller,2" },
 	{ "inverted", 'G', NULL, 0, "The same as -g caller" },
 	{ "children", OPT_CHILDREN, NULL, 0,
 	  "Also add up the time of the functions that each row calls" },
 	{ "no-children", OPT_NO_CHILDREN, NULL, 0, "Do not (the default)" },
 	{ "percent-limit", OPT_PERCENT_LIMIT, "PERCENT", 0, "Leave out smaller rows" },
 	{ "show-nr-samples", 'n', NULL, 0, "Add a column of sample counts" },
+	{ "fields", 'F', "FIELD,...", 0,
+	  "The table's columns: overhead, overhead_children, sample, period and sort keys. After a "
+	  "+ they add to the usual ones" },
+	{ "percentage", OPT_PERCENTAGE, "BASE", 0,
+	  "Shares are relative, to the samples that pass the filters (the default), or absolute" },
+	{ "time-quantum", OPT_TIME_QUANTUM, "TIME", 0,
+	  "The span of a row under --sort time (default 100ms)" },
+	{ "quiet", 'q', NULL, 0, "Print the rows alone, without titles, notes or warnings" },
 	{ "header", OPT_HEADER, NULL, 0, "Describe the recorded machine first" },
 	{ "header-only", OPT_HEADER_ONLY, NULL, 0, "Describe it, and show no rows" },
 	{ "format", OPT_FORMAT, "FORMAT", 0, "table (the default), json or csv" },
@@ -47,9 +58,10 @@ static const struct argp_option options[] = {
 	{ 0 },
 };
 
-/* The last three are perf's words for what lprof always does. */
-static const char *const graph_words[] = { "callee",   "caller",  "none", "graph",
-					   "function", "percent", NULL };
+/* In the order of enum graph_layout and enum graph_value. The last is what lprof always does. */
+static const char *const graph_words[] = { "callee", "caller",	 "none",    "graph",
+					   "flat",   "folded",	 "percent", "period",
+					   "count",  "function", NULL };
 
 /* As in perf, the value is optional and may still be a word of its own. So may a recording. */
 static const char *graph_value(struct argp_state *state)
@@ -68,7 +80,10 @@ static void parse_graph(struct argp_state *state, const char *arg)
 	enum {
 		CALLEE,
 		CALLER,
-		NONE
+		NONE,
+		LAYOUTS,
+		VALUES = LAYOUTS + LAYOUT_FOLDED + 1,
+		FUNCTION = VALUES + GRAPH_COUNT + 1
 	};
 	struct report_args *args = state->input;
 	g_auto(GStrv) parts = g_strsplit(arg, ",", -1);
@@ -80,7 +95,7 @@ static void parse_graph(struct argp_state *state, const char *arg)
 			if (numbers++)
 				argp_error(state, "-g takes one number, the least percentage to "
 						  "show; --depth shortens the chains");
-			args->view.graph_limit = option_number(state, "-g", *part, 0, 100);
+			args->view.graph.limit = option_percent(state, "-g", *part, 100);
 			args->graph_limit_chosen = true;
 			continue;
 		}
@@ -91,7 +106,26 @@ static void parse_graph(struct argp_state *state, const char *arg)
 			args->graph = false;
 		else if (word < NONE)
 			args->options.graph = word == CALLEE ? GRAPH_CALLERS : GRAPH_CALLEES;
+		else if (word < VALUES)
+			args->view.graph.layout = word - LAYOUTS;
+		else if (word < FUNCTION)
+			args->view.graph.value = word - VALUES;
 	}
+}
+
+/* As in perf, the keys among the fields make the rows, unless --sort does. */
+static void settle_fields(struct report_args *args)
+{
+	const struct report_fields *fields = &args->view.fields;
+	struct sort_order order = { 0 };
+
+	if (args->sort_chosen || !fields->replace)
+		order = args->options.sort;
+	report_fields_extend_order(fields, &order);
+	if (order.count)
+		args->options.sort = order;
+	args->options.children |=
+		report_fields_have(fields, (struct report_field){ .measure = MEASURE_CHILDREN });
 }
 
 static void settle(struct argp_state *state, struct report_args *args)
@@ -99,6 +133,8 @@ static void settle(struct argp_state *state, struct report_args *args)
 	struct report_options *report = &args->options;
 	struct recording_options *reading = &args->input->options;
 
+	settle_fields(args);
+	reading->filter.weighs_all = report->absolute;
 	if (!args->graph)
 		report->graph = GRAPH_NONE;
 	else if (!report->graph)
@@ -108,7 +144,7 @@ static void settle(struct argp_state *state, struct report_args *args)
 			   "CSV cannot hold call graphs; use --format json, or leave out -g");
 
 	if (!args->graph_limit_chosen)
-		args->view.graph_limit = args->view.percent_limit
+		args->view.graph.limit = args->view.percent_limit
 						 ?: args->format == FORMAT_TABLE ? TABLE_GRAPH_LIMIT
 										 : 0;
 	report->only_locks |= reading->locks.only_spinning;
@@ -120,6 +156,7 @@ static void settle(struct argp_state *state, struct report_args *args)
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
+	static const char *const bases[] = { "relative", "absolute", NULL };
 	struct report_args *args = state->input;
 	GError *error = NULL;
 
@@ -131,6 +168,23 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 's':
 		sort_order_parse(arg, &args->options.sort, &error);
 		option_check(state, "--sort", error);
+		args->sort_chosen = true;
+		break;
+	case 'F':
+		report_fields_parse(arg, &args->view.fields, &error);
+		option_check(state, "--fields", error);
+		break;
+	case 'q':
+		args->view.quiet = true;
+		break;
+	case OPT_PERCENTAGE:
+		args->options.absolute = option_choice(state, "--percentage", arg, bases);
+		break;
+	case OPT_TIME_QUANTUM:
+		args->options.time_quantum_ns =
+			option_duration(state, "--time-quantum", arg, 1000000000);
+		if (args->options.time_quantum_ns < 1000)
+			argp_error(state, "--time-quantum must be at least 1us");
 		break;
 	case 'g':
 		parse_graph(state, arg ?: graph_value(state));
@@ -149,7 +203,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		args->options.children = key == OPT_CHILDREN;
 		break;
 	case OPT_PERCENT_LIMIT:
-		args->view.percent_limit = option_number(state, "--percent-limit", arg, 0, 100);
+		args->view.percent_limit = option_percent(state, "--percent-limit", arg, 100);
 		break;
 	case OPT_HEADER_ONLY:
 		args->header_only = true;
@@ -251,7 +305,8 @@ static int report_main(int argc, char **argv, GError **error)
 	    !profiles_read(paths, &input.options, &needs, add_profile, &findings, error))
 		return 0;
 	report_finish(report);
-	say_notes(notes);
+	if (!args.view.quiet)
+		say_notes(notes);
 
 	if (args.format == FORMAT_TABLE) {
 		terminal_page();
@@ -261,7 +316,7 @@ static int report_main(int argc, char **argv, GError **error)
 		return 0;
 	}
 	fputs(headers->str, stderr);
-	for (unsigned int i = 0; i < report->advice->len; i++)
+	for (unsigned int i = 0; i < report->advice->len && !args.view.quiet; i++)
 		say("%s", (char *)report->advice->pdata[i]);
 	if (args.format == FORMAT_JSON)
 		json_print(stdout, report_json(report, &args.view));

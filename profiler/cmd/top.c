@@ -36,6 +36,8 @@ static const struct argp_option options[] = {
 	{ "only-locks", OPT_ONLY_LOCKS, NULL, 0, "Start ranked by lock time alone" },
 	{ "sort", 's', "KEY,...", 0, "The sort keys, as in lprof report (default dso,symbol)" },
 	{ "show-nr-samples", 'n', NULL, 0, "Add a column of sample counts" },
+	{ "hide_kernel_symbols", 'K', NULL, 0, "Leave out samples in the kernel" },
+	{ "hide_user_symbols", 'U', NULL, 0, "Leave out samples in user space" },
 	{ "delay", 'd', "TIME", 0, "The time between refreshes (default 2s)" },
 	{ "iterations", OPT_ITERATIONS, "N", 0, "Print N plain snapshots, and stop" },
 	{ "stdio", OPT_STDIO, NULL, 0, "Print plain snapshots, as off a terminal" },
@@ -93,6 +95,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'n':
 		args->job.view.sample_counts = true;
 		break;
+	case 'K':
+		args->input.options.filter.hides_kernel = true;
+		break;
+	case 'U':
+		args->input.options.filter.hides_user = true;
+		break;
 	case 'd':
 		args->job.interval_ns = option_duration(state, "--delay", arg, NS_PER_S);
 		if (args->job.interval_ns < INTERVAL_MIN_NS)
@@ -108,6 +116,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		args->job.stdio = true;
 		break;
 	case ARGP_KEY_SUCCESS:
+		if (args->input.options.filter.hides_kernel &&
+		    args->input.options.filter.hides_user)
+			argp_error(state,
+				   "-K and -U together leave nothing to show; give one of them");
 		settle(args);
 		break;
 	default:

@@ -56,7 +56,7 @@ static void put_users(struct json_object *object, const char *name, const GPtrAr
 		if (user->paths)
 			json_put(item, "branches",
 				 call_tree_json(user->paths,
-						user->count.period * view->graph_limit / 100));
+						user->count.period * view->graph.limit / 100));
 	}
 }
 

@@ -121,8 +121,8 @@ static bool add_item(const struct page *page, const char *separator, const char 
 static void add_paths(const struct page *page, const struct lock_user *user)
 {
 	if (user->paths && user->paths->child)
-		call_tree_append(page->out, user->paths->child, user->count.period,
-				 page->view->graph_limit, LABEL_WIDTH + 2);
+		graph_append(page->out, user->paths->child, user->count.period, &page->view->graph,
+			     LABEL_WIDTH + 2);
 }
 
 static void add_waiters(const struct page *page, const struct lock_row *row)
@@ -139,7 +139,7 @@ static void add_waiters(const struct page *page, const struct lock_row *row)
 		double share = percent(waiter->count.period, row->time.total.period);
 
 		if (paths && i) {
-			if (share < page->view->graph_limit)
+			if (share < page->view->graph.limit)
 				break;
 			start_line(page, "");
 		}
@@ -199,7 +199,7 @@ static void add_holder(const struct page *page, const struct lock_row *row,
 static void add_holders(const struct page *page, const struct lock_row *row, bool certain)
 {
 	bool paths = page->report->options.paths;
-	double least = paths ? page->view->graph_limit : HOLDER_PERCENT_SHOWN;
+	double least = paths ? page->view->graph.limit : HOLDER_PERCENT_SHOWN;
 	unsigned int shown = 0;
 
 	for (unsigned int i = 0; i < row->holders->len && (paths || shown < HOLDER_LINES); i++) {

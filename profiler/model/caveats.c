@@ -105,7 +105,7 @@ static void note_losses(struct recording *recording, GPtrArray *notes)
 		note_add(notes, "%s lost %.2f%% of its samples; record with -m %" PRIu64 "%s",
 			 recording_name(recording),
 			 100.0 * stats->lost / ((double)stats->lost + stats->samples),
-			 MAX(pages, PERF_RING_PAGES / 8) * 4,
+			 ring_pages_advised(pages),
 			 header_any_event(header, has_frequency) ? " or a lower -F" : "");
 	if (header->closing && header->closing->overwritten)
 		note_add(notes,

@@ -7,9 +7,16 @@ struct filter {
 	GHashTable *pids, *tids, *cpus;	    /* sets of GINT_TO_POINTER() */
 	GHashTable *comms, *dsos, *symbols; /* sets of interned strings */
 	bool by_callers;		    /* @dsos and @symbols may be met further up a chain */
+	bool hides_kernel, hides_user;	    /* by the frame that is charged */
+	bool weighs_all;		    /* for recording_unfiltered_period() */
 	bool by_time;
+	bool by_percent; /* so the times are still to be worked out */
+	double from_percent, to_percent;
 	uint64_t from_ns, to_ns; /* both included */
 };
+
+/** Turns percentages into times, by the first and last samples of the recording at @path. */
+bool filter_resolve_time(struct filter *filter, const char *path, GError **error);
 
 /** Whether anything is asked of samples, and not only of frames. */
 bool filter_tests_samples(const struct filter *filter);

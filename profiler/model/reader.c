@@ -17,6 +17,7 @@ void reader_init(struct sample_reader *reader, struct source *source, const char
 		.name = name,
 		.tracer = tracer,
 		.stats.lost_cpu = NO_CPU,
+		.periods = g_array_new(false, true, sizeof(uint64_t)),
 		.filtering = filter_tests_samples(&tracer->options->filter),
 	};
 }
@@ -24,6 +25,7 @@ void reader_init(struct sample_reader *reader, struct source *source, const char
 void reader_deinit(struct sample_reader *reader)
 {
 	g_clear_pointer(&reader->deferred, deferred_destroy);
+	g_array_unref(reader->periods);
 	counters_deinit(&reader->counters);
 	source_destroy(reader->source);
 	g_clear_error(&reader->error);
@@ -204,10 +206,15 @@ static inline const struct sample *next_unfiltered(struct sample_reader *reader)
 	}
 }
 
-static bool passes_filter(const struct sample_reader *reader, const struct sample *sample)
+static bool passes_filter(struct sample_reader *reader, const struct sample *sample)
 {
 	const struct filter *filter = &reader->tracer->options->filter;
 
+	if (filter->weighs_all) {
+		g_array_set_size(reader->periods,
+				 MAX(reader->periods->len, sample->event->index + 1));
+		g_array_index(reader->periods, uint64_t, sample->event->index) += sample->period;
+	}
 	return filter_passes_sample(filter, sample) &&
 	       (!filter->comms ||
 		g_hash_table_contains(filter->comms,

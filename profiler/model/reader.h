@@ -13,6 +13,7 @@ struct sample_reader {
 	const char *name;      /* borrowed */
 	struct tracer *tracer; /* borrowed, with its machine and options */
 	struct recording_stats stats;
+	GArray *periods; /* uint64_t, by event; empty without filter.weighs_all */
 	GError *error;
 
 	/* Samples that were read and not yet given. */

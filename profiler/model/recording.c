@@ -1,5 +1,7 @@
 #include "profiler/model/recording.h"
 
+#include <unistd.h>
+
 #include "profiler/model/caveats.h"
 #include "profiler/model/reader.h"
 #include "profiler/perfdata/event_kind.h"
@@ -47,9 +49,12 @@ struct recording *recording_open(const char *path, const struct recording_option
 				 GError **error)
 {
 	struct source_options reading = source_options_for(options);
+	struct recording_options resolved = *options;
 
+	if (!filter_resolve_time(&resolved.filter, path, error))
+		return NULL;
 	return recording_create(source_open(path, &reading, error),
-				strcmp(path, "-") ? path : "standard input", options);
+				strcmp(path, "-") ? path : "standard input", &resolved);
 }
 
 struct recording *recording_open_fd(int fd, const char *name,
@@ -57,6 +62,11 @@ struct recording *recording_open_fd(int fd, const char *name,
 {
 	struct source_options reading = source_options_for(options);
 
+	if (!filter_resolve_time(&(struct filter){ .by_percent = options->filter.by_percent }, "-",
+				 error)) {
+		close(fd);
+		return NULL;
+	}
 	return recording_create(source_open_fd(fd, name, &reading, error), name, options);
 }
 
@@ -112,6 +122,13 @@ const char *recording_event_name(struct recording *recording, const struct event
 	if (event->index >= recording->event_names->len)
 		event_names_extend(recording->event_names, recording_header(recording));
 	return recording->event_names->pdata[event->index];
+}
+
+uint64_t recording_unfiltered_period(const struct recording *recording, const struct event *event)
+{
+	const GArray *periods = recording->reader.periods;
+
+	return event->index < periods->len ? g_array_index(periods, uint64_t, event->index) : 0;
 }
 
 const char *recording_name(const struct recording *recording)

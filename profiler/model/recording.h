@@ -54,6 +54,9 @@ int32_t recording_pid_of(struct recording *recording, int32_t tid);
  */
 const char *recording_event_name(struct recording *recording, const struct event *event);
 
+/** The sum over all its samples so far. 0 without filter.weighs_all. */
+uint64_t recording_unfiltered_period(const struct recording *recording, const struct event *event);
+
 const char *recording_name(const struct recording *recording);
 const struct recording_options *recording_options(const struct recording *recording);
 const struct header *recording_header(const struct recording *recording);

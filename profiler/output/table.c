@@ -152,7 +152,7 @@ void table_print(const struct table *table, const struct table_style *style, FIL
 	g_autoptr(GString) line = g_string_new(NULL);
 	unsigned int columns = table->flags->len;
 
-	for (unsigned int i = 0; i < table->cells->len; i++) {
+	for (unsigned int i = style->untitled ? columns : 0; i < table->cells->len; i++) {
 		const struct cell *cell = cell_at(table, i);
 		unsigned int column = i % columns, used = 0;
 		const char *escape = i < columns ? "\033[1m" : escapes[cell->colour];

@@ -18,6 +18,7 @@ enum colour {
 struct table_style {
 	unsigned int width; /* 0 never cuts a cell */
 	bool colour;
+	bool untitled;
 };
 
 typedef struct table Table;

@@ -226,13 +226,6 @@ static void add_process(struct synthesizer *synthesizer, pid_t pid)
 	}
 }
 
-bool proc_shows_our_pids(void)
-{
-	g_autofree char *self = g_file_read_link("/proc/self", NULL);
-
-	return self && atoi(self) == getpid();
-}
-
 void synthesize_all_processes(struct synthesizer *synthesizer, pid_t except)
 {
 	g_autoptr(GArray) pids = list_ids("/proc");

@@ -15,8 +15,6 @@ void synthesizer_clear(struct synthesizer *synthesizer);
 /** The kernel, its modules and its BPF programs. */
 void synthesize_kernel(struct synthesizer *synthesizer, const struct kallsyms *kallsyms);
 
-/** False after `unshare --pid` without a new /proc, whose numbers then mean other processes. */
-bool proc_shows_our_pids(void);
 /* Each gives whole processes, with their threads and their code. */
 void synthesize_all_processes(struct synthesizer *synthesizer, pid_t except);
 void synthesize_processes_of(struct synthesizer *synthesizer,

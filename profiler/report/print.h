@@ -3,6 +3,8 @@
 
 #include "profiler/output/json.h"
 #include "profiler/output/table.h"
+#include "profiler/report/fields.h"
+#include "profiler/report/print_graph.h"
 #include "profiler/report/report.h"
 
 #define PAGE_WIDTH 100
@@ -20,7 +22,9 @@ extern const char *const report_formats[];
 struct report_view {
 	struct table_style style;
 	double percent_limit; /* rows below it are left out */
-	double graph_limit;   /* and branches below this, in percent of the event too */
+	struct graph_style graph;
+	struct report_fields fields;
+	bool quiet; /* nothing but the rows */
 	bool sample_counts;
 	bool one_line;		/* nothing under a row: no lock functions, source text or tree */
 	unsigned int first_row; /* of each event */
@@ -40,13 +44,9 @@ void report_print_rows(const struct report *report, const struct report_event *e
 /** The columns that text is wrapped to. */
 unsigned int report_page_width(const struct report_view *view);
 
-/** Draws the branches below @root, with their shares of @whole_period. */
-void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
-		      double percent_limit, unsigned int indent);
-/** The same as an array, which the caller releases. */
+/** The branches below @parent as an array, which the caller releases. */
 struct json_object *call_tree_json(const struct call_node *parent, double least_period);
 
-/** Whether @view shows the row. Those that it shows come first. */
 bool report_shows_row(const struct report *report, const struct report_event *event,
 		      const struct report_view *view, const struct report_row *row);
 

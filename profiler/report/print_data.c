@@ -66,6 +66,8 @@ static struct json_object *row_json(const struct report *report, const struct re
 		json_put(object, sort->keys[i]->name,
 			 sort->keys[i]->numeric ? json_object_new_int64(row->values[i].number)
 						: json_text(row->values[i].text));
+	if (sort_order_find(sort, "srcline") >= 0)
+		json_put_text(object, "srcpath", row->srcpath);
 	if (row->source)
 		json_put_text(object, "source", row->source);
 	json_put_count(object, "samples", row->self.samples);
@@ -94,6 +96,8 @@ static struct json_object *event_json(const struct report *report, const struct 
 	json_put_flag(object, "timer", event->timer);
 	json_put_count(object, "samples", event->total.samples);
 	json_put_count(object, "period", event->total.period);
+	if (report->options.absolute)
+		json_put_count(object, "unfiltered_period", event->whole_period);
 	json_put_count(object, "idle_period", event->idle.period);
 	json_put_count(object, "unresolved", event->unresolved.samples);
 	if (report->lock_parent) {
@@ -101,12 +105,12 @@ static struct json_object *event_json(const struct report *report, const struct 
 		json_put_count(object, "cut_off", event->cut_off.samples);
 		json_put_count(object, "doubtful", event->doubtful.samples);
 	}
-	for (unsigned int i = 0;
-	     i < event->rows->len && report_shows_row(report, event, view, event->rows->pdata[i]);
-	     i++)
-		json_object_array_add(rows,
-				      row_json(report, event->rows->pdata[i],
-					       event->total.period * view->graph_limit / 100));
+	for (unsigned int i = 0; i < event->rows->len; i++) {
+		if (report_shows_row(report, event, view, event->rows->pdata[i]))
+			json_object_array_add(
+				rows, row_json(report, event->rows->pdata[i],
+					       event->whole_period * view->graph.limit / 100));
+	}
 	json_put(object, "rows", rows);
 	return object;
 }
@@ -221,7 +225,7 @@ static void csv_row(struct table *table, const struct report *report,
 	}
 	table_cellf(table, "%" PRIu64, row->self.samples);
 	table_cellf(table, "%" PRIu64, row->self.period);
-	table_cellf(table, "%.4f", 100.0 * row->self.period / MAX(event->total.period, 1));
+	table_cellf(table, "%.4f", 100.0 * row->self.period / MAX(event->whole_period, 1));
 	if (report->options.children) {
 		table_cellf(table, "%" PRIu64, row->children.samples);
 		table_cellf(table, "%" PRIu64, row->children.period);
@@ -238,11 +242,10 @@ void report_print_csv(const struct report *report, const struct report_view *vie
 	for (unsigned int i = 0; i < report->events->len; i++) {
 		const struct report_event *event = report->events->pdata[i];
 
-		for (unsigned int j = 0;
-		     j < event->rows->len &&
-		     report_shows_row(report, event, view, event->rows->pdata[j]);
-		     j++)
-			csv_row(table, report, event, event->rows->pdata[j]);
+		for (unsigned int j = 0; j < event->rows->len; j++) {
+			if (report_shows_row(report, event, view, event->rows->pdata[j]))
+				csv_row(table, report, event, event->rows->pdata[j]);
+		}
 	}
 	table_print_csv(table, out);
 }

@@ -45,6 +45,8 @@ static void describe_samples(GPtrArray *pieces, const struct report *report,
 		piece(pieces, "%s of CPU time", format_duration(whole).text);
 	else
 		piece(pieces, "%s events", format_count(whole).text);
+	if (event->whole_period != whole)
+		piece(pieces, "%s of all", format_percent(whole, event->whole_period).text);
 	piece(pieces, "%s idle", format_percent(event->idle.period, whole).text);
 	piece(pieces, "%s unresolved", format_percent(event->unresolved.period, whole).text);
 	piece(pieces, "%s lost", format_count(report->lost).text);
@@ -74,7 +76,7 @@ static void describe_stacks(GPtrArray *pieces, const struct report *report)
 static void describe_locks(GPtrArray *pieces, const struct report_event *event)
 {
 	const struct lock_time *locks = &event->locks;
-	uint64_t whole = event->total.period;
+	uint64_t whole = event->whole_period;
 
 	piece(pieces, "%s in %s samples", format_percent(locks->total.period, whole).text,
 	      format_count(locks->total.samples).text);
@@ -172,15 +174,17 @@ void report_print(const struct report *report, const struct report_view *view, F
 			continue;
 		if (!first)
 			fputc('\n', out);
-		report_print_summary(report, event, view, out);
-		if (first)
-			report_print_advice(report, view, out);
-		fputc('\n', out);
+		if (!view->quiet) {
+			report_print_summary(report, event, view, out);
+			if (first)
+				report_print_advice(report, view, out);
+			fputc('\n', out);
+		}
 		report_print_rows(report, event, view, out);
 		first = false;
 	}
 	if (first)
-		report_print_advice(report, view, out);
+		report_print_advice(report, view, view->quiet ? stderr : out);
 }
 
 static void header_line(GString *out, const char *title, const char *value)

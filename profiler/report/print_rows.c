@@ -4,7 +4,6 @@
 #include "profiler/report/print.h"
 
 #define UNDER_ROW 8
-#define PATH_PARTS_SHOWN 2
 
 /* One event's table as it is being filled. */
 struct sheet {
@@ -12,6 +11,7 @@ struct sheet {
 	const struct report_event *event;
 	const struct report_view *view;
 	struct table *table;
+	struct report_fields columns;
 	/* The lock columns leave room for one name, so a file other than the kernel follows it. */
 	int folded_dso;
 	int symbol, srcline;
@@ -22,37 +22,55 @@ bool report_shows_row(const struct report *report, const struct report_event *ev
 {
 	const struct count *rank = report_rank(&report->options, row);
 
-	return 100.0 * rank->period >= view->percent_limit * event->total.period;
+	return 100.0 * rank->period >= view->percent_limit * event->whole_period;
 }
 
-static void add_columns(const struct sheet *sheet)
+static void choose_columns(struct sheet *sheet)
 {
+	const struct report_options *options = &sheet->report->options;
+	const struct report_fields *asked = &sheet->view->fields;
+	struct report_fields *columns = &sheet->columns;
+
+	if (!asked->replace && options->children)
+		report_fields_add(columns, (struct report_field){ .measure = MEASURE_CHILDREN });
+	if (!asked->replace)
+		report_fields_add(columns, (struct report_field){ .measure = MEASURE_OVERHEAD });
+	if (sheet->view->sample_counts)
+		report_fields_add(columns, (struct report_field){ .measure = MEASURE_SAMPLES });
+	for (unsigned int i = 0; i < asked->count; i++) {
+		if (asked->replace || !asked->at[i].key)
+			report_fields_add(columns, asked->at[i]);
+	}
+	for (int i = 0; i < (int)options->sort.count; i++) {
+		if (i != sheet->folded_dso)
+			report_fields_add(columns, (struct report_field){ options->sort.keys[i] });
+	}
+}
+
+static void add_column(const struct sheet *sheet, struct report_field field)
+{
+	static const char *const titles[MEASURES] = { "Overhead", "Children", "Samples", "Period" };
 	static const char *const lock_titles[] = { "Total", "Own",     "Lock",
 						   "Spin",  "Acquire", "Release" };
-	const struct report_options *options = &sheet->report->options;
-	struct table *table = sheet->table;
+	bool overhead = field.measure == MEASURE_OVERHEAD;
 
-	if (options->children)
-		table_column(table, "Children", COLUMN_NUMBER);
-	if (!sheet->report->lock_parent)
-		table_column(table, options->children ? "Self" : "Overhead", COLUMN_NUMBER);
-	for (size_t i = 0; sheet->report->lock_parent && i < G_N_ELEMENTS(lock_titles); i++)
-		table_column(table, lock_titles[i], COLUMN_NUMBER);
-	if (sheet->view->sample_counts)
-		table_column(table, "Samples", COLUMN_NUMBER);
-
-	for (unsigned int i = 0; i < options->sort.count; i++) {
-		const struct attribute *key = options->sort.keys[i];
-
-		if ((int)i != sheet->folded_dso)
-			table_column(table, key->title,
-				     key->numeric ? COLUMN_NUMBER : COLUMN_SHRINK);
+	if (field.key) {
+		table_column(sheet->table, field.key->title,
+			     field.key->numeric ? COLUMN_NUMBER : COLUMN_SHRINK);
+	} else if (overhead && sheet->report->lock_parent) {
+		for (size_t i = 0; i < G_N_ELEMENTS(lock_titles); i++)
+			table_column(sheet->table, lock_titles[i], COLUMN_NUMBER);
+	} else {
+		table_column(sheet->table,
+			     overhead && sheet->report->options.children ? "Self"
+									 : titles[field.measure],
+			     COLUMN_NUMBER);
 	}
 }
 
 static void add_share(const struct sheet *sheet, uint64_t period)
 {
-	table_cell(sheet->table, format_percent(period, sheet->event->total.period).text);
+	table_cell(sheet->table, format_percent(period, sheet->event->whole_period).text);
 }
 
 static void add_lock_share(const struct sheet *sheet, uint64_t period)
@@ -67,50 +85,28 @@ static void add_lock_shares(const struct sheet *sheet, const struct report_row *
 {
 	add_share(sheet, row->self.period - row->locks.total.period);
 	add_lock_share(sheet, row->locks.total.period);
-	if (row->locks.total.period >= sheet->event->total.period / 100.0)
+	if (row->locks.total.period >= sheet->event->whole_period / 100.0)
 		table_colour(sheet->table, COLOUR_BAD);
 	add_lock_share(sheet, row->locks.kind_period[LOCK_SPINNING]);
 	add_lock_share(sheet, row->locks.kind_period[LOCK_ACQUIRE]);
 	add_lock_share(sheet, row->locks.kind_period[LOCK_RELEASE]);
 }
 
-static const char *path_tail(const char *path)
+static void add_key(const struct sheet *sheet, const struct report_row *row, int index, bool first)
 {
-	const char *line = strrchr(path, ':');
-	unsigned int parts = 0;
-
-	/* A call site stands in for an unknown line, and a JIT's names have slashes. */
-	if (!line || line[1 + strspn(line + 1, "0123456789")])
-		return path;
-	for (const char *c = path + strlen(path); c > path; c--) {
-		if (c[-1] == '/' && ++parts == PATH_PARTS_SHOWN)
-			return c;
-	}
-	return path;
-}
-
-static void add_keys(const struct sheet *sheet, const struct report_row *row)
-{
-	const struct sort_order *sort = &sheet->report->options.sort;
+	const struct attribute *key = sheet->report->options.sort.keys[index];
 	const char *dso = sheet->folded_dso < 0 ? KERNEL_DSO : row->values[sheet->folded_dso].text;
-	const char *doubt = row->doubtful.samples ? "(?) " : "";
+	const char *doubt = first && row->doubtful.samples ? "(?) " : "";
+	union attribute_value value = row->values[index];
 
-	for (int i = 0; i < (int)sort->count; i++) {
-		union attribute_value value = row->values[i];
-
-		if (i == sheet->folded_dso)
-			continue;
-		if (sort->keys[i]->numeric) {
-			table_cellf(sheet->table, "%" PRId64, value.number);
-			continue;
-		}
-		if (i == sheet->symbol && strcmp(dso, KERNEL_DSO) != 0)
-			table_cellf(sheet->table, "%s%s in %s", doubt, value.text, dso);
-		else
-			table_cellf(sheet->table, "%s%s", doubt,
-				    i == sheet->srcline ? path_tail(value.text) : value.text);
-		doubt = "";
-	}
+	if (key->numeric)
+		table_cellf(sheet->table, "%" PRId64, value.number);
+	else if (index == sheet->symbol && strcmp(dso, KERNEL_DSO) != 0)
+		table_cellf(sheet->table, "%s%s in %s", doubt, value.text, dso);
+	else if (index == sheet->srcline && row->srcpath)
+		table_cellf(sheet->table, "%s%s%s", doubt, row->srcpath, strrchr(value.text, ':'));
+	else
+		table_cellf(sheet->table, "%s%s", doubt, value.text);
 }
 
 static void append_leaves(GString *out, const struct sheet *sheet, const struct report_row *row,
@@ -139,41 +135,6 @@ static void append_leaves(GString *out, const struct sheet *sheet, const struct 
 			       line->str);
 }
 
-/* A path goes straight down for as long as it does not branch, as in perf. */
-static void append_branches(GString *out, GString *margin, const struct call_node *parent,
-			    uint64_t whole, double least_period)
-{
-	size_t length = margin->len;
-
-	for (const struct call_node *node = parent->child; node && node->period >= least_period;
-	     node = node->sibling) {
-		bool last = !node->sibling || node->sibling->period < least_period;
-		const struct call_node *step = node;
-
-		g_string_append_printf(out, "%s%c- %6s ", margin->str, last ? '`' : '|',
-				       format_percent(node->period, whole).text);
-		g_string_append(margin, last ? "   " : "|  ");
-		for (;; step = step->child) {
-			text_append(out, step->symbol);
-			g_string_append(out, step->inlined ? " (inlined)\n" : "\n");
-			if (!step->child || step->child->samples != step->samples)
-				break;
-			g_string_append_printf(out, "%s%7s", margin->str, "");
-		}
-		append_branches(out, margin, step, whole, least_period);
-		g_string_truncate(margin, length);
-	}
-}
-
-void call_tree_append(GString *out, const struct call_node *root, uint64_t whole_period,
-		      double percent_limit, unsigned int indent)
-{
-	g_autoptr(GString) margin = g_string_new(NULL);
-
-	g_string_printf(margin, "%*s", indent, "");
-	append_branches(out, margin, root, whole_period, whole_period * percent_limit / 100);
-}
-
 static void add_below(const struct sheet *sheet, const struct report_row *row)
 {
 	g_autoptr(GString) below = g_string_new(NULL);
@@ -188,30 +149,74 @@ static void add_below(const struct sheet *sheet, const struct report_row *row)
 	if (row->leaves)
 		append_leaves(below, sheet, row, "via", row->leaves);
 	if (row->tree)
-		call_tree_append(below, row->tree, sheet->event->total.period,
-				 sheet->view->graph_limit, UNDER_ROW);
+		graph_append(below, row->tree, sheet->event->whole_period, &sheet->view->graph,
+			     UNDER_ROW);
 	table_below(sheet->table, below->str);
+}
+
+static void add_measure(const struct sheet *sheet, const struct report_row *row,
+			enum measure measure)
+{
+	if (measure == MEASURE_SAMPLES || measure == MEASURE_PERIOD)
+		table_cellf(sheet->table, "%" PRIu64,
+			    measure == MEASURE_SAMPLES ? row->self.samples : row->self.period);
+	else
+		add_share(sheet,
+			  measure == MEASURE_CHILDREN ? row->children.period : row->self.period);
+	if (measure == MEASURE_OVERHEAD && sheet->report->lock_parent)
+		add_lock_shares(sheet, row);
 }
 
 static void add_row(const struct sheet *sheet, const struct report_row *row)
 {
-	if (sheet->report->options.children)
-		add_share(sheet, row->children.period);
-	add_share(sheet, row->self.period);
-	if (sheet->report->lock_parent)
-		add_lock_shares(sheet, row);
-	if (sheet->view->sample_counts)
-		table_cellf(sheet->table, "%" PRIu64, row->self.samples);
-	add_keys(sheet, row);
+	unsigned int names = 0;
+
+	for (unsigned int i = 0; i < sheet->columns.count; i++) {
+		const struct report_field *field = &sheet->columns.at[i];
+
+		if (field->key)
+			add_key(sheet, row,
+				sort_order_find(&sheet->report->options.sort, field->key->name),
+				!field->key->numeric && !names++);
+		else
+			add_measure(sheet, row, field->measure);
+	}
 	if (!sheet->view->one_line)
 		add_below(sheet, row);
+}
+
+static bool is_ranked(const struct report *report, const struct report_row *row)
+{
+	return !report->options.only_locks || report_rank(&report->options, row)->samples;
+}
+
+static void say_why_empty(const struct sheet *sheet, FILE *out)
+{
+	const GPtrArray *rows = sheet->event->rows;
+	uint64_t largest = 0;
+	bool ranked = false;
+
+	for (unsigned int i = 0; i < rows->len; i++) {
+		largest =
+			MAX(largest, report_rank(&sheet->report->options, rows->pdata[i])->period);
+		ranked |= is_ranked(sheet->report, rows->pdata[i]);
+	}
+	if (ranked)
+		fprintf(out, "No row reaches --percent-limit %g; the largest has %s.\n",
+			sheet->view->percent_limit,
+			format_percent(largest, sheet->event->whole_period).text);
+	else
+		fputs(rows->len ? "No sample is in lock code of these classes.\n"
+				: "No row passes the filters.\n",
+		      out);
 }
 
 void report_print_rows(const struct report *report, const struct report_event *event,
 		       const struct report_view *view, FILE *out)
 {
 	const struct sort_order *sort = &report->options.sort;
-	bool compact = report->lock_parent && report_is_by_function(report);
+	bool compact =
+		report->lock_parent && report_is_by_function(report) && !view->fields.replace;
 	g_autoptr(Table) table = table_create();
 	struct table_style style = view->style;
 	struct sheet sheet = {
@@ -223,17 +228,25 @@ void report_print_rows(const struct report *report, const struct report_event *e
 		.symbol = sort_order_find(sort, "symbol"),
 		.srcline = sort_order_find(sort, "srcline"),
 	};
+	unsigned int shown = 0;
 
-	add_columns(&sheet);
-	for (unsigned int i = view->first_row; i < event->rows->len; i++) {
+	choose_columns(&sheet);
+	for (unsigned int i = 0; i < sheet.columns.count; i++)
+		add_column(&sheet, sheet.columns.at[i]);
+	for (unsigned int i = view->first_row;
+	     i < event->rows->len && shown < (view->max_rows ?: UINT_MAX); i++) {
 		const struct report_row *row = event->rows->pdata[i];
 
-		if ((view->max_rows && i - view->first_row == view->max_rows) ||
-		    !report_shows_row(report, event, view, row) ||
-		    (report->options.only_locks && !report_rank(&report->options, row)->samples))
-			break;
-		add_row(&sheet, row);
+		if (report_shows_row(report, event, view, row) && is_ranked(report, row)) {
+			add_row(&sheet, row);
+			shown++;
+		}
 	}
+	if (!shown && !view->first_row) {
+		say_why_empty(&sheet, view->quiet ? stderr : out);
+		return;
+	}
+	style.untitled = view->quiet;
 	if (compact && !style.width)
 		style.width = PAGE_WIDTH;
 	table_print(table, &style, out);

@@ -18,7 +18,8 @@ struct report_index {
 
 struct profile_options report_needs(const struct report_options *options)
 {
-	struct profile_options needs = { options->locks.parent ? KEY_LOCKNAME : 0 };
+	struct profile_options needs = { options->locks.parent ? KEY_LOCKNAME : 0,
+					 .slice_ns = options->time_quantum_ns };
 
 	if (options->graph || options->children)
 		needs.chains = CHAIN_FULL;
@@ -116,9 +117,11 @@ static struct report_row *row_get(struct report *report, struct report_event *ev
 	row->event = event;
 	row->key_count = sort->count;
 	memcpy(row->values, values, size);
-	if (report->index->sources && attribute_subject_line(subject))
+	if (report->index->sources && attribute_subject_line(subject)) {
 		row->source =
 			source_text_line(report->index->sources, attribute_subject_line(subject));
+		row->srcpath = g_intern_string(attribute_subject_line(subject)->path);
+	}
 	if (report->options.graph)
 		row->tree = call_forest_root(report->index->forest);
 	word_map_insert(rows, key, row);
@@ -281,6 +284,7 @@ static void add_events(struct report *report, struct recording *recording)
 		struct report_event *event =
 			event_get(report, recording_event_name(recording, recorded));
 
+		event->whole_period += recording_unfiltered_period(recording, recorded);
 		event->timer = event_is_timer(recorded);
 		event->sees_irqs_off = event_sees_irqs_off(header, recorded);
 		event->sees_kernel |= !recorded->attr.exclude_kernel;
@@ -355,9 +359,13 @@ static gint compare_rows(gconstpointer a, gconstpointer b, gpointer data)
 	const struct report_row *x = *(struct report_row *const *)a,
 				*y = *(struct report_row *const *)b;
 	const struct report_options *options = data;
-	int order = compare_counts(report_rank(options, x), report_rank(options, y))
-			    ?: compare_counts(&x->self, &y->self);
+	/* As in perf, rows that begin with their time are in its order. */
+	bool by_time = options->sort.keys[0]->needs & KEY_TIME;
+	int order = by_time ? strverscmp(x->values[0].text, y->values[0].text) : 0;
 
+	if (!order)
+		order = compare_counts(report_rank(options, x), report_rank(options, y))
+				?: compare_counts(&x->self, &y->self);
 	for (unsigned int i = 0; !order && i < options->sort.count; i++) {
 		union attribute_value left = x->values[i], right = y->values[i];
 
@@ -373,6 +381,8 @@ void report_finish(struct report *report)
 	for (unsigned int i = 0; i < report->events->len; i++) {
 		struct report_event *event = report->events->pdata[i];
 
+		if (!report->options.absolute)
+			event->whole_period = event->total.period;
 		g_ptr_array_sort_with_data(event->rows, compare_rows, &report->options);
 		for (unsigned int j = 0; j < event->rows->len; j++) {
 			struct report_row *row = event->rows->pdata[j];

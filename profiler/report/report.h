@@ -14,7 +14,9 @@ struct report_options {
 	struct sort_order sort;
 	struct lock_options locks;
 	enum report_graph graph;
-	const char *source_dir; /* where to look first for a srcline's text; borrowed, or NULL */
+	const char *source_dir;	  /* where to look first for a srcline's text; borrowed, or NULL */
+	uint64_t time_quantum_ns; /* of --sort time; 0 for the default */
+	bool absolute;		  /* shares are of all samples; it takes filter.weighs_all */
 	bool children;
 	bool only_locks;	/* rank by lock time alone */
 	unsigned int lock_keys; /* those of LOCK_KEYS that the advice is to cover besides @sort's */
@@ -45,6 +47,7 @@ struct report_row {
 	struct count doubtful; /* lock time whose chain seems to have skipped the real caller */
 	struct call_node *tree; /* NULL without a graph */
 	const char *source;	/* the text of its srcline, if the file is at hand */
+	const char *srcpath;	/* its file, from the root of the source tree; or NULL */
 	uint64_t last_entry;	/* that counted towards @children */
 	const struct report_event *event;
 	unsigned int key_count;
@@ -57,6 +60,7 @@ struct report_event {
 	const char *name;
 	bool timer; /* cpu-clock or task-clock: periods are nanoseconds */
 	bool sees_irqs_off;
+	uint64_t whole_period; /* what shares are of: that of @total, unless they are absolute */
 	struct count total, idle, unresolved, cut_off, doubtful;
 	struct count skidded;  /* the part of @doubtful that a precise event is to blame for */
 	struct count hidden;   /* samples below lock code, but behind unlisted frames */

@@ -74,7 +74,7 @@ static void print_callers(const struct top *top, FILE *out)
 		view.first_row = i;
 		view.max_rows = 1;
 		view.percent_limit = 0;
-		view.graph_limit = CALLERS_PERCENT_MIN * report_rank(&top->options, row)->period /
+		view.graph.limit = CALLERS_PERCENT_MIN * report_rank(&top->options, row)->period /
 				   MAX(event->total.period, 1);
 		report_print_rows(top->report, event, &view, out);
 		return;

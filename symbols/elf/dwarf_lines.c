@@ -11,9 +11,13 @@
 #define NESTING_MAX 128
 
 /* A unit or a function. What is inside it is listed when an address first falls in it. */
+#define KERNEL_HEADER "include/linux/types.h"
+
 struct scope {
 	Dwarf_Die die;
-	GArray *inside; /* struct span: a unit's functions, sorted; a function's inlined calls */
+	char *kernel_root; /* of a unit, once sought: "/build/linux/", or "-" if it is not the
+			      kernel's */
+	GArray *inside;	   /* struct span: a unit's functions, sorted; a function's inlined calls */
 };
 
 /* One address range of a scope. */
@@ -45,6 +49,7 @@ static void scope_destroy(void *data)
 
 	if (scope->inside)
 		g_array_unref(scope->inside);
+	g_free(scope->kernel_root);
 	g_free(scope);
 }
 
@@ -261,6 +266,46 @@ static const char *whole_path(struct dwarf_lines *lines, struct scope *unit, con
 	return path;
 }
 
+/* Every unit of the kernel uses this header, which so tells where the tree began. */
+static char *find_kernel_root(struct dwarf_lines *lines, struct scope *unit)
+{
+	Dwarf_Files *files;
+	size_t count = 0;
+
+	dwarf_getsrcfiles(&unit->die, &files, &count);
+	for (size_t i = 0; i < count; i++) {
+		const char *name = dwarf_filesrc(files, i, NULL, NULL);
+
+		if (name && g_str_has_suffix(name, KERNEL_HEADER) &&
+		    !g_str_has_prefix(name, "/usr/include/")) {
+			const char *path = whole_path(lines, unit, name);
+
+			return g_strndup(path, MAX(strlen(path), strlen(KERNEL_HEADER)) -
+						       strlen(KERNEL_HEADER));
+		}
+	}
+	return g_strdup("-");
+}
+
+/* Any other tree is taken to begin where the file's path and the build folder's part. */
+static const char *path_in_tree(struct dwarf_lines *lines, struct scope *unit, const char *file)
+{
+	if (!unit->kernel_root)
+		unit->kernel_root = find_kernel_root(lines, unit);
+	if (g_str_has_prefix(file, unit->kernel_root))
+		return file + strlen(unit->kernel_root);
+	if (!g_path_is_absolute(file))
+		return file;
+
+	g_autofree char *folder =
+		g_strconcat(text_attribute(&unit->die, DW_AT_comp_dir) ?: "", "/", NULL);
+	size_t shared = 0;
+
+	for (size_t i = 1; folder[i] == file[i] && file[i]; i++)
+		shared = file[i] == '/' ? i + 1 : shared;
+	return file + shared;
+}
+
 /* The line that made an inlined call. */
 static void find_call(struct dwarf_lines *lines, struct scope *unit, Dwarf_Die *call,
 		      struct source_line *ret)
@@ -313,8 +358,10 @@ static unsigned int resolve(struct dwarf_lines *lines, uint64_t address,
 	if (function)
 		here.function = function_name(&function->die);
 	ret[count] = here;
-	for (unsigned int i = 0; i <= count; i++)
+	for (unsigned int i = 0; i <= count; i++) {
 		ret[i].author = lines->author;
+		ret[i].path = ret[i].file ? path_in_tree(lines, unit, ret[i].file) : NULL;
+	}
 	return function || row ? count + 1 : 0;
 }
 

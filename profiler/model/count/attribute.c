@@ -132,6 +132,21 @@ static union attribute_value by_srcline(const struct attribute_subject *subject)
 	return take_text(g_strdup_printf("%s:%u", line->file, line->line));
 }
 
+static union attribute_value by_srcfile(const struct attribute_subject *subject)
+{
+	const struct source_line *line = attribute_subject_line(subject);
+
+	return text(g_intern_string(line ? line->path : UNKNOWN_NAME));
+}
+
+/* In seconds, as --time takes it. */
+static union attribute_value by_time(const struct attribute_subject *subject)
+{
+	uint64_t us = subject->entry->context.slice / 1000;
+
+	return take_text(g_strdup_printf("%" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000));
+}
+
 static const struct attribute attributes[] = {
 	{ "comm", "command", "Command", by_comm, .needs = KEY_COMM },
 	{ "pid", "tgid", "Pid", by_pid, .numeric = true, .needs = KEY_PID },
@@ -147,6 +162,9 @@ static const struct attribute attributes[] = {
 	{ "lock", NULL, "Lock function", by_lock, .of_code = true, .chains = CHAIN_LOCK_PARENT },
 	{ "callsite", "symoff", "Call site", by_callsite, .of_code = true },
 	{ "srcline", NULL, "Source line", by_srcline, .of_code = true },
+	{ "srcfile", NULL, "Source file", by_srcfile, .of_code = true },
+	{ "time", NULL, "Time", by_time, .needs = KEY_TIME, .field = PERF_SAMPLE_TIME,
+	  .remedy = "perf's --timestamp" },
 	{ "host", "hostname", "Host", by_host },
 	{ "kernel", NULL, "Kernel", by_kernel },
 	{ "lockname", NULL, "Lock name", by_lockname, .of_code = true, .needs = KEY_LOCKNAME,

@@ -13,6 +13,7 @@ enum profile_key {
 	KEY_CGROUP = 1 << 4,
 	KEY_LOCKNAME = 1 << 5, /* the lock that a sample waits for, and its address */
 	KEY_HOLDER = 1 << 6,   /* that, and the locks that it holds; it needs CHAIN_KERNEL */
+	KEY_TIME = 1 << 7,     /* so a slice is given by its start, and has a default length */
 };
 
 #define LOCK_KEYS (KEY_LOCKNAME | KEY_HOLDER)
@@ -31,6 +32,16 @@ struct sample_context {
 	uint64_t slice;
 };
 
+#define DEFAULT_SLICE_NS 100000000
+
+static inline uint64_t sample_slice(const struct sample *sample,
+				    const struct profile_options *options)
+{
+	if (options->keys & KEY_TIME)
+		return sample->time - sample->time % (options->slice_ns ?: DEFAULT_SLICE_NS);
+	return options->slice_ns ? sample->time / options->slice_ns : 0;
+}
+
 /** What @options ask for of a sample of @recording, before its next one is read. */
 static inline struct sample_context sample_context(struct recording *recording,
 						   const struct sample *sample,
@@ -42,7 +53,7 @@ static inline struct sample_context sample_context(struct recording *recording,
 		.pid = options->keys & KEY_PID ? sample->pid : 0,
 		.tid = options->keys & KEY_TID ? sample->tid : 0,
 		.cpu = options->keys & KEY_CPU ? sample->cpu : 0,
-		.slice = options->slice_ns ? sample->time / options->slice_ns : 0,
+		.slice = sample_slice(sample, options),
 	};
 }
 
