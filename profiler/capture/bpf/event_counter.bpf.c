@@ -238,7 +238,7 @@ int lprof_rename(void *ctx)
 
 	__sync_fetch_and_add(&state.epochs[pid % COUNTED_EPOCHS], 1);
 	if (pid == constants.held && !bpf_get_current_comm(name, sizeof(name)) &&
-	    name[0] == constants.held_name[0] && name[1] == constants.held_name[1])
+	    name[0] == constants.held_name)
 		state.released = true;
 	return 0;
 }

@@ -90,7 +90,7 @@ static bool load(struct event_counter *counter, const GPtrArray *specs,
 		.cgroups = !!(first->attr.sample_type & PERF_SAMPLE_CGROUP),
 	};
 
-	memcpy(constants.held_name, WORKLOAD_HELD_NAME, sizeof(WORKLOAD_HELD_NAME));
+	memcpy(&constants.held_name, WORKLOAD_HELD_NAME, sizeof(constants.held_name));
 	bpf_map__set_initial_value(loader_map(loader, ".rodata"), &constants, sizeof(constants));
 	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
 		bpf_map__set_value_size(maps[i], counter->value_size);

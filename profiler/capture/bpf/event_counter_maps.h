@@ -14,9 +14,9 @@ enum counted_arch {
 
 /* Fixed before the program is loaded, so that the verifier drops what is not needed. */
 struct counted_constants {
-	__u64 held_name[2];
-	__u32 held;   /* a process that counts only once it execs under @held_name, or 0 */
-	__u32 frames; /* the longest chain of any event */
+	__u64 held_name; /* its first bytes; Linux 5.16 to 6.3 do not clear the rest of a name */
+	__u32 held;	 /* a process that counts only once it execs under @held_name, or 0 */
+	__u32 frames;	 /* the longest chain of any event */
 	__u32 arch;
 	__u32 cgroups; /* whether to keep them apart */
 };
