@@ -5,21 +5,68 @@
 
 #include "profiler/capture/perf_event.h"
 #include "profiler/capture/tasks.h"
+#include "profiler/record/running/code_state.h"
 #include "profiler/record/running/modules.h"
 #include "symbols/kernel/running_kernel.h"
 #include "symbols/kernel/stored.h"
 
+/* The owner of what several files may share. */
+struct loaded_symbols {
+	char *code_state; /* from before they were read, or NULL */
+	struct kallsyms *kallsyms;
+	struct lock_ranges *ranges;
+	GBytes *encoded;
+};
+
+static void loaded_clear(void *data)
+{
+	struct loaded_symbols *loaded = data;
+
+	g_free(loaded->code_state);
+	g_clear_pointer(&loaded->encoded, g_bytes_unref);
+	g_clear_pointer(&loaded->ranges, lock_ranges_destroy);
+	g_clear_pointer(&loaded->kallsyms, kallsyms_destroy);
+}
+
+static void adopt(struct kernel_symbols *symbols, struct loaded_symbols *loaded)
+{
+	symbols->loaded = loaded;
+	symbols->kallsyms = loaded->kallsyms;
+	symbols->ranges = loaded->ranges;
+	symbols->encoded = loaded->encoded ? g_bytes_ref(loaded->encoded) : NULL;
+}
+
 static void *load(void *data)
 {
 	struct kernel_symbols *symbols = data;
+	struct loaded_symbols *loaded = g_rc_box_new0(struct loaded_symbols);
 
 	symbols->modules = modules_list();
-	symbols->kallsyms = kallsyms_read(RUNNING_KALLSYMS, NULL);
-	if (symbols->kallsyms) {
-		symbols->ranges = lock_ranges_create(symbols->kallsyms, symbols->lock_func);
-		symbols->encoded = stored_kernel_encode(symbols->kallsyms);
+	loaded->code_state = kernel_code_state();
+	loaded->kallsyms = kallsyms_read(RUNNING_KALLSYMS, NULL);
+	if (loaded->kallsyms) {
+		loaded->ranges = lock_ranges_create(loaded->kallsyms, symbols->lock_func);
+		loaded->encoded = stored_kernel_encode(loaded->kallsyms);
 	}
+	adopt(symbols, loaded);
 	return NULL;
+}
+
+void kernel_symbols_renew(struct kernel_symbols *symbols, const struct kernel_symbols *earlier)
+{
+	if (!earlier->loaded)
+		return;
+
+	g_autoptr(GArray) modules = modules_list();
+	g_autofree char *now = kernel_code_state();
+
+	symbols->lock_func = earlier->lock_func;
+	if (!now || g_strcmp0(now, earlier->loaded->code_state) != 0) {
+		load(symbols);
+		return;
+	}
+	symbols->modules = g_steal_pointer(&modules);
+	adopt(symbols, g_rc_box_acquire(earlier->loaded));
 }
 
 void kernel_symbols_load(struct kernel_symbols *symbols, const GRegex *lock_func)
@@ -58,6 +105,7 @@ void kernel_symbols_clear(struct kernel_symbols *symbols)
 	g_clear_pointer(&symbols->thread, g_thread_join);
 	g_clear_pointer(&symbols->modules, g_array_unref);
 	g_clear_pointer(&symbols->encoded, g_bytes_unref);
-	g_clear_pointer(&symbols->ranges, lock_ranges_destroy);
-	g_clear_pointer(&symbols->kallsyms, kallsyms_destroy);
+	if (symbols->loaded)
+		g_rc_box_release_full(symbols->loaded, loaded_clear);
+	*symbols = (struct kernel_symbols){ 0 };
 }

@@ -15,12 +15,15 @@ struct kernel_symbols {
 	GArray *modules; /* as modules_list() gave them last; at first, before @kallsyms was read */
 
 	/* Private. */
+	struct loaded_symbols *loaded;
 	GThread *thread;
 	const GRegex *lock_func;
 };
 
-/** @lock_func may be NULL, and must last until kernel_symbols_wait(). */
+/** @lock_func may be NULL, and must outlive @symbols. */
 void kernel_symbols_load(struct kernel_symbols *symbols, const GRegex *lock_func);
 /** If loading was begun and failed, says in @notes what would help. */
 void kernel_symbols_wait(struct kernel_symbols *symbols, GPtrArray *notes);
+/** In place of both: shares the @earlier ones, or reads them again if the kernel's have changed. */
+void kernel_symbols_renew(struct kernel_symbols *symbols, const struct kernel_symbols *earlier);
 void kernel_symbols_clear(struct kernel_symbols *symbols);

@@ -6,7 +6,6 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "profiler/record/events.h"
 #include "profiler/record/recorder_private.h"
 
 #define CHECK_MS 100 /* for the target's exit, modules and CPUs */
@@ -164,7 +163,6 @@ static bool finish_file(struct recorder *recorder, struct data_file *file,
 	return path;
 }
 
-/* The kernel's symbols are read again, for modules and BPF programs come and go. */
 static struct data_file *begin_next_file(struct recorder *recorder, GError **error)
 {
 	struct writer *writer =
@@ -173,9 +171,7 @@ static struct data_file *begin_next_file(struct recorder *recorder, GError **err
 
 	if (!next)
 		return NULL;
-	if (events_sample_kernel(recorder->specs))
-		kernel_symbols_load(&next->kernel, recorder->options->lock_func);
-	kernel_symbols_wait(&next->kernel, next->notes);
+	kernel_symbols_renew(&next->kernel, &recorder->file->kernel);
 	data_file_describe(next, &recorder->origin);
 
 	g_autoptr(GArray) started = drain_overlap(recorder->drain);

@@ -16,7 +16,7 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 
 /* The arguments are the address and the size. */
 SEC("raw_tp")
-int copy(struct bpf_raw_tracepoint_args *context)
+int lprof_copy(struct bpf_raw_tracepoint_args *context)
 {
 	__u32 zero = 0;
 	void *buffer = bpf_map_lookup_elem(&chunk, &zero);
