@@ -20,20 +20,10 @@ enum chain_need {
 
 #define CHAIN_MAX 1024
 
-/* What of its sample decided a chain. */
-enum chain_source {
-	CHAIN_FROM_LEAF,
-	CHAIN_FROM_PLAIN_CALLERS, /* it is only the leaf, since no lock code is within reach */
-	CHAIN_FROM_KERNEL_PART,
-	CHAIN_FROM_ALL,
-};
-
 /* Leaf first, without context markers. It has at least the sampled address. */
 struct chain {
 	unsigned int depth;
-	enum chain_source source;
-	unsigned int examined; /* entries that decided a kernel chain; those past @depth are still
-				  there */
+	bool may_lock; /* false if its callers were not asked for, or hold no lock code */
 	location_t locations[CHAIN_MAX];
 	uint64_t addresses[CHAIN_MAX]; /* as sampled */
 };

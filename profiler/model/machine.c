@@ -44,17 +44,6 @@ location_t machine_locate_in_epoch(struct machine *machine, uint64_t address)
 	return regions_locate_kernel(machine->regions, address, epoch) | LOCATION_KERNEL;
 }
 
-uint64_t machine_maps_version(const struct machine *machine, int32_t pid, int32_t tid)
-{
-	if (machine->ignores_user_code)
-		return 0;
-
-	const struct thread *thread = tasks_find(machine->tasks, tid);
-
-	return thread && thread->process->pid == pid ? maps_version(thread->process->maps)
-						     : MAPS_UNKNOWN;
-}
-
 static bool is_moved_text(struct machine *machine, const struct sideband *record)
 {
 	if (!moved_text_may_be(record))

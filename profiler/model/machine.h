@@ -34,14 +34,6 @@ static inline const char *machine_comm(struct machine *machine, const struct sam
 /** Interned; UNKNOWN_NAME if no record gave it. */
 const char *machine_cgroup(const struct machine *machine, uint64_t id);
 
-#define MAPS_UNKNOWN UINT64_MAX
-
-/**
- * Tasks for which this is equal have their user addresses located alike, unless it is
- * MAPS_UNKNOWN: machine_locate() has yet to meet that task.
- */
-uint64_t machine_maps_version(const struct machine *machine, int32_t pid, int32_t tid);
-
 void machine_enter_kernel_region(struct machine *machine, uint64_t address);
 location_t machine_locate_in_epoch(struct machine *machine, uint64_t address);
 

@@ -183,6 +183,23 @@ const struct mapping *maps_first(const struct maps *maps)
 	return &maps->first;
 }
 
+static bool copy_nodes(const struct node *node, struct mapping **next, const struct mapping *end)
+{
+	for (; node; node = node->above) {
+		if (!copy_nodes(node->below, next, end) || *next == end)
+			return false;
+		*(*next)++ = node->mapping;
+	}
+	return true;
+}
+
+unsigned int maps_copy(const struct maps *maps, struct mapping *ret, unsigned int room)
+{
+	struct mapping *next = ret;
+
+	return maps && copy_nodes(maps->root, &next, ret + room) ? next - ret : 0;
+}
+
 uint64_t maps_version(const struct maps *maps)
 {
 	return maps ? maps->version : 0;

@@ -26,6 +26,9 @@ const struct mapping *maps_find(struct maps *maps, uint64_t address);
 /** The first code that was put in @maps, which is not NULL: after an exec, the program's own. */
 const struct mapping *maps_first(const struct maps *maps);
 
+/** Copies the mappings in order, and returns how many. 0 if there are more than @room. */
+unsigned int maps_copy(const struct maps *maps, struct mapping *ret, unsigned int room);
+
 /** Equal versions have equal mappings. */
 uint64_t maps_version(const struct maps *maps);
 

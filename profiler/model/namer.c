@@ -7,7 +7,9 @@
 
 /* How many calls a precise sample's chain may have run ahead of its address. */
 #define SKID_FRAMES 3
-#define ORDINARY_SLOTS 8192
+#define ORDINARY_SLOTS 16384
+#define GRANULE 16
+#define BLOCK (64 * GRANULE)
 #define NEIGHBOURHOODS 16384
 #define NEIGHBOURHOOD_SHIFT 8
 
@@ -18,15 +20,21 @@ struct named {
 	struct frame *inlines; /* innermost first */
 };
 
+/* A bit for each granule of a block of code, set if it is known to have no role. */
+struct ordinary {
+	location_t block;
+	uint64_t granules;
+};
+
 struct namer {
 	struct machine *machine;
 	const GRegex *lock_func;
 	struct word_map named; /* by location */
 	/* The frame named last near a location. It is mostly in the same function. */
 	const struct frame *neighbours[NEIGHBOURHOODS];
-	GHashTable *lock_tails;		     /* by dso */
-	struct word_map cut_offs;	     /* by the name of the file that has the lock code */
-	location_t ordinary[ORDINARY_SLOTS]; /* the latest that had no role */
+	GHashTable *lock_tails;	  /* by dso */
+	struct word_map cut_offs; /* by the name of the file that has the lock code */
+	struct ordinary ordinary[ORDINARY_SLOTS];
 	GPtrArray *generated; /* the frames in kernel code that may be replaced, such as BPF */
 	const char *unknown;
 	GPtrArray *frames, *expanded;
@@ -192,13 +200,45 @@ void namer_kernel_changed(struct namer *namer, uint64_t start, uint64_t length)
 	}
 }
 
-unsigned int namer_reach_used(struct namer *namer, location_t location)
+/* The granules of the block at @address that lie wholly in the frame's function. */
+static uint64_t granules_of(const struct frame *frame, uint64_t address)
 {
-	location_t *slot = &namer->ordinary[(location ^ location >> 13) % ORDINARY_SLOTS];
-	unsigned int classes = *slot == location ? 0 : frame_get(namer, location)->role.classes;
+	uint64_t block = address - address % BLOCK;
+	uint64_t first = (MAX(frame->start, block) - block + GRANULE - 1) / GRANULE;
+	uint64_t end = MIN(frame->end - block, BLOCK) / GRANULE;
 
-	if (!classes)
-		*slot = location;
+	return frame->end && first < end ? UINT64_MAX >> (64 - (end - first)) << first : 0;
+}
+
+/* Most code has no role, and finding that out should not take a frame for each address. */
+static unsigned int classes_at(struct namer *namer, location_t location)
+{
+	location_t place = (location & ~(LOCATION_RETURN | LOCATION_CANDIDATE)) -
+			   !!(location & LOCATION_RETURN);
+	struct ordinary *known = &namer->ordinary[place / BLOCK % ORDINARY_SLOTS];
+
+	if (known->block == place / BLOCK && known->granules >> place % BLOCK / GRANULE & 1)
+		return 0;
+
+	const struct frame *frame = frame_get(namer, location);
+
+	if (known->block != place / BLOCK)
+		*known = (struct ordinary){ place / BLOCK };
+	if (!frame->role.classes)
+		known->granules |= granules_of(frame, frame->address - frame->is_return);
+	return frame->role.classes;
+}
+
+#define REACH_LOCK_CODE UINT_MAX
+
+/*
+ * How much of LOCK_REACH the search for lock code uses up at @location: 1 for an ordinary frame, 0
+ * for one that a lock part may hold, and all for one that ends it. Else REACH_LOCK_CODE.
+ */
+static unsigned int reach_used(struct namer *namer, location_t location)
+{
+	unsigned int classes = classes_at(namer, location);
+
 	if (classes & (LOCK_KERNEL_CLASSES | LOCK_EXTRA))
 		return REACH_LOCK_CODE;
 	if (classes & LOCK_BOUNDARY)
@@ -206,15 +246,14 @@ unsigned int namer_reach_used(struct namer *namer, location_t location)
 	return !(classes & (LOCK_HELPER | LOCK_NOBODY));
 }
 
-void namer_keep_lock_reach(struct namer *namer, struct chain *chain)
+bool namer_keep_lock_reach(struct namer *namer, struct chain *chain)
 {
 	const location_t *locations = chain->locations;
-	unsigned int used = 0, end = namer_reach_used(namer, locations[0]) == REACH_LOCK_CODE;
+	unsigned int used = 0, end = reach_used(namer, locations[0]) == REACH_LOCK_CODE;
 	unsigned int skid = chain->depth > 1 && locations[1] & LOCATION_CANDIDATE ? SKID_FRAMES : 0;
-	unsigned int i = 1;
 
-	for (; i < chain->depth && used < LOCK_REACH; i++) {
-		unsigned int step = namer_reach_used(namer, locations[i]);
+	for (unsigned int i = 1; i < chain->depth && used < LOCK_REACH; i++) {
+		unsigned int step = reach_used(namer, locations[i]);
 
 		if (step == REACH_LOCK_CODE) {
 			end = i + 1;
@@ -224,10 +263,8 @@ void namer_keep_lock_reach(struct namer *namer, struct chain *chain)
 			used += step;
 		}
 	}
-	if (!end)
-		chain->source = CHAIN_FROM_PLAIN_CALLERS;
 	chain->depth = end ? MIN(MAX(end, 1 + skid) + 2, chain->depth) : 1;
-	chain->examined = MAX(i, chain->depth);
+	return end;
 }
 
 unsigned int namer_lines(struct namer *namer, const struct frame *frame,

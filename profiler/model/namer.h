@@ -23,16 +23,11 @@ void namer_destroy(struct namer *namer);
 void namer_trace(struct namer *namer, const location_t *locations, unsigned int count,
 		 const struct trace_options *options, struct trace *ret);
 
-#define REACH_LOCK_CODE UINT_MAX
-
 /**
- * How much of LOCK_REACH the search for lock code uses up at @location: 1 for an ordinary frame, 0
- * for one that a lock part may hold, and all for one that ends it. Else REACH_LOCK_CODE.
+ * Cuts a kernel chain after any lock parent that it may have, and that one's caller. False, and
+ * only the leaf is left, if no lock code is within reach.
  */
-unsigned int namer_reach_used(struct namer *namer, location_t location);
-
-/** Cuts a kernel chain after any lock parent that it may have, and that one's caller. */
-void namer_keep_lock_reach(struct namer *namer, struct chain *chain);
+bool namer_keep_lock_reach(struct namer *namer, struct chain *chain);
 
 /** Names again what lies where the kernel has just made or removed code. */
 void namer_kernel_changed(struct namer *namer, uint64_t start, uint64_t length);

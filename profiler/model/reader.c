@@ -134,16 +134,6 @@ static void read_more(struct sample_reader *reader)
 	show_progress(reader);
 }
 
-/* Whether a sample has been read and not yet given. It is then at @next. */
-static inline bool holds_sample(struct sample_reader *reader)
-{
-	if (reader->next == reader->end && reader->rest) {
-		reader->next = g_steal_pointer(&reader->rest);
-		reader->end = reader->rest_end;
-	}
-	return reader->next != reader->end;
-}
-
 /* NULL if the sample is damaged, or has to wait for its user frames. */
 static inline const struct sample *parse_next(struct sample_reader *reader)
 {
@@ -180,7 +170,7 @@ static inline const struct sample *next_recorded(struct sample_reader *reader)
 	while (!sample) {
 		if (G_UNLIKELY(reader->deferred) && (sample = deferred_next(reader->deferred)))
 			break;
-		if (G_LIKELY(holds_sample(reader)))
+		if (G_LIKELY(reader->next != reader->end))
 			sample = parse_next(reader);
 		else if (reader->ended || reader->paused)
 			break;
@@ -231,30 +221,19 @@ const struct sample *reader_next(struct sample_reader *reader)
 	return sample;
 }
 
-bool reader_can_skip(const struct sample_reader *reader, enum chain_need need)
-{
-	return !reader->filtering && !reader->aggregated && !reader->tracer->wants_returns &&
-	       !reader->deferred && !reader->reading &&
-	       !tracer_needs_user_frames(reader->tracer, need);
-}
-
 unsigned int reader_peek(struct sample_reader *reader, const struct record **ret)
 {
-	if (!holds_sample(reader) || reader->rest)
+	if (reader->filtering || reader->deferred || reader->reading)
 		return 0;
+	while (reader->next == reader->end && !reader->ended && !reader->paused)
+		read_more(reader);
 	*ret = reader->next;
-	return MIN(reader->end - reader->next, PEEK_MAX);
+	return reader->aggregated || reader->tracer->wants_returns ? 0 : reader->end - reader->next;
 }
 
-void reader_skip(struct sample_reader *reader, unsigned int count, const uint16_t *except,
-		 unsigned int except_count)
+void reader_skip(struct sample_reader *reader, unsigned int count)
 {
-	for (unsigned int i = 0; i < except_count; i++)
-		reader->left[i] = reader->next[except[i]];
-	reader->rest = reader->next + count;
-	reader->rest_end = reader->end;
-	reader->next = reader->left;
-	reader->end = reader->left + except_count;
+	reader->next += count;
 }
 
 bool reader_finish(struct sample_reader *reader, GError **error)

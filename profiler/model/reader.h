@@ -6,8 +6,6 @@
 #include "profiler/model/stats.h"
 #include "profiler/model/tracer.h"
 
-#define PEEK_MAX 512
-
 struct sample_reader {
 	struct source *source;
 	const char *name;      /* borrowed */
@@ -18,9 +16,6 @@ struct sample_reader {
 
 	/* Samples that were read and not yet given. */
 	const struct record *next, *end;
-	/* Those that reader_skip() left come first, while the rest wait. */
-	struct record left[PEEK_MAX];
-	const struct record *rest, *rest_end;
 	struct sample parsed, counted;
 	const struct sample *reading; /* whose counters are being given */
 	struct counters counters;
@@ -40,13 +35,10 @@ void reader_deinit(struct sample_reader *reader);
 /** As recording_next(). */
 const struct sample *reader_next(struct sample_reader *reader);
 
-/** Whether samples may now be counted from their bytes alone, by the two functions below. */
-bool reader_can_skip(const struct sample_reader *reader, enum chain_need need);
-/** Shows up to PEEK_MAX of the next samples. 0 if it is the turn of reader_next(). */
+/** Shows the next samples, to be counted from their bytes. 0 if it is the turn of reader_next(). */
 unsigned int reader_peek(struct sample_reader *reader, const struct record **ret);
-/** Passes over the @count samples just shown, but for those at the indexes in @except. */
-void reader_skip(struct sample_reader *reader, unsigned int count, const uint16_t *except,
-		 unsigned int except_count);
+/** Passes over the first @count of them. */
+void reader_skip(struct sample_reader *reader, unsigned int count);
 
 /** Completes the statistics. Fails if reading did, or ended before the first sample. */
 bool reader_finish(struct sample_reader *reader, GError **error);

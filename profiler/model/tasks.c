@@ -57,6 +57,10 @@ void tasks_destroy(struct tasks *tasks)
 
 struct thread *tasks_find(const struct tasks *tasks, int32_t tid)
 {
+	struct thread *recent = tasks->recent[(uint32_t)tid % RECENT];
+
+	if (recent && recent->tid == tid)
+		return recent;
 	return g_hash_table_lookup(tasks->threads, GINT_TO_POINTER(tid));
 }
 
@@ -82,14 +86,11 @@ static struct thread *thread_create(struct tasks *tasks, int32_t pid, int32_t ti
 
 struct thread *tasks_get(struct tasks *tasks, int32_t pid, int32_t tid)
 {
-	struct thread **recent = &tasks->recent[(uint32_t)tid % RECENT];
-	struct thread *thread = *recent;
+	struct thread *thread = tasks_find(tasks, tid);
 
-	if (!thread || thread->tid != tid)
-		thread = tasks_find(tasks, tid);
 	if (!thread || (thread->process->pid != pid && pid != NO_TASK))
 		thread = thread_create(tasks, pid, tid);
-	return *recent = thread;
+	return tasks->recent[(uint32_t)tid % RECENT] = thread;
 }
 
 void tasks_comm(struct tasks *tasks, const struct sideband *record)

@@ -103,6 +103,14 @@ void tracer_finish(struct tracer *tracer)
 		tracer_kernel(tracer);
 }
 
+bool tracer_looks_inside(const struct tracer *tracer)
+{
+	const struct recording_options *options = tracer->options;
+
+	return tracer->has_stacks || options->inlines == INLINES_ALL ||
+	       (options->inlines && options->symbols.vmlinux);
+}
+
 bool tracer_needs_user_frames(const struct tracer *tracer, enum chain_need need)
 {
 	return need == CHAIN_FULL ||
@@ -114,13 +122,12 @@ static void keep_lock_reach(struct tracer *tracer, struct chain *chain)
 {
 	unsigned int whole = chain->depth;
 
-	namer_keep_lock_reach(tracer->namer, chain);
-	if (chain->source == CHAIN_FROM_PLAIN_CALLERS)
+	chain->may_lock = namer_keep_lock_reach(tracer->namer, chain);
+	if (!chain->may_lock)
 		return;
 	while (chain->depth < whole &&
 	       lock_source_needs_caller(tracer->machine->locks, chain->addresses[chain->depth - 1]))
 		chain->depth++;
-	chain->examined = MAX(chain->examined, chain->depth);
 }
 
 /* Most kernel samples are not in lock code, and knowing so early saves keeping their chains. */
@@ -132,9 +139,8 @@ static void add_lock_callers(struct tracer *tracer, const struct sample *sample,
 
 	if (named)
 		tracer_kernel(tracer);
-	chain->source = CHAIN_FROM_KERNEL_PART;
+	chain->may_lock = true;
 	chain_callers(&tracer->builder, sample, false, chain);
-	chain->examined = chain->depth;
 	if (named)
 		keep_lock_reach(tracer, chain);
 }
@@ -143,7 +149,7 @@ void tracer_chain(struct tracer *tracer, const struct sample *sample, enum chain
 		  struct chain *ret)
 {
 	ret->depth = 1;
-	ret->source = CHAIN_FROM_LEAF;
+	ret->may_lock = false;
 	ret->addresses[0] = sample->ip;
 	ret->locations[0] =
 		machine_locate(tracer->machine, sample->misc, sample->pid, sample->tid, sample->ip);
@@ -153,14 +159,13 @@ void tracer_chain(struct tracer *tracer, const struct sample *sample, enum chain
 	if (tracer_needs_user_frames(tracer, need)) {
 		bool whole = need == CHAIN_FULL && !tracer->options->depth;
 
-		ret->source = CHAIN_FROM_ALL;
+		ret->may_lock = true;
 		tracer->builder.user_limit =
 			whole ? CHAIN_MAX : USER_LOCK_FRAMES + MAX(tracer->options->depth, 1);
 		chain_callers(&tracer->builder, sample, true, ret);
 	} else if (ret->locations[0] & LOCATION_KERNEL && need == CHAIN_KERNEL) {
-		ret->source = CHAIN_FROM_KERNEL_PART;
+		ret->may_lock = true;
 		chain_callers(&tracer->builder, sample, false, ret);
-		ret->examined = ret->depth;
 	} else if (ret->locations[0] & LOCATION_KERNEL) {
 		add_lock_callers(tracer, sample, ret);
 	}
@@ -170,7 +175,7 @@ void tracer_kernel_chain(struct tracer *tracer, const uint64_t *returns, unsigne
 			 struct chain *ret)
 {
 	ret->locations[0] = ret->addresses[0] = LOCATION_UNKNOWN;
-	ret->source = CHAIN_FROM_ALL;
+	ret->may_lock = true;
 	ret->depth = CLAMP(count, 1, CHAIN_MAX);
 	for (unsigned int i = 0; i < MIN(count, CHAIN_MAX); i++) {
 		ret->addresses[i] = returns[i];

@@ -33,6 +33,9 @@ struct kernel *tracer_kernel(struct tracer *tracer);
 /** What the walk treats as lock code: @locks, as this kernel and these stacks allow. */
 unsigned int tracer_classes(const struct tracer *tracer, const struct lock_options *locks);
 
+/** Whether two places in one function may be traced differently, as with inlined frames. */
+bool tracer_looks_inside(const struct tracer *tracer);
+
 bool tracer_needs_user_frames(const struct tracer *tracer, enum chain_need need);
 
 /**

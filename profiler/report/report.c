@@ -19,12 +19,11 @@ struct report_index {
 struct profile_options report_needs(const struct report_options *options)
 {
 	struct profile_options needs = { options->locks.parent ? KEY_LOCKNAME : 0,
-					 .slice_ns = options->time_quantum_ns };
+					 .slice_ns = options->time_quantum_ns,
+					 .by_function = true };
 
-	if (options->graph || options->children)
-		needs.chains = CHAIN_FULL;
-	else if (options->locks.parent)
-		needs.chains = CHAIN_LOCK_PARENT;
+	/* Even without --lock-parent, only its callers tell a halt for a lock from idling. */
+	needs.chains = options->graph || options->children ? CHAIN_FULL : CHAIN_LOCK_PARENT;
 	sort_order_needs(&options->sort, &needs);
 	return needs;
 }

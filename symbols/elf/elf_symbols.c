@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "symbols/name.h"
+#include "symbols/radix_sort.h"
 
 /* Symbols can share one long name, so the size of their table does not bound this. */
 #define NAMES_MAX (512 << 20)
 #define NAMES_AHEAD 8
-#define RADIX_BITS 11
 
 bool elf_symbols_open(struct elf_symbols *symbols, Elf *elf, unsigned int type)
 {
@@ -120,38 +120,6 @@ static int compare_aliases(const struct elf_symbol *a, const struct elf_symbol *
 	       PREFER_LARGER(strlen(a->name), strlen(b->name));
 }
 
-struct ranked {
-	uint64_t address;
-	const struct elf_symbol *symbol;
-};
-
-/* A stable radix sort, several times as fast as qsort() on a compiler's symbols. */
-static struct ranked *sort_by_address(const struct elf_symbol *symbols, size_t count)
-{
-	struct ranked *from = g_new(struct ranked, count);
-	g_autofree struct ranked *to = g_new(struct ranked, count);
-	uint64_t varying = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		from[i] = (struct ranked){ symbols[i].address, &symbols[i] };
-		varying |= symbols[i].address ^ symbols[0].address;
-	}
-	for (unsigned int shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {
-		size_t starts[(1 << RADIX_BITS) + 1] = { 0 }, mask = (1 << RADIX_BITS) - 1;
-		struct ranked *sorted = to;
-
-		for (size_t i = 0; i < count; i++)
-			starts[(from[i].address >> shift & mask) + 1]++;
-		for (size_t digit = 0; digit < mask; digit++)
-			starts[digit + 1] += starts[digit];
-		for (size_t i = 0; i < count; i++)
-			sorted[starts[from[i].address >> shift & mask]++] = from[i];
-		to = from;
-		from = sorted;
-	}
-	return from;
-}
-
 /* Aliases, labels and entry points inside a function are part of it. */
 static bool is_inside(const struct elf_symbol *inner, const struct elf_symbol *outer)
 {
@@ -171,22 +139,28 @@ struct symtab *elf_functions(Elf *elf, Elf *debug, Elf *mini_debug)
 		collect(found, mini_debug, SHT_SYMTAB);
 	}
 
-	g_autofree struct ranked *sorted = sort_by_address((const void *)found->data, found->len);
+	g_autofree struct keyed *sorted = g_new(struct keyed, found->len);
 
+	for (unsigned int i = 0; i < found->len; i++) {
+		struct elf_symbol *symbol = &g_array_index(found, struct elf_symbol, i);
+
+		sorted[i] = (struct keyed){ symbol->address, symbol };
+	}
+	radix_sort(sorted, found->len);
 	for (unsigned int next = 0; next < found->len;) {
-		const struct elf_symbol *symbol = sorted[next++].symbol;
+		const struct elf_symbol *symbol = sorted[next++].item;
 
-		for (; next < found->len && sorted[next].address == symbol->address; next++) {
-			if (compare_aliases(sorted[next].symbol, symbol) < 0)
-				symbol = sorted[next].symbol;
+		for (; next < found->len && sorted[next].key == symbol->address; next++) {
+			if (compare_aliases(sorted[next].item, symbol) < 0)
+				symbol = sorted[next].item;
 		}
 
 		uint64_t end = symbol->size ? symbol->address + symbol->size : symbol->section_end;
 
-		while (next < found->len && is_inside(sorted[next].symbol, symbol))
+		while (next < found->len && is_inside(sorted[next].item, symbol))
 			next++;
 		if (next < found->len)
-			end = MIN(end, sorted[next].address);
+			end = MIN(end, sorted[next].key);
 		symtab_add(table, symbol->address, end, symbol->name);
 	}
 	return table;

@@ -24,6 +24,7 @@ struct attribute {
 	union attribute_value (*value)(const struct attribute_subject *subject);
 	bool numeric;		/* -1 stands for unknown */
 	bool of_code;		/* it reads the frame or the trace */
+	bool by_function;	/* and is the same throughout the leaf's function */
 	unsigned int needs;	/* enum profile_key */
 	enum chain_need chains; /* the least that it takes */
 	/* A sample field that not every recording has, and the option that records it. */
@@ -49,7 +50,7 @@ struct sort_order {
 /** Parses a comma-separated list of keys. After a leading "+" they add to the default. */
 bool sort_order_parse(const char *list, struct sort_order *ret, GError **error);
 
-/** Adds to @needs what a profile must keep for these keys. */
+/** Adds to @needs what a profile must keep for these keys, and may clear its by_function. */
 void sort_order_needs(const struct sort_order *order, struct profile_options *needs);
 
 /** The position of the key called @name, or -1. */

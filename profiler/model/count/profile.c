@@ -1,7 +1,7 @@
 #include "profiler/model/count/profile.h"
 
-#include "profiler/model/count/shortcuts.h"
 #include "profiler/model/kernel/kernel.h"
+#include "profiler/model/reader.h"
 #include "profiler/model/word_map.h"
 
 #define FIRST_SLOTS 1024
@@ -44,7 +44,6 @@ struct profile {
 	struct {
 		unsigned int count, used;
 		uint64_t hashes[BATCH];
-		size_t *shortcuts[BATCH]; /* each is told its bucket's position; or NULL */
 		uint64_t words[BATCH_WORDS + BUCKET_WORDS + CHAIN_MAX + CONTEXT_WORDS +
 			       SIGHTING_WORDS];
 	} batch;
@@ -225,16 +224,12 @@ static void count_batch(struct profile *profile)
 		bucket->period += waiting->period;
 		if (waiting->shape & SIGHTED)
 			widen(sighting_of(profile, bucket), sighting_of(profile, waiting));
-		if (profile->batch.shortcuts[i])
-			*profile->batch.shortcuts[i] = (uint64_t *)bucket - profile->words;
 		next += bucket_words(profile, waiting->shape);
 	}
 	profile->batch.count = profile->batch.used = 0;
 }
 
-/* The position of the chain's bucket is stored through @shortcut, unless that is NULL. */
-static inline void add_to_batch(struct profile *profile, const struct chain_count *count,
-				size_t *shortcut)
+void profile_add_chain(struct profile *profile, const struct chain_count *count)
 {
 	struct bucket *waiting = (struct bucket *)(profile->batch.words + profile->batch.used);
 
@@ -253,35 +248,25 @@ static inline void add_to_batch(struct profile *profile, const struct chain_coun
 	uint64_t hash = hash_key(waiting->shape, waiting->key, words);
 
 	__builtin_prefetch(&profile->slots[hash & profile->slot_mask]);
-	profile->batch.shortcuts[profile->batch.count] = shortcut;
 	profile->batch.hashes[profile->batch.count++] = hash;
 	profile->batch.used += bucket_words(profile, waiting->shape);
 	if (profile->batch.count == BATCH || profile->batch.used >= BATCH_WORDS)
 		count_batch(profile);
 }
 
-void profile_add_chain(struct profile *profile, const struct chain_count *count)
-{
-	add_to_batch(profile, count, NULL);
-}
-
 static bool keeps_address(const struct profile *profile, const struct sample *sample,
 			  const struct chain *chain)
 {
-	return sample->event->layout.addr && profile->options.keys & LOCK_KEYS &&
-	       chain->source >= CHAIN_FROM_KERNEL_PART &&
+	return sample->event->layout.addr && profile->options.keys & LOCK_KEYS && chain->may_lock &&
 	       lock_source_has_addresses(recording_lock_source(profile->recording));
 }
 
-/* @shortcuts may be NULL. */
-static void add_sample(struct profile *profile, const struct sample *sample,
-		       struct shortcuts *shortcuts)
+void profile_describe(struct profile *profile, const struct sample *sample, struct chain_count *ret)
 {
 	struct chain *chain = &profile->chain;
 
 	tracer_chain(profile->reader->tracer, sample, profile->options.chains, chain);
-
-	struct chain_count count = {
+	*ret = (struct chain_count){
 		.event = sample->event,
 		.locations = chain->locations,
 		.depth = chain->depth,
@@ -289,72 +274,23 @@ static void add_sample(struct profile *profile, const struct sample *sample,
 		.samples = sample->count,
 		.period = sample->period,
 	};
-
 	if (profile->context_words)
-		count.context = sample_context(profile->recording, sample, &profile->options);
-	if (keeps_address(profile, sample, chain)) {
-		count.sighting = (struct lock_sighting){ sample->addr, sample->time, sample->time };
-		shortcuts = NULL; /* which know only chains */
-	}
-	add_to_batch(profile, &count, shortcuts ? shortcuts_add(shortcuts, sample, chain) : NULL);
+		ret->context = sample_context(profile->recording, sample, &profile->options);
+	if (keeps_address(profile, sample, chain))
+		ret->sighting = (struct lock_sighting){ sample->addr, sample->time, sample->time };
 }
 
 void profile_add(struct profile *profile, const struct sample *sample)
 {
-	add_sample(profile, sample, NULL);
+	struct chain_count count;
+
+	profile_describe(profile, sample, &count);
+	profile_add_chain(profile, &count);
 }
 
-static bool takes_shortcuts(const struct profile *profile)
+const struct profile_options *profile_options(const struct profile *profile)
 {
-	return !profile->context_words && reader_can_skip(profile->reader, profile->options.chains);
-}
-
-/* Counts those of the next samples that are like an earlier one. */
-static void add_known(struct profile *profile, struct shortcuts *shortcuts)
-{
-	const struct record *records;
-	struct destinations found;
-	unsigned int count;
-
-	while ((count = reader_peek(profile->reader, &records))) {
-		count_batch(profile); /* which completes the newest shortcuts */
-		shortcuts_follow(shortcuts, records, count, &found);
-		for (unsigned int i = 0; i < count; i++) {
-			if (found.places[i] == NO_SHORTCUT)
-				continue;
-
-			struct bucket *bucket = bucket_at(profile, found.places[i]);
-
-			bucket->samples++;
-			bucket->period += found.periods[i];
-		}
-		reader_skip(profile->reader, count, found.unknown, found.unknown_count);
-	}
-}
-
-static void profile_add_rest(struct profile *profile)
-{
-	g_autoptr(Shortcuts) shortcuts =
-		shortcuts_create(profile->reader->tracer->machine, profile->reader->tracer->namer);
-	const struct sample *sample;
-
-	while ((sample = reader_next(profile->reader))) {
-		bool quick = takes_shortcuts(profile);
-
-		add_sample(profile, sample, quick ? shortcuts : NULL);
-		if (quick)
-			add_known(profile, shortcuts);
-	}
-	count_batch(profile);
-}
-
-struct profile *profile_read(struct recording *recording, const struct profile_options *options,
-			     GError **error)
-{
-	g_autoptr(Profile) profile = profile_create(recording, options);
-
-	profile_add_rest(profile);
-	return recording_finish(recording, error) ? g_steal_pointer(&profile) : NULL;
+	return &profile->options;
 }
 
 struct recording *profile_recording(const struct profile *profile)

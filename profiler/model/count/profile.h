@@ -22,6 +22,7 @@ struct profile_options {
 	unsigned int keys; /* enum profile_key */
 	enum chain_need chains;
 	uint64_t slice_ns; /* if not 0, also tell samples apart by time / slice_ns */
+	bool by_function;  /* a leaf may be replaced by another place in its function */
 };
 
 /* A sample's values for those. */
@@ -91,6 +92,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
 
 /** Counts a sample of the recording, before its next one is read. */
 void profile_add(struct profile *profile, const struct sample *sample);
+/** What profile_add() would count. Its locations are valid until the next call of either. */
+void profile_describe(struct profile *profile, const struct sample *sample,
+		      struct chain_count *ret);
 /** The chain is of the profile's recording, and has 1 to CHAIN_MAX locations. */
 void profile_add_chain(struct profile *profile, const struct chain_count *count);
 /** Adds the counts of another profile, which has the same recording and options. */
@@ -98,6 +102,7 @@ void profile_merge(struct profile *profile, const struct profile *other);
 /** Forgets all counts, and frees their memory. */
 void profile_clear(struct profile *profile);
 
+const struct profile_options *profile_options(const struct profile *profile);
 struct recording *profile_recording(const struct profile *profile);
 /** False if its locks can only be described, as in a recording of perf's without --vmlinux. */
 bool profile_has_lock_names(const struct profile *profile);

@@ -189,6 +189,8 @@ Test(lock_part, halting_for_a_lock_on_the_idle_task_is_not_idle)
 			     "_raw_spin_lock caller handle_softirqs asm_common_interrupt");
 	cr_assert_eq(json_int(event_of(fake, ""), "/idle_period"), 6 * FAKE_PERIOD);
 	cr_assert_eq(json_int(event_of(fake, "--locks text"), "/idle_period"), 6 * FAKE_PERIOD);
+	cr_assert_eq(json_int(sh_json("lprof report --format json"), "/events/0/idle_period"),
+		     6 * FAKE_PERIOD);
 }
 
 Test(lock_part, parent_that_a_precise_event_may_have_run_past_is_doubtful)

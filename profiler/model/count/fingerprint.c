@@ -1,0 +1,226 @@
+#include "profiler/model/count/fingerprint.h"
+
+#include "profiler/perfdata/chain_part.h"
+#include "symbols/hash.h"
+
+#define RECORDS_AHEAD 12
+#define VIEWS 64
+#define VIEW_MAPPINGS 128
+/* A process may change its mappings all the time, so they are copied only once they have lasted. */
+#define SAMPLES_BEFORE_COPY 16
+
+/* A process's mappings in an array, which can be searched without a branch. */
+struct view {
+	struct maps *maps; /* borrowed for one run of samples */
+	uint64_t version, samples;
+	unsigned int count; /* 0 if they have not been copied, or do not fit */
+	struct mapping mappings[VIEW_MAPPINGS];
+};
+
+struct fingerprinter {
+	struct tracer *tracer;
+	const struct profile_options *options;
+	struct view views[VIEWS];
+};
+
+/* What the samples of one task and event have in common. */
+struct task_run {
+	const struct event *event;
+	uint64_t task; /* the pid and the tid */
+	uint64_t seed;
+	const struct view *view;
+};
+
+struct fingerprinter *fingerprinter_create(struct tracer *tracer,
+					   const struct profile_options *options)
+{
+	if (options->slice_ns)
+		return NULL;
+
+	struct fingerprinter *printer = g_new0(struct fingerprinter, 1);
+
+	printer->tracer = tracer;
+	printer->options = options;
+	return printer;
+}
+
+void fingerprinter_destroy(struct fingerprinter *printer)
+{
+	g_free(printer);
+}
+
+static inline location_t view_locate(const struct view *view, uint64_t address)
+{
+	const struct mapping *mapping = view->mappings;
+
+	if (G_UNLIKELY(!view->count))
+		return maps_locate(view->maps, address);
+	for (unsigned int left = view->count; left > 1; left -= left / 2)
+		mapping = mapping[left / 2].start <= address ? mapping + left / 2 : mapping;
+
+	uint64_t offset = address - mapping->start;
+
+	return (mapping->location + offset) & -(uint64_t)(offset < mapping->end - mapping->start);
+}
+
+static struct view *view_of(struct fingerprinter *printer, struct maps *maps)
+{
+	uint64_t version = maps_version(maps);
+	struct view *view = &printer->views[version % VIEWS];
+
+	view->maps = maps;
+	if (view->version != version) {
+		view->version = version;
+		view->samples = view->count = 0;
+	}
+	return view;
+}
+
+static void view_count_uses(struct view *view, unsigned int samples)
+{
+	if (view->samples < SAMPLES_BEFORE_COPY && view->samples + samples >= SAMPLES_BEFORE_COPY)
+		view->count = maps_copy(view->maps, view->mappings, VIEW_MAPPINGS);
+	view->samples += samples;
+}
+
+static inline const unaligned_u64 *word_at(const struct record *record, size_t offset)
+{
+	return (const void *)((const uint8_t *)record->data + offset);
+}
+
+static inline bool is_whole(const struct record *record, const struct layout *layout)
+{
+	size_t size = ((const struct unaligned_header *)record->data)->size;
+
+	if (!layout->has_chain)
+		return size >= layout->fixed_size;
+	return size >= layout->fixed_size + sizeof(uint64_t) &&
+	       *word_at(record, layout->fixed_size) <
+		       (size - layout->fixed_size) / sizeof(uint64_t);
+}
+
+/* User addresses count by location, so that all processes of a program share their fingerprints. */
+static inline uint64_t hash_chain(uint64_t hash, const unaligned_u64 *chain, uint64_t ip,
+				  const struct view *view, bool user)
+{
+	const unaligned_u64 *word = chain + 1, *end = word + chain[0];
+
+	/* Without markers, these may be user addresses. */
+	if (user && word < end && !chain_is_marker(*word))
+		hash = hash_mix(hash_mix(hash, view->version), ip);
+	/* Most chains start so, which saves two steps of the hash. */
+	if (end - word >= 2 && word[0] == PERF_CONTEXT_KERNEL && word[1] == ip) {
+		hash = ~hash;
+		word += 2;
+	}
+	for (; word < end && *word != PERF_CONTEXT_USER; word++)
+		hash = hash_mix(hash, *word);
+	if (!user || end - word < 2)
+		return hash;
+
+	hash = hash_mix(hash, word[1] == ip);
+	while (++word < end)
+		hash = hash_mix(hash, view_locate(view, *word) - chain_is_marker(*word));
+	return hash;
+}
+
+/* It is inlined for each @need, which then costs no branch. */
+static inline __attribute__((always_inline)) unsigned int
+take_run(const struct fingerprinter *printer, const struct task_run *run, enum chain_need need,
+	 const struct record *records, unsigned int count, struct fingerprint *ret)
+{
+	const struct layout layout = run->event->layout;
+	bool by_cpu = layout.cpu && printer->options->keys & KEY_CPU;
+	bool ignores_user_code = printer->tracer->machine->ignores_user_code;
+	uint64_t fixed_period = event_fixed_period(run->event);
+	unsigned int i = 0;
+
+	do {
+		const struct record *record = &records[i];
+		const struct unaligned_header *header = record->data;
+		unsigned int mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+		uint64_t ip = *word_at(record, layout.ip), leaf = ip, hash = run->seed + mode;
+
+		if (i + RECORDS_AHEAD < count) {
+			__builtin_prefetch(record[RECORDS_AHEAD].data);
+			__builtin_prefetch(word_at(&record[RECORDS_AHEAD], 64));
+			if (need != CHAIN_LEAF)
+				__builtin_prefetch(word_at(&record[RECORDS_AHEAD], 128));
+		}
+		if (mode == PERF_RECORD_MISC_USER)
+			leaf = ignores_user_code ? LOCATION_UNKNOWN : view_locate(run->view, ip);
+		hash = hash_mix(hash_mix(hash, by_cpu ? *word_at(record, layout.cpu) : 0), leaf);
+		if (need == CHAIN_FULL || (need != CHAIN_LEAF && mode == PERF_RECORD_MISC_KERNEL))
+			hash = hash_chain(hash, word_at(record, layout.fixed_size), ip, run->view,
+					  need == CHAIN_FULL);
+		ret[i].hash = hash ?: 1;
+		ret[i].period = layout.period ? *word_at(record, layout.period) : fixed_period;
+	} while (++i < count && records[i].event == run->event && is_whole(&records[i], &layout) &&
+		 *word_at(&records[i], layout.tid) == run->task);
+	return i;
+}
+
+static bool is_plain(const struct fingerprinter *printer, const struct record *record)
+{
+	const struct layout *layout = &record->event->layout;
+
+	return layout->ip && layout->tid && !layout->has_more &&
+	       !(layout->addr && printer->options->keys & LOCK_KEYS) && is_whole(record, layout);
+}
+
+static uint64_t seed_of(const struct fingerprinter *printer, const struct event *event, int32_t pid,
+			struct thread *thread)
+{
+	unsigned int keys = printer->options->keys;
+	uint64_t seed = hash_mix(event->index + 1, printer->tracer->machine->module_epoch);
+
+	seed = hash_mix(seed, keys & KEY_TID ? thread->tid : !thread->tid);
+	if (keys & KEY_PID)
+		seed = hash_mix(seed, pid);
+	return keys & KEY_COMM ? hash_mix(seed, (uintptr_t)thread_comm(thread)) : seed;
+}
+
+/* Meeting a task may change the machine, under the samples before it. So only the @first may. */
+static unsigned int take_task(struct fingerprinter *printer, const struct record *records,
+			      unsigned int count, bool first, struct fingerprint *ret)
+{
+	struct tasks *tasks = printer->tracer->machine->tasks;
+	struct task_run run = { records->event, *word_at(records, records->event->layout.tid) };
+	struct {
+		int32_t pid, tid;
+	} ids;
+
+	memcpy(&ids, &run.task, sizeof(ids));
+
+	struct thread *thread =
+		first ? tasks_get(tasks, ids.pid, ids.tid) : tasks_find(tasks, ids.tid);
+
+	if (!thread || (!first && thread->process->pid != ids.pid))
+		return 0;
+
+	struct view *view = view_of(printer, thread->process->maps);
+	enum chain_need need = run.event->layout.has_chain ? printer->options->chains : CHAIN_LEAF;
+
+	run.view = view;
+	run.seed = seed_of(printer, run.event, ids.pid, thread);
+	if (!view->count)
+		count = MIN(count, SAMPLES_BEFORE_COPY);
+	if (need == CHAIN_LEAF)
+		count = take_run(printer, &run, CHAIN_LEAF, records, count, ret);
+	else if (tracer_needs_user_frames(printer->tracer, need))
+		count = take_run(printer, &run, CHAIN_FULL, records, count, ret);
+	else
+		count = take_run(printer, &run, CHAIN_LOCK_PARENT, records, count, ret);
+	view_count_uses(view, count);
+	return count;
+}
+
+unsigned int fingerprints_take(struct fingerprinter *printer, const struct record *records,
+			       unsigned int count, struct fingerprint *ret)
+{
+	unsigned int taken = 0, more = 1;
+
+	for (; more && taken < count && is_plain(printer, &records[taken]); taken += more)
+		more = take_task(printer, records + taken, count - taken, !taken, ret + taken);
+	return taken;
+}
