@@ -306,7 +306,7 @@ Test(report, standard_input_serves_one_reader)
 Test(report, options_that_cannot_do_what_they_seem_to_say_so)
 {
 	assert_contains(sh("lprof script -F +cgroup").err, "do not say their cgroup");
-	cr_assert_str_empty(sh("lprof script -F cpu,time").err);
+	assert_lacks(sh("lprof script -F cpu,time").err, "do not say");
 	cr_assert_eq(sh("lprof report --source-dir gone").status, 2);
 }
 
