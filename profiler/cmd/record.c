@@ -91,7 +91,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &job->target;
-		for (int i = 1; i <= 5; i++)
+		for (int i = 1; i <= 6; i++)
 			state->child_inputs[i] = &job->options;
 		return 0;
 	case 'D':
