@@ -36,9 +36,11 @@ static const struct argp_option options[] = {
 
 static const struct argp_child children[] = {
 	{ &input_lock_argp, 0, "Locks:", 2 },
+	{ &input_spinning_argp, .group = 2 },
 	{ &input_filter_argp, 0, "Filters:", 4 },
 	{ &input_task_argp, 0, "Filters by task and CPU:", 5 },
 	{ &input_symbol_argp, 0, "Symbols:", 6 },
+	{ &input_letter_argp },
 	{ 0 },
 };
 

@@ -100,7 +100,9 @@ static void check_arguments(struct argp_state *state, struct arguments *argument
 	compare->options.only_changes = !compare->limited && compare->format <= FORMAT_MARKDOWN &&
 					!compare->input.options.filter.symbols;
 	compare->options.lock_parent = compare->input.options.locks.parent ||
+				       compare->input.options.locks.only_spinning ||
 				       sort_order_find(&compare->options.sort, "lockname") >= 0;
+	compare->options.holders = true;
 	compare->options.stacks = compare->format == FORMAT_HTML;
 }
 

@@ -341,6 +341,7 @@ static const struct argp_child children[] = {
 	{ &input_filter_argp, 0, "Filters:", 3 },
 	{ &input_task_argp, 0, "Filters by task and CPU:", 4 },
 	{ &input_symbol_argp, 0, "Symbols:", 5 },
+	{ &input_letter_argp },
 	{ 0 },
 };
 
@@ -348,10 +349,6 @@ static const struct argp_child children[] = {
 static error_t parse_letter(int key, char *arg, struct argp_state *state)
 {
 	switch (key) {
-	case ARGP_KEY_INIT:
-		for (size_t i = 0; children[i].argp; i++)
-			state->child_inputs[i] = state->input;
-		return 0;
 	case 'c':
 		return parse_filter_option(OPT_COMMS, arg, state);
 	case 'd':
@@ -366,9 +363,8 @@ static error_t parse_letter(int key, char *arg, struct argp_state *state)
 	return ARGP_ERR_UNKNOWN;
 }
 
-const struct argp input_argp = {
+const struct argp input_letter_argp = {
 	(const struct argp_option[]){
-		{ NULL, 'c', "NAME,...", OPTION_HIDDEN },
 		{ NULL, 'd', "NAME,...", OPTION_HIDDEN },
 		{ NULL, 'S', "NAME,...", OPTION_HIDDEN },
 		{ NULL, 'k', "FILE", OPTION_HIDDEN },
@@ -376,6 +372,21 @@ const struct argp input_argp = {
 		{ 0 },
 	},
 	parse_letter,
+};
+
+static error_t parse_input(int key, char *arg, struct argp_state *state)
+{
+	for (size_t i = 0; key == ARGP_KEY_INIT && children[i].argp; i++)
+		state->child_inputs[i] = state->input;
+	return parse_letter(key, arg, state);
+}
+
+const struct argp input_argp = {
+	(const struct argp_option[]){
+		{ NULL, 'c', "NAME,...", OPTION_HIDDEN },
+		{ 0 },
+	},
+	parse_input,
 	.children = children,
 };
 

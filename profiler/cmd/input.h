@@ -27,7 +27,9 @@ extern const struct argp input_symbol_argp; /* --kallsyms --vmlinux --symfs --fo
 extern const struct argp input_filter_argp; /* --comms --dsos --symbols --time */
 /* --pid --tid --cpu as filters. Commands that can also record take them as targets instead. */
 extern const struct argp input_task_argp;
-/* All five. */
+/* perf's -d -S -k -f, for commands that record nothing. */
+extern const struct argp input_letter_argp;
+/* All of those but --only-spinning. */
 extern const struct argp input_argp;
 
 /** The recordings that -i names, with folders of runs expanded; perf.data by default. */

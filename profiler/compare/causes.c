@@ -81,8 +81,8 @@ static GPtrArray *match_held(struct study *study, const char *keys)
 {
 	struct sort_order sort;
 
-	return sort_order_parse(keys, &sort, NULL) ? rows_match(study, VIEW_HELD, &sort, NULL)
-						   : g_ptr_array_new();
+	sort_order_parse(keys, &sort, NULL);
+	return rows_match(study, VIEW_HELD, &sort, NULL);
 }
 
 void causes_find(struct study *study)

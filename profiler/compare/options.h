@@ -25,7 +25,8 @@ struct compare_options {
 	bool only_changes; /* for people: hide the rows of a diff about which there is nothing to
 			      say */
 	bool lock_parent;
-	bool stacks; /* fill series.stacks */
+	bool holders; /* read who holds each lock, where runs have that */
+	bool stacks;  /* fill series.stacks */
 	/* Defaults that hold only if every run allows them. */
 	bool prefer_work, prefer_locknames;
 };

@@ -13,7 +13,7 @@ struct reader {
 	struct recording *recording;
 	const struct views *views;
 	const struct compare_options *options;
-	struct sort_order keys;	  /* those of the rows, and the three that every entry has */
+	struct sort_order keys;	  /* those of the rows, and those that every entry has */
 	struct filter filter;	  /* of rows, by their stable names */
 	GHashTable *stable_names; /* spares most frames the lock that interning takes */
 	GHashTable *entries;	  /* series -> as entry_set_create() */
@@ -105,8 +105,13 @@ static bool make_entry(struct reader *reader, struct series *series,
 	struct observation seen = { sampled->period, sampled->samples };
 	bool stack = reader->options->stacks && !view;
 	bool row = trace->lock.length || (!view && !reader->options->lock_parent);
+	unsigned int classes = reader->views->classes[view];
 	struct frame charged = *trace->charged;
 
+	/* What only --lock-func makes lock code goes with the spinlocks, and with no other class.
+	 */
+	if (row && view && !(classes & (LOCK_TEXT | trace->lock_entry->role.classes)))
+		return false;
 	if (!stack && !row)
 		return false;
 	charged.symbol = reader_name(reader, charged.symbol);
@@ -126,7 +131,6 @@ static bool make_entry(struct reader *reader, struct series *series,
 		ret->spinning =
 			trace->lock.kind == LOCK_SPINNING ? seen : (struct observation){ 0 };
 	}
-	reader->run->has_locknames |= lockname_is_real(ret->name->lockname);
 	return true;
 }
 
@@ -149,9 +153,11 @@ static void add_views(struct reader *reader, struct series *series, const struct
 		      size_t position, struct profile_entry *sampled)
 {
 	struct entry entries[VIEWS_MAX];
+	bool could_lock =
+		sampled->trace.leaf->kernel || recording_options(reader->recording)->lock_func;
 	unsigned int count = 0;
 
-	for (unsigned int view = 0; view < reader->views->count; view++) {
+	for (unsigned int view = 0; view < (could_lock ? reader->views->count : 1); view++) {
 		struct entry *entry = &entries[count], *same = entries;
 		size_t at = position;
 
@@ -169,6 +175,21 @@ static void add_views(struct reader *reader, struct series *series, const struct
 		add_entry(reader, series, &entries[i]);
 }
 
+static void add_holdings(struct reader *reader, struct series *series,
+			 const struct profile_entry *sampled)
+{
+	for (unsigned int i = 0; i < sampled->locks.held_count; i++) {
+		const struct holding *held = &sampled->locks.held[i];
+		struct row_name name = { reader_name(reader, held->holder->symbol),
+					 held->holder->dso_name, held->lock->name };
+		struct entry entry = { row_name_intern(&name), .views = 1 << VIEW_HELD,
+				       .seen = { sampled->period, sampled->samples } };
+
+		if (held->certain)
+			add_entry(reader, series, &entry);
+	}
+}
+
 static void add_profile(struct reader *reader, const struct profile *profile)
 {
 	struct profile_entry sampled;
@@ -182,6 +203,8 @@ static void add_profile(struct reader *reader, const struct profile *profile)
 			continue;
 		observation_add(&series->total,
 				(struct observation){ sampled.period, sampled.samples });
+		if (reader->run->has_holders)
+			add_holdings(reader, series, &sampled);
 		add_views(reader, series, profile, position, &sampled);
 	}
 }
@@ -273,6 +296,10 @@ static bool read_samples(struct reader *reader, GError **error)
 	};
 
 	sort_order_needs(&reader->keys, &needs);
+	reader->run->has_holders =
+		reader->options->holders && header->identity && header->identity->holders;
+	if (reader->run->has_holders)
+		sort_order_needs(&(struct sort_order){ 1, { attribute_find("holder") } }, &needs);
 
 	g_autoptr(Profile) profile = profile_read(reader->recording, &needs, error);
 	struct run *run = reader->run;
@@ -292,6 +319,7 @@ static bool read_samples(struct reader *reader, GError **error)
 	if (!check_fields(reader, error))
 		return false;
 
+	run->has_locknames = profile_has_lock_names(profile);
 	add_profile(reader, profile);
 	for (unsigned int i = run->series->len; i--;) {
 		if (!((struct series *)run->series->pdata[i])->total.amount)
@@ -315,6 +343,11 @@ static bool read_waits(struct reader *reader, GError **error)
 
 	if (!latency)
 		return false;
+	if (recording_options(reader->recording)->locks.only_spinning)
+		return fail(error,
+			    "%s holds lock waits, which do not tell spinning from sleep; leave out "
+			    "--only-spinning",
+			    reader->run->path);
 	for (unsigned int i = 0; i < reader->options->sort.count; i++) {
 		const char *key = reader->options->sort.keys[i]->name;
 
@@ -432,13 +465,16 @@ static void describe_run(struct reader *reader)
 		note_add(run->notes, "%s", (const char *)notes->pdata[i]);
 }
 
-static struct sort_order entry_keys(struct sort_order keys)
+/* Lock names take time to find, and rows of sampled functions have no use for them. */
+static struct sort_order entry_keys(const struct compare_options *options)
 {
-	static const char *const names[] = { "symbol", "dso", "lockname" };
+	const char *const names[] = { "symbol", "dso", options->lock_parent ? "lockname" : NULL,
+				      NULL };
+	struct sort_order keys = options->sort;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		if (sort_order_find(&keys, names[i]) < 0 && attribute_find(names[i]))
-			keys.keys[keys.count++] = attribute_find(names[i]);
+	for (const char *const *name = names; *name; name++) {
+		if (sort_order_find(&keys, *name) < 0)
+			keys.keys[keys.count++] = attribute_find(*name);
 	}
 	return keys;
 }
@@ -458,7 +494,7 @@ struct run *run_read(const char *path, const struct recording_options *reading,
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
 	g_autoptr(GHashTable) symbols = stable_names_of(reading->filter.symbols, options->aliases);
 	struct filter filter = { .dsos = reading->filter.dsos, .symbols = symbols };
-	struct reader reader = { run,	 recording,    views,  options, entry_keys(options->sort),
+	struct reader reader = { run,	 recording,    views,  options, entry_keys(options),
 				 filter, stable_names, entries };
 	bool waits = wants_waits(recording_header(recording), options->event);
 

@@ -7,9 +7,16 @@
 #include "profiler/compare/csv_reader.h"
 #include "profiler/compare/run_table.h"
 
-#define PEEK_BYTES 256
+#define PEEK_BYTES 512
+/* A title or notes may come before the header. */
+#define PREAMBLE_LINES_MAX 10
+#define NO_HEADER                                                                                \
+	"it is no recording, and lacks the header of a run table, which 'lprof export --format " \
+	"runs' writes"
 /* No sum of such numbers overflows, and no count or time comes near it. */
 #define NUMBER_MAX 1e30
+/* Two programs may have saved one figure with so much relative difference. */
+#define ROUNDING 1e-5
 
 struct table_reader {
 	struct csv_reader *csv;
@@ -28,7 +35,7 @@ struct table_reader {
 	GHashTable *runs_by_key; /* host, boot and id -> struct run */
 	GHashTable *seen_lines;	 /* series -> its lines so far, as entry_set_create() */
 	GString *key;
-	size_t lines, repeats;
+	size_t preamble, lines, repeats;
 };
 
 /* tee() copies from a pipe without taking anything out of it. */
@@ -124,6 +131,8 @@ static bool read_header(struct table_reader *reader, GError **error)
 	reader->width = titles->len;
 	g_free(reader->first_title);
 	reader->first_title = g_strdup(titles->pdata[0]);
+	for (unsigned int i = 0; i < titles->len; i++)
+		g_strdelimit(titles->pdata[i], " -", '_');
 	for (int i = 0; i < RUN_COLUMNS; i++) {
 		reader->columns[i] = find_column(titles, run_column_names[i]);
 		if (reader->columns[i] < -1)
@@ -140,6 +149,10 @@ static bool read_header(struct table_reader *reader, GError **error)
 	if (reader->columns[RUN_TOTAL_PERIOD] < 0)
 		return fail(error, "there is no column 'total_period', which shares are of; keep "
 				   "all columns of the export");
+	if (reader->reading->locks.only_spinning &&
+	    (reader->columns[RUN_SPINNING_PERIOD] < 0 || reader->columns[RUN_SPINNING_SAMPLES] < 0))
+		return fail(error, "--only-spinning needs the columns 'spinning_samples' and "
+				   "'spinning_period'");
 	for (unsigned int i = 0; i < sort->count; i++) {
 		reader->key_columns[i] = find_column(titles, sort->keys[i]->name);
 		if (reader->key_columns[i] < 0)
@@ -181,8 +194,8 @@ static bool number(const struct table_reader *reader, enum run_column column, do
 {
 	const char *given = field(reader, column), *comma = strchr(given, ',');
 	bool whole = column != RUN_WORK && column != RUN_THROUGHPUT && column != RUN_LOST;
-	bool grouped = comma && strspn(comma + 1, G_CSET_DIGITS) == 3 && !strpbrk(given, "eE") &&
-		       *given != '0';
+	bool grouped = comma && comma - given <= 3 && strspn(comma + 1, G_CSET_DIGITS) == 3 &&
+		       !strpbrk(given, "eE") && *given != '0';
 	const char *dot = strchr(given, '.');
 	char copy[64], *end = copy;
 
@@ -211,13 +224,13 @@ static bool has_word(const char *list, const char *word)
 
 static bool describe_run(const struct table_reader *reader, struct run *run, GError **error)
 {
-	g_autofree char *unit =
-		g_strconcat(field(reader, RUN_HOST), "\n", field(reader, RUN_BOOT), NULL);
+	g_autoptr(GString) unit = g_string_new(NULL);
 	const char *flags = field(reader, RUN_FLAGS);
 
+	g_string_printf(unit, "%s\n%s", field(reader, RUN_HOST), field(reader, RUN_BOOT));
 	run->host = text(reader, RUN_HOST);
 	run->boot_id = text(reader, RUN_BOOT);
-	run->unit = run->boot_id ? g_intern_string(unit) : NULL;
+	run->unit = run->boot_id ? g_intern_string(g_string_ascii_down(unit)->str) : NULL;
 	run->labels = text(reader, RUN_LABELS);
 	for (int i = 0; i < RUN_COLUMNS; i++) {
 		if (run_column_fact(i) < FACTS)
@@ -234,15 +247,29 @@ static bool describe_run(const struct table_reader *reader, struct run *run, GEr
 	       number(reader, RUN_THROTTLES, &run->throttles, error);
 }
 
+static bool check_work(const struct table_reader *reader, const struct run *run, GError **error)
+{
+	double work, throughput;
+
+	if (!number(reader, RUN_WORK, &work, error) ||
+	    !number(reader, RUN_THROUGHPUT, &throughput, error))
+		return false;
+	return (fabs(work - run->work) <= ROUNDING * work &&
+		fabs(throughput - run->throughput) <= ROUNDING * throughput) ||
+	       fail(error, "the lines of the run '%s' differ in work or throughput",
+		    field(reader, RUN_ID));
+}
+
 static struct run *find_run(struct table_reader *reader, GError **error)
 {
 	g_string_printf(reader->key, "%s\n%s\n%s", field(reader, RUN_HOST), field(reader, RUN_BOOT),
 			field(reader, RUN_ID));
+	g_string_ascii_down(reader->key);
 
 	struct run *run = g_hash_table_lookup(reader->runs_by_key, reader->key->str);
 
 	if (run)
-		return run;
+		return check_work(reader, run, error) ? run : NULL;
 	if (!*field(reader, RUN_ID)) {
 		fail(error, "the column 'run' is empty");
 		return NULL;
@@ -264,7 +291,8 @@ static bool describe_series(const struct table_reader *reader, struct series *se
 	series->waits = !g_ascii_strcasecmp(unit, "wait_ns");
 	series->timer = !g_ascii_strcasecmp(unit, "ns");
 	series->user_only = has_word(field(reader, RUN_FLAGS), FLAG_USER_ONLY);
-	if (series->waits && reader->reading->locks.classes)
+	if (series->waits &&
+	    (reader->reading->locks.classes || reader->reading->locks.only_spinning))
 		return fail(error, "lock waits in a run table cannot be split by class or kind; "
 				   "give --locks to export instead");
 	return number(reader, RUN_TOTAL_SAMPLES, &series->total.count, error);
@@ -278,7 +306,7 @@ static struct series *find_series(struct table_reader *reader, struct run *run, 
 
 	if (!number(reader, RUN_TOTAL_PERIOD, &total, error))
 		return NULL;
-	if (!total || (series && series->total.amount != total)) {
+	if (!total || (series && fabs(series->total.amount - total) > ROUNDING * total)) {
 		fail(error,
 		     total ? "the lines of the run '%s' differ in total_period; give each run an "
 			     "id of its own"
@@ -303,6 +331,9 @@ static bool read_amounts(const struct table_reader *reader, struct entry *entry,
 		if (!number(reader, first + i, amounts[i], error))
 			return false;
 	}
+	if (first == RUN_SAMPLES && g_ascii_strtod(field(reader, RUN_INNER_PERIOD), NULL))
+		return fail(error,
+			    "a line with an inner_period needs its value in the column 'locks'");
 	if (!*field(reader, first) || !*field(reader, first + 1) ||
 	    (entry->seen.amount && !entry->seen.count))
 		return fail(error, "the columns '%s' and '%s' must both have a value",
@@ -371,6 +402,8 @@ static void add_entry(struct table_reader *reader, struct series *series, struct
 	for (unsigned int i = 0; i < reader->view_count; i++)
 		views |= (entry.views >> reader->views[i] & 1) << i;
 	entry.views = series->waits ? 1 : views;
+	if (reader->reading->locks.only_spinning)
+		entry.seen = entry.spinning;
 	if (entry.views && entry.seen.count && filter_passes_frame(&reader->filter, &frame))
 		g_array_append_val(series->entries, entry);
 }
@@ -379,9 +412,14 @@ static bool read_line(struct table_reader *reader, GError **error)
 {
 	const GPtrArray *fields = reader->csv->fields;
 
+	if (!reader->width && find_column(fields, "period") < 0 &&
+	    find_column(fields, "symbol") < 0) {
+		reader->csv->separator = '\0';
+		return ++reader->preamble <= PREAMBLE_LINES_MAX || fail(error, NO_HEADER);
+	}
 	/* Tables that were joined end to end each have a header. */
 	if (!reader->width || (!g_ascii_strcasecmp(fields->pdata[0], reader->first_title) &&
-			       find_column(fields, "total_period") >= 0))
+			       find_column(fields, "period") >= 0))
 		return read_header(reader, error);
 	if (fields->len != reader->width)
 		return fail(error, "it has %u fields, and the header has %u%s", fields->len,
@@ -415,6 +453,8 @@ static bool read_lines(struct table_reader *reader, GError **error)
 					   reader->csv->line);
 		return false;
 	}
+	if (reader->preamble && !reader->width)
+		return fail(error, "%s: " NO_HEADER, reader->name);
 	if (!reader->lines)
 		return fail(error, "%s is a run table without a run; check the query that made it",
 			    reader->name);

@@ -8,6 +8,8 @@
 struct fake_load {
 	const char *stack;
 	unsigned int samples;
+	const char *lock;  /* the name of the lock that the last function of @stack takes */
+	const char *holds; /* or of one that the first holds */
 };
 
 /* Each run has 1% more of every load than the one before, and a steady 1000 other samples. */
@@ -21,10 +23,13 @@ struct fake_runs {
 	unsigned int cpus, idle, lost;
 	unsigned int literal_depth;
 	double work;
+	const char *labels, *command;
+	bool append; /* to the folder */
+	bool holders, throttled, precise;
 };
 
 #define make_runs(...) fake_runs_save((struct fake_runs){ __VA_ARGS__ })
-/** Replaces the folder. */
+/** Unless @runs.append, it replaces the folder. */
 void fake_runs_save(struct fake_runs runs);
 
 /** The member of @comparison's rows that has @symbol, which must exist. */

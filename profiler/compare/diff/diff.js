@@ -32,7 +32,7 @@ function runsPlot(diff, row, leastEnd) {
 		strip("base", 8), strip("new", 22));
 }
 
-// The verdict comes first, and a narrow window drops the dots before any figure.
+// The verdict comes first, and a narrow window drops the dots and the bare change.
 function rowsTable(diff, title, rows, { leastEnd = 0, omitted, showInFlame }) {
 	const show = (row, value) => unitOf(row.unit).format(value);
 	const change = (row, value) => unitOf(row.unit).change(value);
@@ -46,8 +46,8 @@ function rowsTable(diff, title, rows, { leastEnd = 0, omitted, showInFlame }) {
 			nameButton(row.label, () => showInFlame(row.symbol)) : html("b", {}, row.label) },
 		{ title: "Base", class: "number", cell: (row) => show(row, row.base.mean[0]) },
 		{ title: "New", class: "number", cell: (row) => show(row, row.new.mean[0]) },
-		{ title: "Change", class: "number", cell: (row) => change(row, row.difference[0]) },
-		{ title: "Its interval", class: "number range dim", cell: (row) => range(row, row.difference, change) },
+		{ title: "Change", class: "number change", cell: (row) => change(row, row.difference[0]) },
+		{ title: "Interval of change", class: "number range dim", cell: (row) => range(row, row.difference, change) },
 		{ title: "Runs", class: "dots", cell: (row) => runsPlot(diff, row, leastEnd) },
 	];
 	const tip = (row) => [row.label, SIDES.map((side) =>

@@ -119,25 +119,35 @@ static void tell_of_throughput(const struct comparison *test, GPtrArray *sentenc
 			 format_times(test->ratio.high).text);
 }
 
-/* The largest regression decides: a sentence for each row would bury the verdict. */
-static void tell_of_pace(const struct study *diff, GPtrArray *sentences)
+/* NULL if nothing regressed. Sets *@group_ret to the index of its group, or to 0. */
+static const struct study_row *worst_regression(const struct study *diff, unsigned int *group_ret)
 {
 	const struct study_row *worst = NULL;
 
-	if (!diff->cpu_time || diff->cpu_time->design != diff->design ||
-	    diff->cpu_time->test.difference.value <= 0)
-		return;
+	*group_ret = 0;
 	for (unsigned int g = 0; g < diff_group_count(diff); g++) {
 		struct row_group group = diff_group(diff, g);
 
 		for (unsigned int i = 0; i <= group.rows->len; i++) {
 			const struct study_row *row = i ? group.rows->pdata[i - 1] : group.total;
 
-			if (row->test.verdict == VERDICT_REGRESSED &&
-			    (!worst || row->test.difference.value > worst->test.difference.value))
-				worst = row;
+			if (row->test.verdict != VERDICT_REGRESSED ||
+			    (worst && row->test.difference.value <= worst->test.difference.value))
+				continue;
+			worst = row;
+			*group_ret = g;
 		}
 	}
+	return worst;
+}
+
+/* The largest regression decides: a sentence for each row would bury the verdict. */
+static void tell_of_pace(const struct study *diff, const struct study_row *worst,
+			 GPtrArray *sentences)
+{
+	if (!diff->cpu_time || diff->cpu_time->design != diff->design ||
+	    diff->cpu_time->test.difference.value <= 0)
+		return;
 	if (worst && worst->cells[NEW].share <= PACE_MAX * worst->cells[BASE].share)
 		note_add(
 			sentences,
@@ -155,11 +165,13 @@ GPtrArray *diff_headline(const struct study *diff)
 	if (diff->throughput)
 		tell_of_throughput(&diff->throughput->test, sentences);
 
-	unsigned int before = sentences->len;
+	unsigned int before = sentences->len, first;
+	const struct study_row *worst = worst_regression(diff, &first);
 
 	for (enum verdict verdict = 0; verdict < VERDICT_UNCHANGED; verdict++) {
 		for (unsigned int g = 0; g < diff_group_count(diff); g++) {
-			struct row_group group = diff_group(diff, g);
+			struct row_group group =
+				diff_group(diff, (first + g) % diff_group_count(diff));
 
 			tell_of_group(diff, &group, verdict, sentences);
 			for (unsigned int i = 0;
@@ -168,7 +180,7 @@ GPtrArray *diff_headline(const struct study *diff)
 					      sentences);
 		}
 		if (verdict == VERDICT_REGRESSED)
-			tell_of_pace(diff, sentences);
+			tell_of_pace(diff, worst, sentences);
 	}
 	if (!sentences->len)
 		explain_no_change(&diff->total->test,
@@ -180,6 +192,9 @@ GPtrArray *diff_headline(const struct study *diff)
 			 format_detectable(&diff->total->test).text);
 	else if (sentences->len == before && !diff->unjudged)
 		note_add(sentences, "There is too little lock time to show a change in it.");
+	if (diff->throughput && comparison_is_open(&diff->throughput->test))
+		note_add(sentences, "Throughput reads %s, but these runs do not confirm that.",
+			 format_times(diff->throughput->test.ratio.value).text);
 	return sentences;
 }
 

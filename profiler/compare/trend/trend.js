@@ -104,7 +104,7 @@ function setsSection({ by, sets }) {
 		{ title: "Command", class: "fact", cell: (set) => set.command || "unknown" },
 	];
 
-	return section("sets", "What was compared", [], table(columns, sets));
+	return section("sets", "What was compared", [], table(columns, sets, {}));
 }
 
 function drawPage(trend) {

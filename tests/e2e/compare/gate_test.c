@@ -158,8 +158,9 @@ Test(gate, the_table_is_the_verdict_and_the_rows_that_changed)
 			"in alloc_fd (2.08x) and futex_wait (1.66x).");
 	assert_lacks(table, "steady");
 	assert_lacks(
-		sh_ok(DIFF "--percent-limit 0 old/1.data new/1.data | grep 'unchanged.*stray'"),
+		sh_ok("rm {old,new}/[345].data; " DIFF "--percent-limit 0 old new | grep stray"),
 		"gone");
+	assert_contains(sh_ok(DIFF "-S steady old new"), "steady");
 	assert_contains(sh_ok(DIFF "old old | head -1"), "No change was detected. The smallest");
 }
 
@@ -175,4 +176,77 @@ Test(gate, rows_are_made_by_the_sort_keys)
 	cr_assert_eq(json_int(diff, "/rows/0/cpu"), 0);
 	cr_assert_str_eq(json_string(diff, "/rows/0/verdict"), "regressed");
 	assert_contains(sh(DIFF "--sort cgroup old new").err, "--all-cgroups");
+}
+
+#define FILES "files_struct.file_lock"
+
+Test(gate, the_name_of_a_lock_shows_a_move_and_rules_one_out)
+{
+	make_runs("old", { { SPIN "close_fd", 300, FILES } });
+	make_runs("renamed", { { SPIN "file_close_fd", 300, FILES } });
+	make_runs("other", { { SPIN "file_close_fd", 300, "lruvec.lru_lock" } });
+
+	struct json_object *diff = sh_json(GATE "--format json old renamed");
+
+	cr_assert_str_eq(json_string(row_of(diff, "file_close_fd"), "/moved_from"), "close_fd");
+	cr_assert_str_eq(json_string(diff, "/renames/0/evidence"), "lock");
+	cr_assert_eq(sh(GATE "old other").status, 3);
+	assert_lacks(sh_ok(DIFF "old other"), "--alias");
+
+	diff = sh_json("lprof diff --sort lockname --format json old renamed");
+	cr_assert_eq(json_object_array_length(json_at(diff, "/rows")), 1);
+	cr_assert_str_eq(json_string(diff, "/rows/0/lockname"), FILES);
+	cr_assert_str_eq(json_string(diff, "/rows/0/presence"), "both");
+
+	make_runs("unnamed", { { SPIN "close_fd", 300 } });
+	assert_contains(sh("lprof diff --sort lockname old unnamed").err, "has no lock names");
+}
+
+Test(gate, a_lock_that_regressed_is_put_down_to_its_holder_or_its_waiters)
+{
+	make_runs("old",
+		  { { SPIN "alloc_fd", 100, FILES }, { "close_range", 200, .holds = FILES } },
+		  .holders = true, .work = 1000);
+	make_runs("longer",
+		  { { SPIN "alloc_fd", 400, FILES }, { "close_range", 600, .holds = FILES } },
+		  .holders = true, .work = 1000);
+	make_runs("more",
+		  { { SPIN "alloc_fd", 100, FILES },
+		    { SPIN "dup_fd", 400, FILES },
+		    { "close_range", 200, .holds = FILES } },
+		  .holders = true, .work = 1000);
+
+	struct json_object *diff = sh_json("lprof diff --sort lockname --format json old more");
+
+	cr_assert_str_eq(json_string(diff, "/rows/0/cause/changed"), "waiters");
+	cr_assert_str_eq(json_string(diff, "/rows/0/cause/symbol"), "dup_fd");
+	assert_contains(sh_ok(DIFF "old longer"),
+			"The holder of " FILES
+			" changed: it is held 3.00x as long, and close_range");
+}
+
+Test(gate, only_spinning_leaves_out_taking_and_releasing)
+{
+	make_runs("old", { { SPIN "alloc_fd", 100 }, { "_raw_spin_lock alloc_fd", 100 } },
+		  .work = 1);
+	make_runs("new", { { SPIN "alloc_fd", 100 }, { "_raw_spin_lock alloc_fd", 500 } },
+		  .work = 1);
+	cr_assert_eq(sh(GATE "--normalize work old new").status, 3);
+	assert_verdict(sh_json(GATE "--normalize work --only-spinning --format json old new"),
+		       "alloc_fd", "unchanged");
+}
+
+Test(gate, other_commands_precision_and_throttling_warn_and_leave_the_status)
+{
+	make_runs("old", { { SPIN "alloc_fd", 300 } }, .event = "cycles", .command = "bench 1");
+	make_runs("new", { { SPIN "alloc_fd", 300 } }, .event = "cycles", .command = "bench 2",
+		  .precise = true, .throttled = true);
+
+	struct outcome outcome = sh(GATE "old new");
+
+	cr_assert_eq(outcome.status, 0);
+	assert_contains(outcome.err, "ran different commands");
+	assert_contains(outcome.err, "differ in precision");
+	assert_contains(outcome.err, "throttled the new side 5 times");
+	assert_contains(sh("cp new/1.data old/6.data; " GATE "old old").err, "differ in command");
 }

@@ -30,6 +30,7 @@ Test(run_table, gives_the_verdicts_of_its_recordings)
 					"--locks spin,sleep",
 					"--locks all",
 					"--locks text",
+					"--only-spinning",
 					"--normalize work --symbols write_iter" };
 
 	make_sides();
@@ -44,6 +45,18 @@ Test(run_table, gives_the_verdicts_of_its_recordings)
 			 sh_ok("verdicts old - <new.csv"));
 	cr_assert_str_eq(sh_ok("lprof trend --format csv old.csv new.csv | sed s/.csv//"),
 			 sh_ok("lprof trend --format csv old new"));
+}
+
+Test(run_table, keeps_lock_names_and_labels)
+{
+	make_runs("runs", { { SPIN "close_fd", 100, "a.lock" } }, .labels = "n=1;x=y,z",
+		  .append = true);
+	make_runs("runs", { { SPIN "drop_fd", 400, "a.lock" } }, .labels = "n=2", .append = true);
+
+	const char *trend = sh_ok(EXPORT "-i runs | lprof trend --by n -");
+
+	assert_contains(trend, "a.lock regressed between n=1 and 2");
+	cr_assert_str_eq(trend, sh_ok("lprof trend --by n runs"));
 }
 
 Test(run_table, adds_up_to_the_report)
@@ -78,8 +91,8 @@ Test(run_table, a_run_without_lock_time_counts)
 
 Test(run_table, survives_databases_and_spreadsheets)
 {
-	const char *const programs[] = { "windows",    "quoting", "german",	  "tabs",
-					 "reordering", "sorting", "loading-twice" };
+	const char *const programs[] = { "windows",    "quoting", "german",	   "tabs",
+					 "reordering", "sorting", "loading-twice", "titling" };
 
 	make_sides();
 
@@ -93,7 +106,8 @@ Test(run_table, survives_databases_and_spreadsheets)
 Test(run_table, what_is_wrong_with_one_is_named)
 {
 	const char *const cases[][2] = {
-		{ "tail -n +2", "no column 'run'" },
+		{ "tail -n +2", "lacks the header" },
+		{ "cut -d, -f1-14,16-", "value in the column 'locks'" },
 		{ "head -1", "without a run" },
 		{ "head -c -30", "cut short" },
 		{ "cut -d, -f1-9", "no column 'total_period'" },
@@ -102,7 +116,7 @@ Test(run_table, what_is_wrong_with_one_is_named)
 		  "line 2: '50,000,000' in the column 'period'" },
 		{ "sed 2s/,200,/,-200,/", "'-200' in the column 'samples'" },
 		{ "sed 2s/,200,/,,/", "must both have a value" },
-		{ "sed 2s/close_fd/\\\"close_fd/", "quote is never closed" },
+		{ "sed 2s/,close_fd/,\\\"close_fd/", "quote is never closed" },
 		{ "iconv -t UTF-16", "not UTF-8" },
 	};
 
@@ -122,12 +136,12 @@ Test(run_table, what_is_wrong_with_one_is_named)
 
 Test(run_table, each_boot_of_each_host_is_one_unit)
 {
-	struct json_object *diff =
-		sh_json("lprof diff --format json <(fleet 1 950 1) <(fleet 951 50 2)");
+	struct json_object *diff = sh_json(
+		"lprof diff --sort lockname --format json <(fleet 1 950 1) <(fleet 951 50 2)");
 
 	cr_assert_eq(json_int(diff, "/base/runs"), 1900);
 	cr_assert_eq(json_int(diff, "/base/boots"), 950);
-	cr_assert_str_eq(json_string(diff, "/rows/0/symbol"), "f0");
+	cr_assert_str_eq(json_string(diff, "/rows/0/lockname"), "lock0");
 	cr_assert_str_eq(json_string(diff, "/rows/0/verdict"), "regressed");
 	cr_assert_str_eq(json_string(diff, "/rows/1/verdict"), "unchanged");
 }

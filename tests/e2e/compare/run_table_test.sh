@@ -17,6 +17,7 @@ saved_by() {
 	tabs) sed 's/,,/,\\N,/g' "$2" | tr , '\t' ;;
 	reordering) awk -F , '{ s = NR > 1 ? NR : "Note"; for (i = NF; i; i--) s = s "," (NR > 1 ? $i : toupper($i)); print s }' "$2" ;;
 	sorting) head -1 "$2" && tail -n +2 "$2" | sort -t , -k 7 -s ;;
+	titling) echo 'Runs; exported today' && sed '1y/_/ /' "$2" ;;
 	loading-twice) cat "$2" "$2" ;;
 	esac
 }
