@@ -52,6 +52,9 @@ bool live_start(struct live *live, const struct recording_options *reading, GErr
 						    "the recording", reading, error);
 	else if (recorder_wait(live->recorder, NULL))
 		live->recording = recording_open(live->path, reading, error);
+	/* Now, so that reading does not say again what the recorder has said. */
+	if (live->recording)
+		live_notes(live);
 	return live->recording || live_finish(live, error);
 }
 
