@@ -143,7 +143,9 @@ static void note_blind_spots(struct recording *recording, GPtrArray *notes)
 {
 	const struct header *header = recording_header(recording);
 
-	if (!recording_stats(recording)->samples)
+	/* Samples in order are named as they come, so no kernel code was shown. */
+	if (!recording_stats(recording)->samples ||
+	    (recording_options(recording)->ordered && !recording_tracer(recording)->kernel_loaded))
 		return;
 	for (unsigned int i = 0; i < header->events->len; i++)
 		event_note_irqs_off(header, header_event(header, i),

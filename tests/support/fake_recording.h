@@ -57,7 +57,6 @@ struct fake_sample {
 	 * kernel if its top bit is set. "func+0x20" gives an offset.
 	 */
 	const char *stack;
-	const char *ip;	    /* a precise event's kernel function, if it is not the leaf */
 	const char *fields; /* a tracepoint's: "lock_addr=0x1000 flags=2 comm=cat" */
 	int32_t pid;	    /* FAKE_PID */
 	int32_t tid;	    /* @pid */
@@ -67,6 +66,7 @@ struct fake_sample {
 	uint64_t period;       /* FAKE_PERIOD, or 1 for a tracepoint */
 	uint64_t addr, cgroup; /* if the event records them */
 	unsigned int repeat;   /* 1 */
+	const char *ip;	       /* a precise event's kernel function, if it is not the leaf */
 };
 
 #define fake_sample(fake, ...) fake_add_sample(fake, (struct fake_sample){ __VA_ARGS__ })
