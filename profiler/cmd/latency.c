@@ -22,6 +22,7 @@ enum {
 	KEY_FILTER,
 	KEY_CLOCK_OFFSET,
 	KEY_AGGREGATE,
+	KEY_NO_OWNERS,
 	KEY_WORST,
 	KEY_FORMAT,
 };
@@ -40,7 +41,7 @@ typedef struct arguments {
 	bool print_rules;
 
 	const char *output;
-	bool aggregate;
+	bool aggregate, no_owners;
 	unsigned int map_entries;
 
 	enum latency_order order;
@@ -77,8 +78,8 @@ static const struct argp_option options[] = {
 	  "Count only the waits whose start meets CONDITION" },
 	{ NULL, 0, NULL, 0, "Output:", 2 },
 	{ "by", KEY_BY, "FIELD[,...]", 0,
-	  "Group by fields of the start or the end, by caller, or by {keys}; locks also by type or "
-	  "address" },
+	  "Group by fields of the start or the end, by caller, or by {keys}; locks also by "
+	  "lockname, type or address" },
 	{ "sort", 's', "ORDER", 0, "Order rows by total (default), count, p50, p99, max or key" },
 	{ "entries", 'E', "N", 0, "Show only the first N rows" },
 	{ "worst", KEY_WORST, "N", 0,
@@ -88,6 +89,8 @@ static const struct argp_option options[] = {
 	{ "output", 'o', "FILE", 0, "Keep the recording, for lprof script or lprof diff" },
 	{ "aggregate", KEY_AGGREGATE, NULL, 0,
 	  "Sum lock waits in the kernel with BPF, which costs far less than recording each" },
+	{ "no-owners", KEY_NO_OWNERS, NULL, 0,
+	  "Do not look for the owners of the mutexes and rwsems that are waited for" },
 	{ "map-nr-entries", 'M', "N", 0,
 	  "Make room for N sums (default: " G_STRINGIFY(LOCK_COUNTER_ENTRIES) ")" },
 	{ NULL, 0, NULL, 0, "Reading (with -i, the options -p, -t and -C are filters):", 5 },
@@ -181,6 +184,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case KEY_AGGREGATE:
 		args->aggregate = true;
 		return 0;
+	case KEY_NO_OWNERS:
+		args->no_owners = true;
+		return 0;
 	case 'M':
 		args->map_entries = option_integer(state, "-M", arg, 1, 1 << 24);
 		return 0;
@@ -224,7 +230,7 @@ static const struct argp argp = {
 	"it is given.\v"
 	"Examples:\n"
 	"  lprof latency --rule syscall -- ./workload\n"
-	"  lprof latency --rule lock --by type -i perf.data\n"
+	"  lprof latency --rule lock --by lockname -i perf.data\n"
 	"  lprof latency --rule lock --aggregate -a --duration 10 -o locks.data\n"
 	"  lprof latency --start syscalls:sys_enter_read \\\n"
 	"      --end syscalls:sys_exit_read --by fd -p 1234\n"
@@ -335,6 +341,7 @@ static int record(struct arguments *args, const struct rule *rule, char **argv, 
 		.record = &args->record,
 		.output = args->output,
 		.aggregate = args->aggregate,
+		.no_owners = args->no_owners,
 		.map_entries = args->map_entries ?: LOCK_COUNTER_ENTRIES,
 		.command_output = args->json ? WORKLOAD_TO_STDERR : WORKLOAD_TO_STDOUT,
 		.argv = argv,

@@ -10,6 +10,8 @@ static void action_destroy(void *pointer)
 	}
 	condition_destroy(action->condition);
 	condition_destroy(action->filter);
+	field_destroy(action->lock_address);
+	field_destroy(action->lock_flags);
 	field_destroy(action->task_id);
 	field_destroy(action->task_name);
 	g_free(action);
@@ -30,9 +32,10 @@ void binding_destroy(struct binding *binding)
 	g_free(binding);
 }
 
-bool name_is_caller(const char *name)
+/* These come from the start's chain, and the matcher fills them in. */
+static bool is_of_chain(const char *name)
 {
-	return !g_ascii_strcasecmp(name + (*name == '@'), "caller");
+	return column_of(name) == BY_CALLER || column_of(name) == BY_LOCKNAME;
 }
 
 static bool blame(const char *place, GError **error)
@@ -122,9 +125,13 @@ static bool bind_action(struct action *action, const struct rule *rule, GError *
 	    !bind_condition(&action->condition, step->condition, step->place, scope, error))
 		return false;
 	for (unsigned int i = 0; rule->by.names && rule->by.names[i]; i++) {
-		if (!name_is_caller(rule->by.names[i]))
+		if (!is_of_chain(rule->by.names[i]))
 			action->by[i] = field_create(scope, rule->by.names[i], NULL);
 		action->columns |= (action->by[i] != NULL) << i;
+	}
+	if (step->role == STEP_START && event_is(scope->event, "lock:contention_begin")) {
+		action->lock_address = field_create(scope, "lock_addr", NULL);
+		action->lock_flags = field_create(scope, "flags", NULL);
 	}
 	if (step->role == STEP_END)
 		bind_end_task(action, rule);
@@ -259,7 +266,7 @@ static bool check_columns(const struct setting *by, const GPtrArray *actions, GE
 	for (unsigned int i = 0; by->names && by->names[i]; i++) {
 		const struct action *start = find_lacking(actions, STEP_START, i);
 
-		if (name_is_caller(by->names[i]) || !start || !find_lacking(actions, STEP_END, i))
+		if (is_of_chain(by->names[i]) || !start || !find_lacking(actions, STEP_END, i))
 			continue;
 		/* It fails again, and this time says why. */
 		field_destroy(field_create(&start->scope, by->names[i], error));

@@ -18,8 +18,9 @@ struct action {
 	unsigned int columns; /* a bit for each of those that is not NULL */
 
 	/* Each may be NULL. */
-	struct condition *filter;	   /* of a start */
-	struct field *task_id, *task_name; /* of a start or an end */
+	struct condition *filter;		 /* of a start */
+	struct field *task_id, *task_name;	 /* of a start or an end */
+	struct field *lock_address, *lock_flags; /* of a start that is a wait for a lock */
 };
 
 struct event_binding {
@@ -48,6 +49,3 @@ bool bindings_check(const struct rule *rule, struct binding *const *bindings, un
 
 /** The same check for a recording that is yet to be made. */
 bool rule_try(const struct rule *rule, const struct header *header, GError **error);
-
-/** Whether this name in a rule's "by" stands for the caller. */
-bool name_is_caller(const char *name);

@@ -75,6 +75,22 @@ void distribution_add_sum(struct distribution *spread, const struct latency_stat
 	add_to_bucket(spread, sum->total_ns / sum->count, sum->count);
 }
 
+void distribution_merge(struct distribution *spread, const struct distribution *more)
+{
+	for (unsigned int i = 0; more->exact && i < more->exact->len; i++)
+		distribution_add(spread, g_array_index(more->exact, uint64_t, i));
+	if (!more->octaves)
+		return;
+	if (!spread->octaves)
+		switch_to_buckets(spread);
+	add_sums(spread, &(struct latency_stats){ more->count, more->total_ns, more->min_ns,
+						  .max_ns = more->max_ns });
+	for (unsigned int i = 0; i < OCTAVES; i++) {
+		for (unsigned int j = 0; more->octaves[i] && j < BUCKETS; j++)
+			add_to_bucket(spread, bucket_middle(i, j), more->octaves[i][j]);
+	}
+}
+
 static int compare_durations(const void *a, const void *b)
 {
 	const uint64_t *x = a, *y = b;

@@ -21,6 +21,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Distribution, distribution_clear)
 void distribution_add(struct distribution *spread, uint64_t ns);
 /** Adds durations of which only the sums are known. Percentiles take each to be their mean. */
 void distribution_add_sum(struct distribution *spread, const struct latency_stats *sum);
+void distribution_merge(struct distribution *spread, const struct distribution *more);
 
 /** A percentile is the shortest duration that so many in a hundred do not exceed. */
 struct latency_stats distribution_stats(struct distribution *spread);

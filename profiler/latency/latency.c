@@ -21,6 +21,22 @@ static void instance_clear(void *pointer)
 	g_ptr_array_unref(instance->stack);
 }
 
+static void owner_clear(void *pointer)
+{
+	g_ptr_array_unref(((struct latency_owner *)pointer)->stack);
+}
+
+const char *owner_state_name(enum owner_state state)
+{
+	static const char *const names[OWNER_STATES] = {
+		[OWNER_UNKNOWN] = "unknown", [OWNER_READERS] = "readers",
+		[OWNER_RUNNING] = "running", [OWNER_PREEMPTED] = "preempted",
+		[OWNER_ASLEEP] = "asleep",
+	};
+
+	return names[state];
+}
+
 static GArray *array_of(size_t size, GDestroyNotify clear)
 {
 	GArray *array = g_array_new(false, false, size);
@@ -39,6 +55,7 @@ struct latency *latency_create(GArray *histogram)
 		.stages = array_of(sizeof(struct latency_stage), stage_clear),
 		.histogram = histogram,
 		.worst = array_of(sizeof(struct latency_instance), instance_clear),
+		.owners = array_of(sizeof(struct latency_owner), owner_clear),
 		.points = array_of(sizeof(struct latency_point), NULL),
 		.remarks = g_ptr_array_new_with_free_func(g_free),
 	};
@@ -56,6 +73,7 @@ void latency_destroy(struct latency *latency)
 	g_array_unref(latency->stages);
 	g_array_unref(latency->histogram);
 	g_array_unref(latency->worst);
+	g_array_unref(latency->owners);
 	g_array_unref(latency->points);
 	g_ptr_array_unref(latency->remarks);
 	g_free(latency);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/model/recording.h"
+#include "profiler/perfdata/lock_owners.h"
 
 /* All but the percentiles are exact. All are 0 if @count is. */
 struct latency_stats {
@@ -11,7 +12,8 @@ struct latency_stats {
 
 struct latency_row {
 	char *key;
-	const char *dso; /* of the caller, interned; NULL unless rows are by caller */
+	const char *dso;      /* of the caller, interned; NULL unless rows are by caller */
+	const char *lockname; /* interned; NULL unless rows are by address, and locks have names */
 	struct latency_stats stats;
 	struct latency_stats *stages; /* one for each of latency.stages; NULL if there are none */
 };
@@ -36,8 +38,22 @@ struct latency_instance {
 	int32_t pid, tid;	       /* or NO_TASK */
 	uint32_t cpu;		       /* or NO_CPU */
 	const char *comm;	       /* interned */
-	GPtrArray *stack;	       /* interned function names, leaf first; may be empty */
+	const char *lockname; /* interned; NULL unless it is for a lock, and locks have names */
+	GPtrArray *stack;     /* interned function names, leaf first; may be empty */
 };
+
+/* The waits for one sleeping lock that began while one task had it, and was in one place. */
+struct latency_owner {
+	const char *lockname; /* interned, as are the other names */
+	enum owner_state state;
+	const char *comm; /* NULL unless the owner is a known task */
+	int32_t pid, tid; /* likewise NO_TASK */
+	uint64_t count, total_ns, max_ns;
+	GPtrArray *stack; /* function names, leaf first; empty while it runs */
+};
+
+/** "asleep", "running" and so on. */
+const char *owner_state_name(enum owner_state state);
 
 struct latency_point {
 	uint64_t time_ns, duration_ns;
@@ -66,6 +82,7 @@ typedef struct latency {
 	GArray *stages;	   /* struct latency_stage; empty for a plain pair */
 	GArray *histogram; /* struct latency_bin: powers of two, from the first used to the last */
 	GArray *worst;	   /* struct latency_instance, the longest first */
+	GArray *owners;	   /* struct latency_owner, the largest total first */
 	/* struct latency_point, by time: an even sample of the pairs, and all of @worst. */
 	GArray *points;
 	GPtrArray *remarks; /* sentences to show with the figures: what they leave out */

@@ -147,11 +147,7 @@ struct matcher *matcher_create(const struct rule *rule, const struct latency_inp
 	matcher->count = count;
 	word_table_init(&matcher->open);
 	matcher->tally = tally_create(rule, options->worst);
-	matcher->caller_column = -1;
-	for (unsigned int i = 0; rule->by.names && rule->by.names[i]; i++) {
-		if (name_is_caller(rule->by.names[i]))
-			matcher->caller_column = i;
-	}
+	matcher->caller_column = rule_column(rule, BY_CALLER);
 	for (unsigned int i = 0; i < count; i++) {
 		if (!reader_init(matcher, i, &inputs[i], error))
 			return NULL;
@@ -271,8 +267,13 @@ static void start(struct matcher *matcher, const struct action *action, const st
 	open->ignored = !find_owner(matcher, action, hit, &wait->instance) ||
 			(action->filter && !condition_holds(action->filter, hit->sample)) ||
 			!keep_chain(matcher, open, hit);
-	if (!open->ignored)
-		fill_row(wait, action, hit);
+	if (open->ignored)
+		return;
+	fill_row(wait, action, hit);
+	wait->lock_address =
+		action->lock_address ? field_word(action->lock_address, hit->sample) : 0;
+	wait->lock_flags = action->lock_flags ? field_word(action->lock_flags, hit->sample) : 0;
+	wait->own_time_ns = hit->sample->time;
 }
 
 /* False if the wait has passed this mark, or the sample came late and is from before. */

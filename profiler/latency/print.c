@@ -5,6 +5,8 @@
 #define NS_PER_SECOND 1000000000
 #define BAR_WIDTH 40
 #define STACK_LINES 10
+#define OWNERS_SHOWN 10
+#define OWNER_FRAMES_SHOWN 8
 #define NOTE_WIDTH 100
 
 static void append_time(GString *out, uint64_t ns, int64_t offset_ns)
@@ -121,12 +123,20 @@ static void print_rows(const struct latency_view *view, const struct table_style
 	*title = g_ascii_toupper(*title);
 
 	g_autoptr(Table) table = stats_table(title);
+	bool has_locknames = false;
 
+	for (unsigned int i = 0; i < count; i++)
+		has_locknames |= g_array_index(latency->rows, struct latency_row, i).lockname &&
+				 !latency->stages->len;
+	if (has_locknames)
+		table_column(table, "Lock", COLUMN_SHRINK);
 	for (unsigned int i = 0; i < count; i++) {
 		const struct latency_row *row =
 			&g_array_index(latency->rows, struct latency_row, i);
 
 		add_stats(table, &row->stats, "", row->key);
+		if (has_locknames)
+			table_cell(table, row->lockname ?: "");
 		for (unsigned int j = 0; j < latency->stages->len; j++) {
 			if (!row->stages[j].count)
 				continue;
@@ -139,6 +149,46 @@ static void print_rows(const struct latency_view *view, const struct table_style
 	table_print(table, style, out);
 	if (count < latency->rows->len)
 		fprintf(out, "... and %s more\n", format_count(latency->rows->len - count).text);
+}
+
+static void add_owner(struct table *table, const struct latency_owner *owner)
+{
+	const char *state = owner_state_name(owner->state);
+
+	table_cell(table, format_count(owner->count).text);
+	table_cell(table, format_duration(owner->total_ns).text);
+	table_cell(table, format_duration(owner->max_ns).text);
+	table_cell(table, owner->lockname);
+	if (owner->comm)
+		table_cellf(table, "%s %d, %s%s", owner->comm, owner->tid, state,
+			    owner->stack->len ? " in" : "");
+	else
+		table_cellf(table, "[%s]", state);
+	for (unsigned int i = 0; i < MIN(owner->stack->len, OWNER_FRAMES_SHOWN); i++) {
+		for (int blank = 0; blank < 4; blank++)
+			table_cell(table, "");
+		table_cellf(table, "  %s", (const char *)owner->stack->pdata[i]);
+	}
+}
+
+static void print_owners(const struct latency_view *view, const struct table_style *style,
+			 FILE *out)
+{
+	const GArray *owners = view->latency->owners;
+	unsigned int count = MIN(owners->len, view->rows ?: OWNERS_SHOWN);
+	g_autoptr(Table) table = table_create();
+
+	table_column(table, "Count", COLUMN_NUMBER);
+	table_column(table, "Total", COLUMN_NUMBER);
+	table_column(table, "Max", COLUMN_NUMBER);
+	table_column(table, "Lock", COLUMN_SHRINK);
+	table_column(table, "Owner", COLUMN_SHRINK);
+	for (unsigned int i = 0; i < count; i++)
+		add_owner(table, &g_array_index(owners, struct latency_owner, i));
+	fputs("\n# Who had the sleeping locks when the waits began\n\n", out);
+	table_print(table, style, out);
+	if (count < owners->len)
+		fprintf(out, "... and %s more\n", format_count(owners->len - count).text);
 }
 
 static void print_histogram(const GArray *bins, const struct table_style *style, FILE *out)
@@ -179,6 +229,8 @@ static void print_instance(const struct latency_instance *instance,
 	g_string_append_printf(line, "  task %s %d", instance->comm, instance->tid);
 	if (instance->cpu != NO_CPU)
 		g_string_append_printf(line, "  CPU %u", instance->cpu);
+	if (instance->lockname && !strstr(instance->key, instance->lockname))
+		g_string_append_printf(line, "  lock %s", instance->lockname);
 	print_line(out, "\n", line->str);
 	for (unsigned int i = 0; i < MIN(instance->stack->len, STACK_LINES); i++)
 		print_line(out, "      ", instance->stack->pdata[i]);
@@ -198,6 +250,8 @@ void latency_print(const struct latency_view *view, const struct table_style *st
 		return;
 	}
 	print_rows(view, style, out);
+	if (latency->owners->len)
+		print_owners(view, style, out);
 	print_histogram(latency->histogram, style, out);
 	if (latency->worst->len)
 		fputs("\n# The longest\n", out);

@@ -43,8 +43,30 @@ static void add_rows(struct json_object *array, const struct latency_view *view)
 		json_put_text(object, "key", row->key);
 		if (row->dso)
 			json_put_text(object, "dso", row->dso);
+		if (row->lockname)
+			json_put_text(object, "lockname", row->lockname);
 		add_stats(object, "count", &row->stats);
 		add_stages(object, view->latency->stages, row->stages);
+	}
+}
+
+static void add_owners(struct json_object *array, const struct latency_view *view)
+{
+	const GArray *owners = view->latency->owners;
+
+	for (unsigned int i = 0; i < MIN(owners->len, view->rows ?: UINT_MAX); i++) {
+		const struct latency_owner *owner = &g_array_index(owners, struct latency_owner, i);
+		struct json_object *object = json_append_object(array);
+
+		json_put_text(object, "lockname", owner->lockname);
+		json_put_text(object, "state", owner_state_name(owner->state));
+		json_put(object, "comm", owner->comm ? json_text(owner->comm) : NULL);
+		add_id(object, "pid", owner->pid);
+		add_id(object, "tid", owner->tid);
+		json_put_count(object, "count", owner->count);
+		json_put_count(object, "total_ns", owner->total_ns);
+		json_put_count(object, "max_ns", owner->max_ns);
+		json_put_texts(object, "stack", owner->stack);
 	}
 }
 
@@ -78,6 +100,8 @@ static void add_worst(struct json_object *array, const struct latency_view *view
 		add_id(object, "pid", instance->pid);
 		add_id(object, "tid", instance->tid);
 		add_id(object, "cpu", instance->cpu);
+		if (instance->lockname)
+			json_put_text(object, "lockname", instance->lockname);
 		json_put_texts(object, "stack", instance->stack);
 		json_put_text(object, "time_range", range);
 
@@ -109,6 +133,8 @@ void latency_print_json(const struct latency_view *view, FILE *out)
 	add_stages(top, latency->stages, NULL);
 	add_histogram(json_put_array(top, "histogram"), latency->histogram);
 	add_worst(json_put_array(top, "worst"), view);
+	if (latency->owners->len)
+		add_owners(json_put_array(top, "owners"), view);
 	json_put_texts(top, "notes", latency->remarks);
 	json_print(out, top);
 }

@@ -1,5 +1,6 @@
 #include "profiler/latency/read.h"
 
+#include "profiler/latency/owners.h"
 #include "profiler/latency/summed.h"
 
 #define SURVEY_WORST 10
@@ -59,9 +60,9 @@ static bool check_formats(struct recording *recording, GError **error)
 		    recording_name(recording));
 }
 
-struct latency *latency_read(const struct rule *rule, const struct latency_input *inputs,
-			     unsigned int count, const struct latency_options *options,
-			     GError **error)
+static struct latency *read_waits(const struct rule *rule, const struct latency_input *inputs,
+				  unsigned int count, const struct latency_options *options,
+				  GError **error)
 {
 	g_autofree const struct sample **heads = g_new(const struct sample *, count);
 	unsigned int summed = 0;
@@ -91,6 +92,19 @@ struct latency *latency_read(const struct rule *rule, const struct latency_input
 			return NULL;
 	}
 	return matcher_finish(matcher);
+}
+
+struct latency *latency_read(const struct rule *rule, const struct latency_input *inputs,
+			     unsigned int count, const struct latency_options *options,
+			     GError **error)
+{
+	struct latency *latency = read_waits(rule, inputs, count, options, error);
+
+	if (latency && rule_is_lock(rule))
+		latency_add_owners(
+			latency, inputs, count,
+			latency_is_filtered(rule, options, recording_options(inputs->recording)));
+	return latency;
 }
 
 bool latency_has_lock_waits(const struct header *header)

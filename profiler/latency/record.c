@@ -1,11 +1,15 @@
 #include "profiler/latency/record.h"
 
 #include "profiler/capture/bpf/lock_counter.h"
+#include "profiler/capture/bpf/owner_counter.h"
 #include "profiler/capture/self.h"
 #include "profiler/latency/events.h"
 #include "profiler/latency/summed.h"
 #include "profiler/output/terminal.h"
 #include "profiler/record/live.h"
+
+/* Sums by owner are larger and fewer, so they get a share of what -M asks for. */
+#define OWNER_SHARE 4
 
 typedef struct session {
 	const struct latency_job *job;
@@ -15,6 +19,9 @@ typedef struct session {
 	struct target *recorded;
 	bool whole_machine; /* and the target's waits are picked out afterwards */
 	struct lock_counter *counter;
+	struct owner_counter *owners;
+	bool has_owners;
+	GPtrArray *sightings; /* of those two */
 	struct live *live;
 } Session;
 
@@ -22,6 +29,8 @@ static void session_clear(struct session *session)
 {
 	g_clear_pointer(&session->live, live_destroy);
 	g_clear_pointer(&session->counter, lock_counter_destroy);
+	g_clear_pointer(&session->owners, owner_counter_destroy);
+	g_ptr_array_unref(session->sightings);
 	g_clear_pointer(&session->options.family, task_family_destroy);
 	g_clear_pointer(&session->options.owners.cpus, g_hash_table_unref);
 	g_clear_pointer(&session->tracefs, tracefs_close);
@@ -148,14 +157,47 @@ static bool prepare_counter(struct session *session, GError **error)
 		return false;
 	record_options_add_event(job->record, "dummy", NULL);
 	session->counter = lock_counter_create(&options, error);
+	if (session->counter)
+		g_ptr_array_add(session->sightings, lock_counter_sightings(session->counter));
 	return session->counter;
 }
 
-static void store_sums(struct header *header, void *counter)
+/* Owners are an extra, so all else goes on without them. */
+static void do_without_owners(struct session *session, const GError *cause)
 {
-	g_autoptr(LockWaits) waits = lock_counter_stop(counter);
+	say("the owners of sleeping locks will not be shown: %s", cause->message);
+	session->has_owners = false;
+}
 
-	header->payloads[PRIVATE_LOCK_WAITS] = lock_waits_encode(waits);
+static void prepare_owners(struct session *session)
+{
+	const struct latency_job *job = session->job;
+	g_autoptr(GError) error = NULL;
+
+	if (!rule_is_lock(job->rule) || job->no_owners)
+		return;
+	session->has_owners = true;
+	session->owners = owner_counter_create(job->map_entries / OWNER_SHARE + 1, &error);
+	if (session->owners)
+		g_ptr_array_add(session->sightings, owner_counter_sightings(session->owners));
+	else
+		do_without_owners(session, error);
+}
+
+static void store_sums(struct header *header, void *context)
+{
+	struct session *session = context;
+
+	if (session->counter) {
+		g_autoptr(LockWaits) waits = lock_counter_stop(session->counter);
+
+		header->payloads[PRIVATE_LOCK_WAITS] = lock_waits_encode(waits);
+	}
+	if (session->has_owners) {
+		g_autoptr(LockOwners) owners = owner_counter_stop(session->owners);
+
+		header->payloads[PRIVATE_LOCK_OWNERS] = lock_owners_encode(owners);
+	}
 }
 
 static bool create_recorder(struct session *session, GError **error)
@@ -165,8 +207,9 @@ static bool create_recorder(struct session *session, GError **error)
 		.path = job->output,
 		.command_output = job->command_output,
 		.argv = job->argv,
-		.finishing = session->counter ? store_sums : NULL,
-		.context = session->counter,
+		.lock_sightings = session->sightings,
+		.finishing = store_sums,
+		.context = session,
 	};
 
 	session->live = live_create(job->record, session->recorded, &setup, error);
@@ -181,15 +224,20 @@ static bool start(struct session *session, GError **error)
 	if (!target_check(job->target, error) ||
 	    !(job->aggregate ? prepare_counter : prepare_events)(session, error))
 		return false;
+	prepare_owners(session);
 	if (!create_recorder(session, error) ||
 	    (session->whole_machine && !find_family(session, include_self, error)))
 		return false;
 
 	const struct workload *workload = recorder_workload(session->live->recorder);
+	pid_t command = workload ? workload->pid : 0;
+	g_autoptr(GError) cause = NULL;
 
-	if (session->counter &&
-	    !lock_counter_start(session->counter, job->target, workload ? workload->pid : 0, error))
+	if (session->counter && !lock_counter_start(session->counter, job->target, command, error))
 		return false;
+	if (session->has_owners &&
+	    !owner_counter_start(session->owners, job->target, command, include_self, &cause))
+		do_without_owners(session, cause);
 	if (!workload && !job->record->duration_ns)
 		say("recording until Ctrl-C");
 	return live_start(session->live, &job->reading, error);
@@ -197,7 +245,8 @@ static bool start(struct session *session, GError **error)
 
 struct latency *latency_record(const struct latency_job *job, int *status_ret, GError **error)
 {
-	g_auto(Session) session = { job, job->options, .recorded = job->target };
+	g_auto(Session) session = { job, job->options, .recorded = job->target,
+				    .sightings = g_ptr_array_new() };
 
 	if (!start(&session, error))
 		return NULL;

@@ -14,6 +14,7 @@ struct latency_job {
 	struct latency_options options;
 	const char *output; /* where to keep the recording, or NULL */
 	bool aggregate;
+	bool no_owners;
 	unsigned int map_entries;
 	enum workload_output command_output;
 	char *const *argv;

@@ -384,3 +384,26 @@ GPtrArray *rules_load(const char *path, GError **error)
 		return NULL;
 	return rules_parse(text + (g_str_has_prefix(text, byte_order_mark) ? 3 : 0), path, error);
 }
+
+enum column column_of(const char *name)
+{
+	static const char *const names[] = { [BY_CALLER] = "caller",
+					     [BY_LOCKNAME] = "lockname",
+					     [BY_TYPE] = "type",
+					     [BY_ADDRESS] = "address" };
+
+	for (enum column column = BY_CALLER; column < G_N_ELEMENTS(names); column++) {
+		if (!g_ascii_strcasecmp(name + (*name == '@'), names[column]))
+			return column;
+	}
+	return g_ascii_strcasecmp(name, "lock_addr") ? BY_FIELD : BY_ADDRESS;
+}
+
+int rule_column(const struct rule *rule, enum column column)
+{
+	for (int i = 0; rule->by.names && rule->by.names[i]; i++) {
+		if (column_of(rule->by.names[i]) == column)
+			return i;
+	}
+	return -1;
+}

@@ -68,3 +68,22 @@ GPtrArray *rules_load(const char *path, GError **error);
 
 /** In any letter case. NULL if there is none. */
 struct rule *rules_find(const GPtrArray *rules, const char *name);
+
+/* The names in a rule's "by" that are more than a field of an event. */
+enum column {
+	BY_FIELD,
+	BY_CALLER,
+	BY_LOCKNAME,
+	BY_TYPE,
+	BY_ADDRESS,
+};
+
+enum column column_of(const char *name);
+/** The place of @column in the rule's "by", or -1. */
+int rule_column(const struct rule *rule, enum column column);
+
+/** Whether it is the built-in rule "lock". */
+static inline bool rule_is_lock(const struct rule *rule)
+{
+	return rule->builtin && g_str_equal(rule->name, "lock");
+}

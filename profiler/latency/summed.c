@@ -9,28 +9,16 @@
 /* The program, the kernel's trampolines and a repeat of the first address. */
 #define BPF_FRAMES_MAX 5
 
-enum column {
-	BY_CALLER,
-	BY_TYPE,
-	BY_ADDRESS,
-	BY_OTHER
-};
-
-static enum column column_of(const char *name)
-{
-	static const char *const names[] = { "caller", "type", "address" };
-	enum column column = 0;
-
-	if (!g_ascii_strcasecmp(name, "lock_addr"))
-		return BY_ADDRESS;
-	while (column < BY_OTHER && g_ascii_strcasecmp(name + (*name == '@'), names[column]) != 0)
-		column++;
-	return column;
-}
-
 static bool picks_samples(const struct filter *filter)
 {
 	return filter->pids || filter->tids || filter->cpus || filter->comms || filter->by_time;
+}
+
+bool latency_is_filtered(const struct rule *rule, const struct latency_options *options,
+			 const struct recording_options *reading)
+{
+	return rule->filter.text || picks_samples(&options->owners) ||
+	       picks_samples(&reading->filter);
 }
 
 bool latency_check_summable(const struct rule *rule, const struct latency_options *options,
@@ -40,20 +28,21 @@ bool latency_check_summable(const struct rule *rule, const struct latency_option
 	static const char remedy[] = "record single events, without --aggregate";
 
 	*by_address = false;
-	if (!rule->builtin || strcmp(rule->name, "lock") != 0)
+	if (!rule_is_lock(rule))
 		return fail_usage(
 			error, "only the built-in rule 'lock' is summed in the kernel; %s", remedy);
 	if (rule->filter.text)
 		return fail_usage(error, "waits that are summed cannot be filtered; %s", remedy);
-	if (picks_samples(&options->owners) || picks_samples(&reading->filter))
+	if (latency_is_filtered(rule, options, reading))
 		return fail_usage(error, "summed waits have no task, CPU or time to filter by; "
 					 "choose a target when recording them");
 	for (char **name = rule->by.names; *name; name++) {
-		if (column_of(*name) == BY_OTHER)
-			return fail_usage(
-				error, "waits are summed by caller, type or address; for '%s' %s",
-				*name, remedy);
-		*by_address |= column_of(*name) == BY_ADDRESS;
+		if (column_of(*name) == BY_FIELD)
+			return fail_usage(error,
+					  "waits are summed by caller, lockname, type or address; "
+					  "for '%s' %s",
+					  *name, remedy);
+		*by_address |= column_of(*name) == BY_ADDRESS || column_of(*name) == BY_LOCKNAME;
 	}
 	return true;
 }
@@ -73,17 +62,26 @@ static unsigned int count_bpf_frames(struct kernel *kernel, const struct lock_wa
 	return count;
 }
 
+struct contention contention_of_sum(struct recording *recording, const struct lock_wait_sum *sum,
+				    struct chain *chain)
+{
+	unsigned int skip = count_bpf_frames(recording_kernel(recording), sum);
+
+	tracer_kernel_chain(recording_tracer(recording), sum->stack + skip, sum->depth - skip,
+			    chain);
+	return (struct contention){ recording,	  chain->locations, chain->depth,
+				    sum->address, sum->flags,	    .last_ns = UINT64_MAX };
+}
+
 static void add_sum(struct tally *tally, const struct rule *rule, struct recording *recording,
 		    const struct lock_wait_sum *sum)
 {
-	unsigned int skip = count_bpf_frames(recording_kernel(recording), sum);
 	struct trace trace;
 	struct row_key key = { 0 };
 	const char *dso = NULL;
 	struct chain chain;
+	struct contention waits = contention_of_sum(recording, sum, &chain);
 
-	tracer_kernel_chain(recording_tracer(recording), sum->stack + skip, sum->depth - skip,
-			    &chain);
 	if (!callers_trace(recording, chain.locations, chain.depth, &trace))
 		return;
 	for (unsigned int i = 0; rule->by.names[i]; i++) {
@@ -96,18 +94,21 @@ static void add_sum(struct tally *tally, const struct rule *rule, struct recordi
 			row_key_set(&key, i, VALUE_TEXT,
 				    (uintptr_t)contention_type_name(sum->flags));
 			break;
-		default:
+		case BY_ADDRESS:
 			row_key_set(&key, i, VALUE_ADDRESS, sum->address);
+			break;
+		default:
+			break;
 		}
 	}
-	tally_add_sum(tally, &key, dso,
+	tally_add_sum(tally, &key, dso, &waits,
 		      &(struct latency_stats){ sum->count, sum->total_ns, sum->min_ns,
 					       .max_ns = sum->max_ns });
 }
 
 /* Adds a recording's sums to @tally, and what it could not sum to @counts. */
 static bool add_recording(struct tally *tally, const struct rule *rule, struct recording *recording,
-			  bool by_address, struct lock_waits *counts, GError **error)
+			  struct lock_waits *counts, GError **error)
 {
 	GBytes *bytes = recording_header(recording)->payloads[PRIVATE_LOCK_WAITS];
 
@@ -118,7 +119,7 @@ static bool add_recording(struct tally *tally, const struct rule *rule, struct r
 
 	if (!waits)
 		return false;
-	if (by_address && !waits->by_address)
+	if (rule_column(rule, BY_ADDRESS) >= 0 && !waits->by_address)
 		return fail(error,
 			    "its waits were not summed by address; record with --by address");
 	for (unsigned int i = 0; i < waits->sums->len; i++)
@@ -143,7 +144,7 @@ struct latency *latency_from_sums(const struct rule *rule, const struct latency_
 				    &by_address, error))
 		return NULL;
 	for (unsigned int i = 0; i < count; i++) {
-		if (!add_recording(tally, rule, inputs[i].recording, by_address, &counts, error)) {
+		if (!add_recording(tally, rule, inputs[i].recording, &counts, error)) {
 			g_prefix_error(error, "%s: ", recording_name(inputs[i].recording));
 			return NULL;
 		}

@@ -9,6 +9,7 @@ struct row {
 	struct word_entry entry;
 	struct row_key key;
 	const char *dso;
+	const struct waited_lock *lock; /* if rows are by the name or the address of a lock */
 	struct distribution whole;
 	struct distribution stages[];
 };
@@ -16,6 +17,9 @@ struct row {
 struct tally {
 	const struct rule *rule;
 	unsigned int stages; /* 0 for a plain pair */
+	int lockname_column; /* or -1. Until locks are named, it holds their struct waited_lock. */
+	bool by_lock;	     /* by its name or its address */
+	struct waited_locks *locks;
 	GPtrArray *rows;
 	struct word_table index; /* of @rows */
 	struct row *all;
@@ -50,6 +54,9 @@ struct tally *tally_create(const struct rule *rule, unsigned int worst)
 
 	tally->rule = rule;
 	tally->stages = rule->vias ? rule->vias + 1 : 0;
+	tally->lockname_column = rule_column(rule, BY_LOCKNAME);
+	tally->by_lock = tally->lockname_column >= 0 || rule_column(rule, BY_ADDRESS) >= 0;
+	tally->locks = waited_locks_create();
 	tally->rows = g_ptr_array_new();
 	word_table_init(&tally->index);
 	tally->all = row_create(tally);
@@ -70,6 +77,7 @@ void tally_destroy(struct tally *tally)
 	row_destroy(tally, tally->all);
 	g_array_unref(tally->worst);
 	g_array_unref(tally->points);
+	waited_locks_destroy(tally->locks);
 	g_free(tally);
 }
 
@@ -94,6 +102,27 @@ static struct row *find_row(struct tally *tally, const struct row_key *key, cons
 	g_ptr_array_add(tally->rows, row);
 	word_table_add(&tally->index, link, &row->entry);
 	return row;
+}
+
+static struct row *find_lock_row(struct tally *tally, struct row_key key, const char *dso,
+				 const struct contention *waits)
+{
+	const struct waited_lock *lock = waited_locks_add(tally->locks, waits);
+
+	if (tally->lockname_column >= 0)
+		row_key_set(&key, tally->lockname_column, VALUE_ADDRESS, (uintptr_t)lock);
+
+	struct row *row = find_row(tally, &key, dso);
+
+	row->lock = row->lock ?: lock;
+	return row;
+}
+
+static struct contention contention_of(const struct wait *wait)
+{
+	return (struct contention){ wait->recording,	wait->locations,  wait->depth,
+				    wait->lock_address, wait->lock_flags, wait->own_time_ns,
+				    wait->own_time_ns };
 }
 
 static void add_to_row(const struct tally *tally, struct row *row, const struct wait *wait)
@@ -147,17 +176,70 @@ static void sample_point(struct tally *tally, const struct wait *wait)
 
 void tally_add(struct tally *tally, const struct wait *wait)
 {
-	add_to_row(tally, find_row(tally, &wait->row, wait->dso), wait);
+	struct contention waits = contention_of(wait);
+
+	add_to_row(tally,
+		   tally->by_lock ? find_lock_row(tally, wait->row, wait->dso, &waits)
+				  : find_row(tally, &wait->row, wait->dso),
+		   wait);
 	add_to_row(tally, tally->all, wait);
 	keep_if_worst(tally, wait);
 	sample_point(tally, wait);
 }
 
 void tally_add_sum(struct tally *tally, const struct row_key *key, const char *dso,
-		   const struct latency_stats *sum)
+		   const struct contention *waits, const struct latency_stats *sum)
 {
-	distribution_add_sum(&find_row(tally, key, dso)->whole, sum);
+	struct row *row =
+		tally->by_lock ? find_lock_row(tally, *key, dso, waits) : find_row(tally, key, dso);
+
+	distribution_add_sum(&row->whole, sum);
 	distribution_add_sum(&tally->all->whole, sum);
+}
+
+/* One row for each name, where there was one for each address and chain. */
+static void merge_by_name(struct tally *tally)
+{
+	g_autoptr(GPtrArray) unnamed = tally->rows;
+
+	word_table_dissolve(&tally->index);
+	word_table_init(&tally->index);
+	tally->rows = g_ptr_array_new();
+	for (unsigned int r = 0; r < unnamed->len; r++) {
+		struct row *part = unnamed->pdata[r];
+
+		row_key_set(&part->key, tally->lockname_column, VALUE_TEXT,
+			    (uintptr_t)part->lock->name);
+
+		struct row *row = find_row(tally, &part->key, part->dso);
+
+		distribution_merge(&row->whole, &part->whole);
+		for (unsigned int i = 0; i < tally->stages; i++)
+			distribution_merge(&row->stages[i], &part->stages[i]);
+		row_destroy(tally, part);
+	}
+}
+
+static void name_locks(struct tally *tally, GPtrArray *remarks)
+{
+	struct wait *worst = (struct wait *)tally->worst->data;
+	const struct waited_lock *locks[LATENCY_WORST_MAX];
+	bool by_name = tally->lockname_column >= 0;
+
+	for (unsigned int i = 0; i < tally->worst->len; i++) {
+		struct contention waits = contention_of(&worst[i]);
+
+		locks[i] = waits.address || by_name ? waited_locks_add(tally->locks, &waits) : NULL;
+	}
+	waited_locks_name(tally->locks, by_name ? remarks : NULL);
+	for (unsigned int i = 0; i < tally->worst->len; i++) {
+		worst[i].instance.lockname = waited_lock_name(locks[i]);
+		if (by_name)
+			row_key_set(&worst[i].row, tally->lockname_column, VALUE_TEXT,
+				    (uintptr_t)locks[i]->name);
+	}
+	if (by_name)
+		merge_by_name(tally);
 }
 
 static char *row_name(const struct rule *rule, const struct row_key *key)
@@ -182,6 +264,7 @@ static void finish_rows(struct tally *tally, struct latency *latency)
 		struct latency_row result = {
 			.key = row_name(tally->rule, &row->key),
 			.dso = row->dso,
+			.lockname = waited_lock_name(row->lock),
 			.stats = distribution_stats(&row->whole),
 			.stages = g_new(struct latency_stats, tally->stages),
 		};
@@ -277,6 +360,7 @@ struct latency *tally_finish(struct tally *tally)
 		latency->percentile_error = DISTRIBUTION_ERROR;
 	if (rule->note.text)
 		note_add(latency->remarks, "%s", rule->note.text);
+	name_locks(tally, latency->remarks);
 	finish_rows(tally, latency);
 	finish_stages(tally, latency);
 	finish_worst(tally, latency);

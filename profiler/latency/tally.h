@@ -5,6 +5,7 @@
 #include "profiler/latency/field.h"
 #include "profiler/latency/latency.h"
 #include "profiler/latency/rule.h"
+#include "profiler/latency/waited_locks.h"
 
 /* One word, as field_word() gives it, for each field that the rule groups by. Starts zeroed. */
 struct row_key {
@@ -33,6 +34,9 @@ struct wait {
 	struct recording *recording;	  /* of the start, whose chain follows */
 	unsigned int depth;
 	location_t *locations;
+	uint64_t lock_address; /* 0 unless it is for a lock */
+	uint32_t lock_flags;
+	uint64_t own_time_ns; /* of the start, without the input's offset */
 };
 
 typedef struct tally Tally;
@@ -45,7 +49,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_destroy)
 void tally_add(struct tally *tally, const struct wait *wait);
 /** Adds waits that the kernel has summed. */
 void tally_add_sum(struct tally *tally, const struct row_key *key, const char *dso,
-		   const struct latency_stats *sum);
+		   const struct contention *waits, const struct latency_stats *sum);
 
 /** The result, but for the counts of what did not match. The recordings must be finished. */
 struct latency *tally_finish(struct tally *tally);

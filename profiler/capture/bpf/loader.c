@@ -63,7 +63,8 @@ bool loader_attach(struct loader *loader, const char *missing, GError **error)
 
 	bpf_object__for_each_program(program, loader->object)
 	{
-		if (bpf_program__type(program) != BPF_PROG_TYPE_RAW_TRACEPOINT)
+		if (bpf_program__type(program) != BPF_PROG_TYPE_RAW_TRACEPOINT &&
+		    bpf_program__type(program) != BPF_PROG_TYPE_TRACING)
 			continue;
 
 		struct bpf_link *link = bpf_program__attach(program);

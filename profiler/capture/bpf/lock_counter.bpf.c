@@ -1,9 +1,6 @@
 /* Pairs lock:contention_begin and _end in the kernel, and sums the waits by stack and length. */
 #include "profiler/capture/bpf/lock_counter_maps.h"
-#include "profiler/capture/bpf/target_filter.bpf.h"
-
-#define FLAG_SPIN 1
-#define FLAG_MUTEX 32
+#include "profiler/capture/bpf/lock_sightings.bpf.h"
 
 struct sleeper {
 	__u64 task, lock;
@@ -14,7 +11,7 @@ const volatile bool by_address;
 MAP(cpus, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct counter_cpu, 1);
 /* The loader sizes these two. One sum serves all CPUs, so that memory does not grow with them. */
 MAP(sleepers, BPF_MAP_TYPE_HASH, struct sleeper, struct counter_wait, 1);
-MAP(sums, BPF_MAP_TYPE_HASH, struct counter_key, struct counter_sum, 1);
+MAP(sums, BPF_MAP_TYPE_HASH, struct waiter, struct counter_sum, 1);
 
 static __always_inline void count_dropped(void)
 {
@@ -58,13 +55,13 @@ static __always_inline void begin(struct bpf_raw_tracepoint_args *ctx, struct co
 
 	if (!in_target(set, current_ids(set)))
 		return;
-	if ((flags & (FLAG_SPIN | FLAG_MUTEX)) == FLAG_SPIN) {
+	if (WAIT_IS_FOR_SPINLOCK(flags)) {
 		cpu->starts++;
 		fill_wait(claim_spin(cpu, sleeper.lock), ctx);
 		return;
 	}
 	/* A mutex begins again whenever it turns from spinning to sleeping, or back. */
-	if (flags & FLAG_MUTEX && bpf_map_lookup_elem(&sleepers, &sleeper))
+	if (flags & WAIT_MUTEX && bpf_map_lookup_elem(&sleepers, &sleeper))
 		return;
 	fill_wait(&wait, ctx);
 	if (bpf_map_update_elem(&sleepers, &sleeper, &wait, BPF_ANY))
@@ -114,6 +111,7 @@ static __always_inline void add_wait(struct counter_cpu *cpu, struct counter_wai
 	struct counter_sum *sum, first = { 1, ns, ns, ns };
 
 	cpu->pairs++;
+	tell(&wait->key, now);
 	wait->key.bucket = bucket_of(ns);
 	sum = bpf_map_lookup_elem(&sums, &wait->key);
 	if (!sum) {

@@ -7,7 +7,6 @@
 #include "profiler/capture/tracefs.h"
 
 G_STATIC_ASSERT(1 << COUNTER_BUCKET_BITS == LOCK_WAIT_BUCKETS);
-G_STATIC_ASSERT(COUNTER_FRAMES <= LOCK_WAIT_FRAMES_MAX);
 
 static const uint8_t program[] __attribute__((aligned(8))) = {
 #include "profiler/capture/bpf/lock_counter.bpf.inc"
@@ -17,10 +16,12 @@ struct lock_counter {
 	struct lock_counter_options options;
 	struct loader *loader;
 	struct target_filter filter;
+	struct lock_sightings *sightings;
 };
 
 void lock_counter_destroy(struct lock_counter *counter)
 {
+	g_clear_pointer(&counter->sightings, lock_sightings_destroy);
 	g_clear_pointer(&counter->loader, loader_destroy);
 	g_free(counter);
 }
@@ -62,7 +63,14 @@ struct lock_counter *lock_counter_create(const struct lock_counter_options *opti
 	bpf_map__set_max_entries(loader_map(loader, "sleepers"), options->entries);
 	bpf_map__set_initial_value(loader_map(loader, ".rodata"), &options->by_address,
 				   sizeof(options->by_address));
-	return load(loader, error) ? g_steal_pointer(&counter) : NULL;
+	if (load(loader, error))
+		counter->sightings = lock_sightings_create(loader, error);
+	return counter->sightings ? g_steal_pointer(&counter) : NULL;
+}
+
+struct lock_sightings *lock_counter_sightings(struct lock_counter *counter)
+{
+	return counter->sightings;
 }
 
 bool lock_counter_start(struct lock_counter *counter, struct target *target, pid_t command,
@@ -76,16 +84,17 @@ bool lock_counter_start(struct lock_counter *counter, struct target *target, pid
 static void read_sums(const struct lock_counter *counter, GArray *sums)
 {
 	int fd = loader_map_fd(counter->loader, "sums");
-	struct counter_key key, *previous = NULL;
+	struct waiter key, *previous = NULL;
 	struct counter_sum value;
 
 	for (; !bpf_map_get_next_key(fd, previous, &key) && !bpf_map_lookup_elem(fd, &key, &value);
 	     previous = &key) {
-		struct lock_wait_sum sum = { value.count,  value.total_ns, value.min_ns,
-					     value.max_ns, key.address,	   key.flags };
+		struct lock_wait_sum sum = lock_wait_of(&key);
 
-		for (; sum.depth < COUNTER_FRAMES && key.stack[sum.depth]; sum.depth++)
-			sum.stack[sum.depth] = key.stack[sum.depth];
+		sum.count = value.count;
+		sum.total_ns = value.total_ns;
+		sum.min_ns = value.min_ns;
+		sum.max_ns = value.max_ns;
 		g_array_append_val(sums, sum);
 	}
 }

@@ -1,8 +1,8 @@
 /* Sums a target's lock waits in the kernel, with BPF. */
 #pragma once
 
+#include "profiler/capture/bpf/lock_sightings.h"
 #include "profiler/capture/target.h"
-#include "profiler/perfdata/lock_waits.h"
 
 #define LOCK_COUNTER_ENTRIES 65536
 
@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LockCounter, lock_counter_destroy)
 /** @target has passed target_check(). @command is the pid of its command, if that is the target. */
 bool lock_counter_start(struct lock_counter *counter, struct target *target, pid_t command,
 			GError **error);
+
+/** Borrowed. */
+struct lock_sightings *lock_counter_sightings(struct lock_counter *counter);
 
 /** Call once. The caller releases the result. */
 struct lock_waits *lock_counter_stop(struct lock_counter *counter);

@@ -123,9 +123,13 @@ static uint64_t see_address(struct lock_watch *watch, const struct kernel_chain 
 		return 0;
 	use.address = address_rules_apply(watch->context->rules, &watch->rules, chain, registers,
 					  &use.type);
-	if (use.address)
-		see_use(watch, naming_part(chain_of(watch, LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER)),
-			use);
+	if (!use.address)
+		return 0;
+
+	/* A wrapper may take several locks, so a lock is named from below it where it can be. */
+	struct kernel_chain below = chain_of(watch, LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER);
+
+	see_use(watch, naming_part(below.parent ? below : *chain), use);
 	return use.address;
 }
 

@@ -132,7 +132,23 @@ Test(live_lock_names, a_user_who_may_not_read_the_kernel_is_told_and_gets_the_re
 	cr_assert_gt(json_int(sh_json("lprof report --format json"), "/events/0/samples"), 0);
 }
 
-Test(lock_names, holders_refuses_a_limit_on_chains)
+Test(stored_locks, a_recording_of_version_1_keeps_its_names_holders_and_code)
+{
+	sh_ok("cp $ROOT/tests/fixtures/holders-v1.data whole; without_ending whole >news");
+	for (int cut = 0; cut < 2; cut++) {
+		struct json_object *result =
+			sh_json("lprof locks --format json -i %s", cut ? "news" : "whole");
+		struct json_object *lock =
+			json_row(json_at(result, "/locks"), "lockname", "pipe_inode_info.mutex");
+
+		cr_assert_not_null(lock);
+		cr_assert_eq(json_int(lock, "/instances"), 1);
+		assert_contains(json_string(lock, "/holders/0/symbol"), "pipe_");
+	}
+	assert_contains(sh_ok("lprof annotate -i whole mutex_spin_on_owner"), "pause");
+}
+
+Test(stored_locks, holders_refuses_a_limit_on_chains)
 {
 	struct outcome outcome = sh("lprof record --holders --depth 2 -- true");
 

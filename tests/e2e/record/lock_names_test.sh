@@ -22,3 +22,8 @@ keep_start_of_pipe() {
 	kill $!
 	wait $! || true
 }
+
+# The last 8 bytes of a recording say where the records that end it begin.
+without_ending() {
+	head -c "$(tail -c 8 "$1" | od -An -tu8 | tr -d ' ')" "$1"
+}
