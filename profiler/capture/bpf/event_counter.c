@@ -76,13 +76,33 @@ unsigned int event_counter_entries(const GPtrArray *specs, const struct target *
 		     MAP_BYTES_MAX / value_size(specs));
 }
 
+static bool load_with_maps(struct event_counter *counter, unsigned int entries, GError **error)
+{
+	struct loader *loader = counter->loader;
+	struct bpf_map *maps[] = { loader_map(loader, "even"), loader_map(loader, "odd") };
+	/* libbpf 1.4 and later crash on resizing an inner map, so that is made here. */
+	int inner = bpf_map_create(BPF_MAP_TYPE_HASH, NULL, sizeof(struct counted_key),
+				   counter->value_size, 1, NULL);
+
+	if (inner < 0)
+		return loader_refused(error);
+	bpf_map__set_inner_map_fd(loader_map(loader, "filling"), inner);
+	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++) {
+		bpf_map__set_value_size(maps[i], counter->value_size);
+		bpf_map__set_max_entries(maps[i], entries);
+	}
+
+	bool loaded = loader_load(loader, error);
+
+	close(inner);
+	return loaded;
+}
+
 static bool load(struct event_counter *counter, const GPtrArray *specs,
 		 const struct event_counter_options *options, GError **error)
 {
 	const struct event_spec *first = specs->pdata[0];
 	struct loader *loader = counter->loader;
-	struct bpf_map *maps[] = { loader_map(loader, "even"), loader_map(loader, "odd"),
-				   bpf_map__inner_map(loader_map(loader, "filling")) };
 	struct counted_constants constants = {
 		.held = options->command,
 		.frames = most_frames(specs),
@@ -92,11 +112,7 @@ static bool load(struct event_counter *counter, const GPtrArray *specs,
 
 	memcpy(&constants.held_name, WORKLOAD_HELD_NAME, sizeof(constants.held_name));
 	bpf_map__set_initial_value(loader_map(loader, ".rodata"), &constants, sizeof(constants));
-	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
-		bpf_map__set_value_size(maps[i], counter->value_size);
-	bpf_map__set_max_entries(maps[0], options->entries);
-	bpf_map__set_max_entries(maps[1], options->entries);
-	return loader_load(loader, error) &&
+	return load_with_maps(counter, options->entries, error) &&
 	       loader_attach(loader, "this kernel has no tracepoints; leave out --aggregate",
 			     error);
 }
