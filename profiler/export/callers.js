@@ -72,5 +72,7 @@ function callersSection(event, showInFlame) {
 
 	return section("callers", "Lock callers", legend(LOCK_KINDS.filter(([k]) => event.locks[k])),
 		table(columns, event.callers, { omitted: event.omitted, tip: callerTip }),
+		event.byLock && event.byLock.time.samples > event.locks.samples &&
+			caption("These are the callers of spinlocks; --locks all adds the other classes."),
 		event.locks[kind] && caption(`“${label}”: ${about}`));
 }

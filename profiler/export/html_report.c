@@ -191,6 +191,19 @@ static struct json_object *describe_recording(const struct report_page *page)
 			   { "traced", json_object_new_boolean(has_only_tracepoints(header)) });
 }
 
+/* A report of locks covers more classes, and so has less to miss. Each event's says the same. */
+static const GPtrArray *page_advice(const struct report_page *page)
+{
+	for (unsigned int i = 0; i < page->report->events->len; i++) {
+		const struct report_event *event = page->report->events->pdata[i];
+		const struct locks_report *locks = g_hash_table_lookup(page->locks, event->name);
+
+		if (locks)
+			return locks->summary->advice;
+	}
+	return page->report->advice;
+}
+
 static struct json_object *describe_report(const void *subject, const struct html_limits *limits)
 {
 	const struct report_page *page = subject;
@@ -205,7 +218,7 @@ static struct json_object *describe_report(const void *subject, const struct htm
 	for (unsigned int i = 0; i < page->latencies->len; i++)
 		json_object_array_add(latencies, describe_latency(page->latencies->pdata[i],
 								  start_ns, limits->rows));
-	html_add_sentences(notes, page->report->advice);
+	html_add_sentences(notes, page_advice(page));
 	html_add_sentences(notes, recording_notes(page->recording));
 	return HTML_OBJECT({ "version", html_text(LPROF_VERSION) },
 			   { "recording", describe_recording(page) }, { "notes", notes },

@@ -213,9 +213,7 @@ static void add_holder(struct locks_report *report, const struct profile_entry *
 /* Whether the classes cover locks of this type. On PREEMPT_RT, spin has brought in sleep. */
 static bool is_selected(enum lock_type type, unsigned int classes)
 {
-	if (type == LOCK_TYPE_SPINLOCK || type == LOCK_TYPE_RWLOCK)
-		return classes & (LOCK_TEXT | LOCK_SPIN);
-	return classes & LOCK_SLEEP;
+	return classes & (lock_type_sleeps(type) ? LOCK_SLEEP : LOCK_TEXT | LOCK_SPIN);
 }
 
 static void add_entry(struct locks_report *report, const struct profile_entry *entry)
@@ -287,15 +285,28 @@ static int compare_instances(const void *a, const void *b)
 	return compare_counts(&x->count, &y->count) ?: x->address < y->address ? -1 : 1;
 }
 
-static int compare_users(const void *a, const void *b)
+/*
+ * A few samples of spinning say little, so holders are ranked as if there had been one more, shared
+ * by the time held.
+ */
+static double user_weight(const struct lock_user *user, const struct lock_row *row)
+{
+	uint64_t held_samples = row->held.samples + row->may_be_held.samples;
+
+	return user->doing ? user->blocking_period + (double)user->count.period / held_samples : 0;
+}
+
+static int compare_users(const void *a, const void *b, void *row)
 {
 	const struct lock_user *x = *(struct lock_user *const *)a,
 			       *y = *(struct lock_user *const *)b;
+	double left = user_weight(x, row), right = user_weight(y, row);
 
-	return y->certain - x->certain ?:
-	       (x->blocking_period < y->blocking_period) - (x->blocking_period > y->blocking_period) ?:
-	       compare_counts(&x->count, &y->count) ?:
-	       strcmp(x->symbol, y->symbol) ?: x->shared - y->shared;
+	if (x->certain != y->certain)
+		return y->certain - x->certain;
+	if (left != right)
+		return left > right ? -1 : 1;
+	return compare_counts(&x->count, &y->count) ?: strcmp(x->symbol, y->symbol) ?: x->shared - y->shared;
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -311,8 +322,8 @@ static int compare_rows(const void *a, const void *b)
 static void rank_row(struct lock_row *row)
 {
 	g_array_sort(row->instances, compare_instances);
-	g_ptr_array_sort(row->waiters, compare_users);
-	g_ptr_array_sort(row->holders, compare_users);
+	g_ptr_array_sort_with_data(row->waiters, compare_users, row);
+	g_ptr_array_sort_with_data(row->holders, compare_users, row);
 	for (unsigned int i = 0; i < row->holders->len; i++)
 		g_array_sort(((struct lock_user *)row->holders->pdata[i])->doing, compare_shares);
 }

@@ -82,6 +82,11 @@ void locks_finish(struct locks_report *report);
  * event that is no timer, for many instances, and where several held it at once.
  */
 double lock_row_occupancy(const struct locks_report *report, const struct lock_row *row);
+static inline bool lock_type_sleeps(enum lock_type type)
+{
+	return type != LOCK_TYPE_SPINLOCK && type != LOCK_TYPE_RWLOCK;
+}
+
 /** The share, from 0 to 1, that the first instance has of the lock time whose address is known. */
 double lock_row_hottest_share(const struct lock_row *row);
 /** Whether a timer saw most of its time only where interrupts came back on, holding included. */

@@ -15,7 +15,7 @@ function locksAnswer(event) {
 	return [
 		html("b", {}, formatPercent(lock.time.period, event.period, 1)),
 		` of ${event.timer ? "the time" : event.name} goes to `, name(lock.name),
-		holder && holder.certain && holder.blocking ?
+		holder && holder.certain && holder.blocking > lock.time.period / 2 ?
 			[", mostly while ", name(holder.symbol), " holds it."] :
 			waiter ? [", the largest part in ", name(waiter.symbol), "."] : ".",
 	];
@@ -100,7 +100,6 @@ function locksSection(event, showInFlame) {
 		caption(`${formatPercent(namedSamples, time.samples, 1)} of the lock samples have a name.`,
 			unnamed.length && `Described only: ${unnamed.map(({ name, samples }) =>
 				`${formatCount(samples)} (${name})`).join(", ")}.`,
-			hasHolders ? "“Blocks” estimates the share of the spinning that a holder caused." :
-				"lprof record --holders also shows who holds them.",
+			hasHolders && "“Blocks” estimates the share of the spinning that a holder caused.",
 			omitted && `${plural(omitted, "further lock")} left out, to keep this file small.`));
 }

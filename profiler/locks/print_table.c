@@ -27,10 +27,11 @@ bool locks_shows_row(const struct locks_report *report, const struct report_view
 		     const struct lock_row *row)
 {
 	double whole = report->event->total.period;
+	uint64_t held = row->held.period + (row->time.total.samples ? row->may_be_held.period : 0);
 
 	return percent(row->time.total.period, whole) >= view->percent_limit ||
-	       percent(row->held.period + row->may_be_held.period, whole) >=
-		       MAX(view->percent_limit, HELD_PERCENT_SHOWN);
+	       (lock_type_sleeps(row->type) &&
+		percent(held, whole) >= MAX(view->percent_limit, HELD_PERCENT_SHOWN));
 }
 
 static const char *whole_name(const struct page *page)
@@ -76,7 +77,8 @@ static void append_shares(GString *out, const struct page *page, const struct lo
 	if (occupancy >= 0)
 		g_string_append_printf(out, "; held %.0f%% of the run", 100 * occupancy);
 	else
-		g_string_append_printf(out, "; held in %.1f%%", percent(row->held.period, whole));
+		g_string_append_printf(out, "; %.1f%% holding it",
+				       percent(row->held.period, whole));
 }
 
 static void add_heading(const struct page *page, const struct lock_row *row)
@@ -100,7 +102,8 @@ static void start_line(const struct page *page, const char *label)
 	g_string_append_printf(page->out, "  %-*s ", LABEL_WIDTH - 3, label);
 }
 
-/* Appends one of a list's items, or if there is no room, how many are @left. False in that case. */
+/* Appends a list's item. If there is no room it says how many are @left, unless that is 0, and
+ * fails. */
 static bool add_item(const struct page *page, const char *separator, const char *name, double share,
 		     unsigned int left)
 {
@@ -113,7 +116,9 @@ static bool add_item(const struct page *page, const char *separator, const char 
 	    (share >= 0.5 &&
 	     last_line_width(page->out) + (left > 1) * strlen(", 999 more") <= page->width))
 		return true;
-	g_string_append_printf(g_string_truncate(page->out, fitted), ", %u more", left);
+	g_string_truncate(page->out, fitted);
+	if (left)
+		g_string_append_printf(page->out, ", %u more", left);
 	return false;
 }
 
@@ -159,7 +164,7 @@ static void add_waiters(const struct page *page, const struct lock_row *row)
 static void add_doing(const struct page *page, const struct lock_user *holder)
 {
 	const struct share *doing = (const void *)holder->doing->data;
-	size_t first = strlen(", doing  100%, 999 more") + strlen(doing->name);
+	size_t first = strlen(", doing  100%") + strlen(doing->name);
 
 	if (last_line_width(page->out) + first > page->width)
 		g_string_append_printf(page->out, ",\n%*sdoing ", LABEL_WIDTH + 2, "");
@@ -167,8 +172,7 @@ static void add_doing(const struct page *page, const struct lock_user *holder)
 		g_string_append(page->out, ", doing ");
 	for (unsigned int i = 0; i < holder->doing->len; i++) {
 		if (!add_item(page, i ? ", " : "", doing[i].name,
-			      percent(doing[i].count.period, holder->count.period),
-			      holder->doing->len - i))
+			      percent(doing[i].count.period, holder->count.period), 0))
 			break;
 	}
 }
@@ -199,7 +203,8 @@ static void add_holder(const struct page *page, const struct lock_row *row,
 static void add_holders(const struct page *page, const struct lock_row *row, bool certain)
 {
 	bool paths = page->report->options.paths;
-	double least = paths ? page->view->graph.limit : HOLDER_PERCENT_SHOWN;
+	double least =
+		paths ? MIN(page->view->graph.limit, HOLDER_PERCENT_SHOWN) : HOLDER_PERCENT_SHOWN;
 	unsigned int shown = 0;
 
 	for (unsigned int i = 0; i < row->holders->len && (paths || shown < HOLDER_LINES); i++) {

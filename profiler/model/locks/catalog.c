@@ -2,8 +2,6 @@
 
 #include "profiler/model/word_map.h"
 
-/* A wrapper may take several locks, so a lock is named from below it where it can be. */
-#define NAMING_CLASSES (LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER)
 /* A holder takes the name that this share of the waiting at its call site has. */
 #define HOLDER_MAJORITY 0.95
 
@@ -138,7 +136,7 @@ static struct site *site_without_code(struct lock_catalog *catalog, const struct
 
 	site->why_unnamed = !parent	     ? "its caller was cut off"
 			    : !entry->kernel ? "it is not the kernel's"
-					     : lock_unnamed_reason(LOCK_UNNAMED_NO_CODE);
+					     : "its caller's code is not at hand";
 	site->own.lock = lock_get(catalog, g_intern_string(name), type, site->why_unnamed);
 	site->own.rank = RANK_PLACE;
 	site->cut_off = !parent;
@@ -176,6 +174,14 @@ static struct lock_part kernel_part(const struct trace *trace, unsigned int clas
 				    trace->uncut };
 
 	return lock_part_find(&chain, classes);
+}
+
+/* A wrapper may take several locks, so a lock is named from below it where it can be. */
+static struct lock_part naming_part(const struct trace *trace, unsigned int classes)
+{
+	struct lock_part part = kernel_part(trace, classes & LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER);
+
+	return part.length ? part : kernel_part(trace, classes & LOCK_KERNEL_CLASSES);
 }
 
 static struct candidate better(struct candidate first, struct candidate second)
@@ -217,7 +223,7 @@ static struct meeting *meeting_get(struct lock_catalog *catalog, struct site *si
 void lock_catalog_learn(struct lock_catalog *catalog, const struct trace *trace,
 			const struct lock_sighting *sighting, uint64_t period)
 {
-	struct lock_part part = kernel_part(trace, NAMING_CLASSES);
+	struct lock_part part = naming_part(trace, LOCK_KERNEL_CLASSES);
 
 	if (!part.length)
 		return;
@@ -319,8 +325,9 @@ void lock_catalog_find(struct lock_catalog *catalog, const struct trace *trace,
 	if (!trace->lock.length)
 		return;
 
-	struct lock_part part = kernel_part(trace, classes & NAMING_CLASSES);
-	bool addressed = part.length && part.length == kernel_part(trace, NAMING_CLASSES).length;
+	struct lock_part part = naming_part(trace, classes);
+	bool addressed =
+		part.length && part.length == naming_part(trace, LOCK_KERNEL_CLASSES).length;
 
 	if (!part.length || trace->lock.length > trace->kernel_depth)
 		part = trace->lock;
