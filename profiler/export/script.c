@@ -354,7 +354,7 @@ static void note_missing_fields(struct recording *recording, unsigned int wanted
 		uint64_t needs;
 		const char *remedy;
 	} optional[] = {
-		{ FIELD_CPU, PERF_SAMPLE_CPU, "perf's --sample-cpu" },
+		{ FIELD_CPU, PERF_SAMPLE_CPU, "perf's --sample-cpu, or lprof without --aggregate" },
 		{ FIELD_TIME, PERF_SAMPLE_TIME, "perf's --timestamp" },
 		{ FIELD_CGROUP, PERF_SAMPLE_CGROUP, "--all-cgroups" },
 	};

@@ -156,13 +156,14 @@ void data_file_follow_modules(struct data_file *file)
 	append_and_empty(file, records);
 }
 
-void data_file_complete(struct data_file *file)
+void data_file_complete(struct data_file *file, bool last)
 {
 	file->header->closing->end_time = g_get_real_time() / G_USEC_PER_SEC;
 	if (file->locks)
 		lock_namer_finish(file->locks, file->header, file->notes);
-	const char *gap =
-		file->user_symbols ? user_symbols_finish(file->user_symbols, file->header) : NULL;
+	const char *gap = file->user_symbols
+				  ? user_symbols_finish(file->user_symbols, file->header, last)
+				  : NULL;
 
 	if (gap)
 		note_add(file->notes,

@@ -56,4 +56,4 @@ bool data_file_add_sideband(struct data_file *file, const GByteArray *records, G
 void data_file_follow_modules(struct data_file *file);
 
 /** Adds to the header, which has its .closing, what the samples called for. */
-void data_file_complete(struct data_file *file);
+void data_file_complete(struct data_file *file, bool last);

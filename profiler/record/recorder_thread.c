@@ -144,7 +144,7 @@ static bool finish_file(struct recorder *recorder, struct data_file *file,
 	if (recorder->capture->tree && task_tree_overflowed(recorder->capture->tree))
 		recorder_note(recorder,
 			      "forks came too fast to follow, so some tasks may be missing");
-	data_file_complete(file);
+	data_file_complete(file, file == recorder->file);
 	take_notes(recorder, file);
 	if (setup->finishing)
 		setup->finishing(file->header, setup->context);

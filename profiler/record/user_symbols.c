@@ -17,6 +17,7 @@
 #define OPEN_FILES_MAX 1024
 #define FINISH_MAX_S 30
 #define SIGNAL_CHECK_US 250000
+#define FIRST_SIGNAL_CHECKS 16 /* well within the watchdog's patience */
 #define FILE_OFFSET ((UINT64_C(1) << REGION_SHIFT) - 1)
 
 /* Of a stack copy. Frames beyond are reached only with the binaries, which have the names too. */
@@ -295,7 +296,8 @@ struct user_symbols *user_symbols_create(const struct event *event, bool long_ro
 }
 
 /* Returns why it stopped waiting, or NULL if the thread is done. */
-static const char *stop(struct user_symbols *symbols)
+/* @patience is how many checks a pending signal may wait. */
+static const char *stop(struct user_symbols *symbols, unsigned int patience)
 {
 	gint64 deadline_us = g_get_monotonic_time() + FINISH_MAX_S * G_USEC_PER_SEC;
 	const char *cause = NULL;
@@ -308,7 +310,7 @@ static const char *stop(struct user_symbols *symbols)
 
 		g_cond_wait_until(&symbols->progress, &symbols->lock,
 				  g_get_monotonic_time() + SIGNAL_CHECK_US);
-		if (!symbols->done && signalled && stop_signal_is_pending())
+		if (!symbols->done && signalled && stop_signal_is_pending() && !patience--)
 			cause = "a signal came while symbols were being read";
 		else if (!symbols->done && g_get_monotonic_time() > deadline_us)
 			cause = "reading symbols took over " G_STRINGIFY(FINISH_MAX_S) " s";
@@ -326,7 +328,7 @@ void user_symbols_destroy(struct user_symbols *symbols)
 {
 	symbols->given_up = true;
 	if (symbols->thread)
-		stop(symbols);
+		stop(symbols, 0);
 	g_atomic_rc_box_release_full(symbols, release);
 }
 
@@ -353,9 +355,9 @@ void user_symbols_end_round(struct user_symbols *symbols)
 	g_async_queue_push(symbols->queue, items_create());
 }
 
-const char *user_symbols_finish(struct user_symbols *symbols, struct header *header)
+const char *user_symbols_finish(struct user_symbols *symbols, struct header *header, bool last)
 {
-	const char *cause = stop(symbols);
+	const char *cause = stop(symbols, last ? 0 : FIRST_SIGNAL_CHECKS);
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->lock);
 
 	header->payloads[PRIVATE_USER_SYMBOLS] = stored_files_encode(symbols->stored);

@@ -33,6 +33,7 @@ void user_symbols_end_round(struct user_symbols *symbols);
 
 /**
  * Sets PRIVATE_USER_SYMBOLS and closing->files_gone, within a time limit that a signal cuts short.
- * Returns why some functions are missing, or NULL.
+ * Unless this is the @last file, a signal only asks for the end of the recording, and leaves it
+ * some seconds. Returns why some functions are missing, or NULL.
  */
-const char *user_symbols_finish(struct user_symbols *symbols, struct header *header);
+const char *user_symbols_finish(struct user_symbols *symbols, struct header *header, bool last);

@@ -45,6 +45,15 @@ Test(live_switch, each_file_of_a_running_process_is_complete_and_has_its_symbols
 	assert_contains(json_string(last, "/events/0/rows/0/symbol"), "write");
 }
 
+Test(live_switch, each_file_names_its_locks_also_when_counted)
+{
+	const char *twice = "files_struct.file_lock\nfiles_struct.file_lock\n";
+
+	need_lock_names();
+	cr_assert_str_eq(sh_ok("first_locks_of_two_files"), twice);
+	cr_assert_str_eq(sh_ok("rm -r out; first_locks_of_two_files --aggregate"), twice);
+}
+
 Test(live_switch, keeps_only_the_newest_of_its_own_files)
 {
 	sh_ok("keep_two_files");

@@ -65,6 +65,23 @@ switch_a_running_process() {
 	wait $!
 }
 
+# Prints the costliest lock of each of two files.
+first_locks_of_two_files() {
+	set -e
+	mkdir out
+	lprof record --depth 2 -F 10000 --switch-output -o out/perf.data "$@" -- locks dup -t 2 -d 100 &
+	await_sampling out/perf.data
+	await pgrep -P $! -x locks >workload
+	await_work "$(<workload)"
+	switch_now $! 1
+	await_work "$(<workload)"
+	kill $!
+	wait $! || :
+	for file in out/*; do
+		lprof locks --format json -i "$file" | jq -r '.locks[0].lockname'
+	done
+}
+
 keep_two_files() {
 	set -e
 	mkdir out
