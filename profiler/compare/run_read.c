@@ -293,6 +293,7 @@ static bool read_samples(struct reader *reader, GError **error)
 	const struct header *header = recording_header(reader->recording);
 	struct profile_options needs = {
 		.chains = reader->options->stacks ? CHAIN_FULL : CHAIN_LOCK_PARENT,
+		.by_function = true,
 	};
 
 	sort_order_needs(&reader->keys, &needs);

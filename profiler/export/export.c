@@ -133,7 +133,9 @@ static void note_gaps(struct export_job *job)
 
 static bool add_recordings(struct export_job *job, const struct sink *sink, GError **error)
 {
-	const struct profile_options needs = { .keys = sink->keys, .chains = CHAIN_FULL };
+	const struct profile_options needs = { .keys = sink->keys,
+					       .chains = CHAIN_FULL,
+					       .by_function = sink->folded };
 
 	job->sink = sink;
 	if (!profiles_read(job->paths, &job->reading, &needs, add_profile, job, error))

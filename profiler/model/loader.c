@@ -6,6 +6,7 @@
 
 #include "symbols/error.h"
 #include "symbols/file.h"
+#include "symbols/huge_pages.h"
 
 /* A kallsyms that every recording can read for itself. */
 struct spool {
@@ -160,6 +161,7 @@ bool loader_run(const struct loader *loader, const GArray *loads, GError **error
 	 * errno set, and g_ascii_string_to_unsigned() then refuses a good number.
 	 */
 	g_ascii_strtoull("0", NULL, 10);
+	heap_prefer_huge_pages();
 
 	struct job *failed = run_jobs(jobs, loads->len, readers);
 

@@ -1,19 +1,9 @@
 #include "profiler/model/word_map.h"
 
-#include <sys/mman.h>
+#include "symbols/huge_pages.h"
 
 #define FIRST_SLOTS 64
-#define HUGE_PAGE (2 << 20)
 #define CHUNK_DOUBLINGS 11 /* from 4 KiB to 8 MiB */
-
-void *prefer_huge_pages(void *memory, size_t size)
-{
-	size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-
-	if (size >= skipped + HUGE_PAGE)
-		madvise((char *)memory + skipped, (size - skipped) & -HUGE_PAGE, MADV_HUGEPAGE);
-	return memory;
-}
 
 void word_map_init(struct word_map *map)
 {

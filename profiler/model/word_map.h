@@ -37,9 +37,6 @@ void word_map_insert(struct word_map *map, uint64_t key, void *value);
  */
 void *word_map_get(struct word_map *map, uint64_t first, uint64_t second, size_t size);
 
-/** Asks for huge pages under a big table that is read at random, and returns it. */
-void *prefer_huge_pages(void *memory, size_t size);
-
 static inline struct word_slot *word_map_slot(const struct word_map *map, uint64_t key)
 {
 	for (size_t i = hash_mix(0, key ^ key >> 32) >> 32;; i++) {

@@ -4,6 +4,8 @@
 #include "symbols/hash.h"
 
 #define RECORDS_AHEAD 12
+/* A sample that has a cgroup or a lock's address is not plain, so those need no hashing. */
+#define KNOWN_KEYS (KEY_COMM | KEY_PID | KEY_TID | KEY_CPU | KEY_CGROUP | LOCK_KEYS)
 #define VIEWS 64
 #define VIEW_MAPPINGS 128
 /* A process may change its mappings all the time, so they are copied only once they have lasted. */
@@ -34,7 +36,7 @@ struct task_run {
 struct fingerprinter *fingerprinter_create(struct tracer *tracer,
 					   const struct profile_options *options)
 {
-	if (options->slice_ns)
+	if (options->slice_ns || options->keys & ~KNOWN_KEYS)
 		return NULL;
 
 	struct fingerprinter *printer = g_new0(struct fingerprinter, 1);

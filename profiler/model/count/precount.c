@@ -6,6 +6,7 @@
 #include "profiler/model/count/stand_ins.h"
 #include "profiler/model/reader.h"
 #include "profiler/model/word_map.h"
+#include "symbols/huge_pages.h"
 
 #define BATCH 256
 #define SLOTS_AHEAD 16

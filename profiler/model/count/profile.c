@@ -3,6 +3,7 @@
 #include "profiler/model/kernel/kernel.h"
 #include "profiler/model/reader.h"
 #include "profiler/model/word_map.h"
+#include "symbols/huge_pages.h"
 
 #define FIRST_SLOTS 1024
 #define BATCH 64

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "symbols/elf/debug_file.h"
+#include "symbols/huge_pages.h"
 #include "symbols/kernel/running_kernel.h"
 #include "symbols/kernel/stored.h"
 
@@ -50,6 +51,12 @@ static void *reading_run(void *data)
 					     g_bytes_get_size(reading->stored), &reading->error);
 	g_atomic_int_set(&reading->done, true);
 	return NULL;
+}
+
+static void *reading_main(void *reading)
+{
+	heap_prefer_huge_pages();
+	return reading_run(reading);
 }
 
 /* Waits for the result, and leaves @reading empty. */
@@ -192,7 +199,7 @@ void kernel_source_prefetch(struct kernel_source *source)
 		ahead->path = fresh_copy_path(source->layout) ?: g_strdup(RUNNING_KALLSYMS);
 	else
 		return;
-	ahead->thread = g_thread_try_new("kallsyms", reading_run, ahead, NULL);
+	ahead->thread = g_thread_try_new("kallsyms", reading_main, ahead, NULL);
 }
 
 bool kernel_source_is_ready(const struct kernel_source *source)

@@ -61,6 +61,9 @@ static void save_random(guint32 seed)
 		case 5:
 			fake_round(fake);
 			break;
+		case 6:
+			fake->time += DEFAULT_SLICE_NS;
+			break;
 		default:
 			fake_sample(fake, .event = events[step % 7 == 0], .stack = stack,
 				    .pid = pid, .tid = step % 5 || idle ? 0 : pid + THREAD,
@@ -93,8 +96,8 @@ static char *exactly(const struct profile_entry *entry)
 	const struct sample_context *context = &entry->context;
 	GString *text = g_string_new(entry->event_name);
 
-	g_string_append_printf(text, " %d %s %d/%d %u", entry->idle, context->comm ?: "-",
-			       context->pid, context->tid, context->cpu);
+	g_string_append_printf(text, " %d %s %d/%d %u %" PRIu64, entry->idle, context->comm ?: "-",
+			       context->pid, context->tid, context->cpu, context->slice);
 	for (unsigned int i = 0; i < entry->trace.depth; i++)
 		g_string_append_printf(text, " %s:%" PRIx64, entry->trace.frames[i]->dso_name,
 				       entry->trace.frames[i]->address);
@@ -153,7 +156,7 @@ Test(precount, lock_time_is_as_whole_chains_give_it_one_by_one)
 
 Test(precount, a_fingerprint_tells_apart_all_that_a_profile_does)
 {
-	const unsigned int keys[] = { 0, KEY_COMM, KEY_PID, KEY_TID, KEY_CPU };
+	const unsigned int keys[] = { 0, KEY_COMM, KEY_PID, KEY_TID, KEY_CPU, KEY_TIME };
 
 	save_random(4);
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)

@@ -1,0 +1,13 @@
+/* Page faults are half of a small report's time in a virtual machine, unless pages are huge. */
+#pragma once
+
+#include <stddef.h>
+
+/** Asks for huge pages under a big table that is read at random, and returns it. */
+void *prefer_huge_pages(void *memory, size_t size);
+
+/**
+ * The same for the next tens of MiB that this thread allocates. From then on the process keeps
+ * that much freed memory for later.
+ */
+void heap_prefer_huge_pages(void);
