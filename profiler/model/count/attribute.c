@@ -157,9 +157,10 @@ static const struct attribute attributes[] = {
 	  .field = PERF_SAMPLE_CPU, .remedy = "perf's --sample-cpu, or lprof without --aggregate" },
 	{ "cgroup", NULL, "Cgroup", by_cgroup, .needs = KEY_CGROUP, .field = PERF_SAMPLE_CGROUP,
 	  .remedy = "--all-cgroups" },
-	{ "dso", "dsos", "Object", by_dso, .of_code = true },
-	{ "symbol", "sym", "Symbol", by_symbol, .of_code = true },
-	{ "lock", NULL, "Lock function", by_lock, .of_code = true, .chains = CHAIN_LOCK_PARENT },
+	{ "dso", "dsos", "Object", by_dso, .of_code = true, .by_function = true },
+	{ "symbol", "sym", "Symbol", by_symbol, .of_code = true, .by_function = true },
+	{ "lock", NULL, "Lock function", by_lock, .of_code = true, .by_function = true,
+	  .chains = CHAIN_LOCK_PARENT },
 	{ "callsite", "symoff", "Call site", by_callsite, .of_code = true },
 	{ "srcline", NULL, "Source line", by_srcline, .of_code = true },
 	{ "srcfile", NULL, "Source file", by_srcfile, .of_code = true },
@@ -167,8 +168,8 @@ static const struct attribute attributes[] = {
 	  .remedy = "perf's --timestamp" },
 	{ "host", "hostname", "Host", by_host },
 	{ "kernel", NULL, "Kernel", by_kernel },
-	{ "lockname", NULL, "Lock name", by_lockname, .of_code = true, .needs = KEY_LOCKNAME,
-	  .chains = CHAIN_LOCK_PARENT },
+	{ "lockname", NULL, "Lock name", by_lockname, .of_code = true, .by_function = true,
+	  .needs = KEY_LOCKNAME, .chains = CHAIN_LOCK_PARENT },
 	{ "holder", NULL, "Holder", by_holder, .of_code = true, .needs = KEY_HOLDER,
 	  .chains = CHAIN_KERNEL },
 	{ "held", NULL, "Held lock", by_held, .of_code = true, .needs = KEY_HOLDER,
@@ -233,6 +234,7 @@ void sort_order_needs(const struct sort_order *order, struct profile_options *ne
 	for (unsigned int i = 0; i < order->count; i++) {
 		needs->keys |= order->keys[i]->needs;
 		needs->chains = MAX(needs->chains, order->keys[i]->chains);
+		needs->by_function &= !order->keys[i]->of_code || order->keys[i]->by_function;
 	}
 }
 
