@@ -9,6 +9,8 @@
 #define CODE_MAX (512 << 10)
 #define CODE_MAX_HOLDERS (1 << 20)
 #define FUNCTION_MAX (64 << 10)
+/* So often a name by type is checked against the address, before it is taken on trust. */
+#define CHECKS_NEEDED 32
 #define IMAGE_DATA_MAX (64 << 20)
 
 #define LOCK_PROPER (LOCK_TEXT | LOCK_SPIN | LOCK_SLEEP)
@@ -17,6 +19,7 @@ struct lock_analysis {
 	struct analysis_setup setup;
 	struct lock_flow *flow;
 	struct span_keeper *spans;
+	GHashTable *checks;	     /* struct lock_site -> how many in a row found no other name */
 	struct address_names *names; /* made for the first address, if there are types */
 };
 
@@ -27,11 +30,13 @@ struct lock_analysis *lock_analysis_create(const struct analysis_setup *setup)
 	analysis->setup = *setup;
 	analysis->flow = lock_flow_create(&setup->view->code);
 	analysis->spans = span_keeper_create(setup->facts);
+	analysis->checks = g_hash_table_new(NULL, NULL);
 	return analysis;
 }
 
 void lock_analysis_destroy(struct lock_analysis *analysis)
 {
+	g_hash_table_unref(analysis->checks);
 	span_keeper_destroy(analysis->spans);
 	address_names_destroy(analysis->names);
 	lock_flow_destroy(analysis->flow);
@@ -112,6 +117,8 @@ static void learn_inlined_unlock(struct lock_analysis *analysis, const struct ke
 
 void lock_analysis_add_chain(struct lock_analysis *analysis, const struct kernel_chain *chain)
 {
+	if (stale_modules_have(analysis->setup.stale, chain->ips, chain->depth))
+		return;
 	if (chain->parent)
 		learn_sites(analysis, chain);
 	else
@@ -169,34 +176,71 @@ static void infer_name(struct lock_analysis *analysis, const struct kernel_chain
 	found->named = name;
 }
 
+static bool names_fully(const struct lock_site *site)
+{
+	return site && !site->lock.unnamed && !site->lock.partial;
+}
+
+static const struct lock_site *site_of(struct lock_analysis *analysis,
+				       const struct kernel_chain *chain)
+{
+	if (!chain->parent || chain->parent == chain->depth)
+		return NULL;
+
+	const struct lock_site *known = lock_facts_site(
+		analysis->setup.facts, chain->ips + chain->parent, chain->depth - chain->parent);
+
+	return names_fully(known)
+		       ? known
+		       : lock_facts_learn_site(analysis->setup.facts, analysis->flow, chain);
+}
+
+/* Objects can be many, and most add nothing to what the code says. False for those. */
+static bool check_name(struct lock_analysis *analysis, const struct lock_site *site,
+		       const struct sighting *use, struct address_name *ret)
+{
+	bool has_spans = lock_facts_has_address(analysis->setup.facts, use->address);
+	size_t checks = GPOINTER_TO_SIZE(g_hash_table_lookup(analysis->checks, site));
+
+	if (checks >= CHECKS_NEEDED && !has_spans)
+		return false;
+	*ret = look_up(analysis, use);
+
+	bool differs = ret->named && strcmp(ret->name, site->lock.name) != 0;
+
+	g_hash_table_insert(analysis->checks, (void *)site,
+			    GSIZE_TO_POINTER(differs ? 0 : checks + 1));
+	if (ret->name && !ret->named)
+		*ret = (struct address_name){ site->lock.name, true };
+	return differs || has_spans;
+}
+
 static void add_use(struct lock_analysis *analysis, const struct sighting_batch *batch,
 		    const struct sighting *use)
 {
 	struct lock_facts *facts = analysis->setup.facts;
 	struct kernel_chain chain = sighting_chain(batch, use);
-	struct address_name found = look_up(analysis, use);
-	gint64 looked_us = g_get_monotonic_time();
+	const struct lock_site *site = site_of(analysis, &chain);
 	const uint64_t *path = chain.ips + chain.parent;
 	unsigned int depth = chain.depth - chain.parent;
-	const struct lock_site *site =
-		chain.parent && depth ? lock_facts_learn_site(facts, analysis->flow, &chain) : NULL;
+	uint64_t site_key =
+		hash_words(use->type, path, site ? lock_site_depth(path, depth, &site->lock) : 0);
+	struct address_name found;
 
-	/* Objects can be many, and most add nothing to what the code says. */
-	if (site && !site->lock.unnamed && !site->lock.partial) {
-		if ((!found.named || !strcmp(found.name, site->lock.name)) &&
-		    !lock_facts_has_address(facts, use->address))
-			return;
-		if (found.name && !found.named)
-			found = (struct address_name){ site->lock.name, true };
-	} else if (site && found.name && !found.named) {
-		infer_name(analysis, &chain, &found);
+	if (!names_fully(site)) {
+		found = look_up(analysis, use);
+	} else if (!check_name(analysis, site, use, &found)) {
+		span_keeper_outvote(analysis->spans, site_key);
+		return;
 	}
+	if (site && found.name && !found.named)
+		infer_name(analysis, &chain, &found);
 
 	struct look look = {
 		{ use->address, use->first_ns, use->last_ns, found.name, found.named },
-		hash_words(use->type, path, site ? lock_site_depth(path, depth, &site->lock) : 0),
+		site_key,
 		batch->since_us,
-		looked_us,
+		g_get_monotonic_time(),
 	};
 
 	if (found.lasting)
@@ -208,11 +252,21 @@ static void add_use(struct lock_analysis *analysis, const struct sighting_batch 
 
 void lock_analysis_add_uses(struct lock_analysis *analysis, const struct sighting_batch *batch)
 {
+	struct stale_modules *stale = analysis->setup.stale;
+
 	for (unsigned int i = 0; i < batch->sightings->len; i++) {
 		const struct sighting *sighting =
 			&g_array_index(batch->sightings, struct sighting, i);
+		struct kernel_chain chain = sighting_chain(batch, sighting);
 
-		if (sighting->address)
+		if (!sighting->address)
+			continue;
+		if (stale_modules_have(stale, &sighting->address, 1) ||
+		    stale_modules_have(stale, chain.ips, chain.depth))
+			span_keeper_add(analysis->spans,
+					&(struct look){ { sighting->address, sighting->first_ns,
+							  sighting->last_ns } });
+		else
 			add_use(analysis, batch, sighting);
 	}
 }

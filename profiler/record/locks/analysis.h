@@ -4,6 +4,7 @@
 #include "profiler/record/locks/kernel_view.h"
 #include "profiler/record/locks/path.h"
 #include "profiler/record/locks/sighting.h"
+#include "profiler/record/locks/stale_modules.h"
 #include "symbols/kernel/stored_code.h"
 #include "unwind/facts/lock_facts.h"
 
@@ -11,6 +12,7 @@
 struct analysis_setup {
 	struct kernel_view *view; /* with its types, if it has any */
 	struct path_symbols symbols;
+	struct stale_modules *stale;
 	bool holders;
 	struct lock_facts *facts; /* to fill */
 	struct stored_code *code; /* likewise */

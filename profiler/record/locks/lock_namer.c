@@ -3,6 +3,10 @@
 #include "profiler/record/locks/analysis.h"
 #include "profiler/record/locks/watch.h"
 
+#define TOLD_SLOTS (32 << 10)
+#define TOLD_SLOTS_HOLDERS (1 << 20)
+/* With so many batches behind it, a batch is too old for a look at memory. */
+#define BATCHES_BEHIND_MAX 256
 #define NEWS_INTERVAL_US 200000
 #define POLL_INTERVAL_US 20000
 /* After the last sample. A recorder that has fallen further behind leaves the rest out. */
@@ -21,6 +25,7 @@ struct lock_namer {
 	bool opened;
 	struct kernel_view *view;	/* NULL if the kernel refuses */
 	struct lock_analysis *analysis; /* likewise */
+	struct stale_modules *stale;
 	struct lock_facts *facts;
 	struct stored_code *code;
 	GQueue waiting;		   /* batches whose chains are still to be followed */
@@ -61,8 +66,8 @@ static bool begin_analysis(struct lock_namer *namer)
 	if (!kernel_view_load_types(namer->view, &error))
 		add_caveat(namer, "only global locks have names", error);
 	namer->analysis = lock_analysis_create(
-		&(struct analysis_setup){ namer->view, namer->setup.symbols, namer->setup.holders,
-					  namer->facts, namer->code });
+		&(struct analysis_setup){ namer->view, namer->setup.symbols, namer->stale,
+					  namer->setup.holders, namer->facts, namer->code });
 	return true;
 }
 
@@ -86,7 +91,10 @@ static void receive(struct lock_namer *namer, struct sighting_batch *batch)
 		release(namer, batch);
 		return;
 	}
-	lock_analysis_add_uses(namer->analysis, batch);
+	if (g_async_queue_length(namer->context.batches) < BATCHES_BEHIND_MAX)
+		lock_analysis_add_uses(namer->analysis, batch);
+	else
+		namer->context.dropped = true;
 	g_queue_push_tail(&namer->waiting, batch);
 }
 
@@ -144,17 +152,32 @@ static void *next_batch(struct lock_namer *namer)
 	return g_async_queue_pop(queue);
 }
 
-/* New batches go first, for the objects that their locks are in may soon be freed. */
+/*
+ * New batches go first, for the objects that their locks are in may soon be freed. Chains then get
+ * as long as that took, so that neither starves.
+ */
+static void take_turns(struct lock_namer *namer, struct sighting_batch *batch)
+{
+	gint64 start_us = g_get_monotonic_time();
+
+	if (batch)
+		receive(namer, batch);
+
+	gint64 until_us = 2 * g_get_monotonic_time() - start_us;
+
+	while (namer->waiting.length) {
+		follow_one_chain(namer);
+		if (g_get_monotonic_time() >= until_us)
+			break;
+	}
+}
+
 static void *work(void *data)
 {
 	struct lock_namer *namer = data;
 
-	for (void *batch; (batch = next_batch(namer)) != namer; send_news(namer)) {
-		if (batch)
-			receive(namer, batch);
-		else if (namer->waiting.length)
-			follow_one_chain(namer);
-	}
+	for (void *batch; (batch = next_batch(namer)) != namer; send_news(namer))
+		take_turns(namer, batch);
 	if (namer->summed)
 		poll_summed(namer);
 	for (void *batch; (batch = g_async_queue_try_pop(namer->context.batches));)
@@ -172,12 +195,15 @@ struct lock_namer *lock_namer_create(const struct lock_namer_setup *setup)
 	namer->context.symbols = setup->symbols;
 	namer->context.holders = setup->holders;
 	namer->context.late = setup->late;
+	namer->context.told_slots = setup->holders ? TOLD_SLOTS_HOLDERS : TOLD_SLOTS;
+	namer->context.told = g_malloc0_n(namer->context.told_slots, sizeof(uint64_t));
 	namer->context.batches = g_async_queue_new();
 	g_mutex_init(&namer->lock);
 	namer->watches = g_ptr_array_new_with_free_func((GDestroyNotify)lock_watch_destroy);
 	if (setup->summed && setup->summed->len)
 		namer->summed = lock_watch_create(&namer->context);
 	namer->deadline_us = G_MAXINT64;
+	namer->stale = stale_modules_create(setup->symbols.kallsyms);
 	namer->facts = lock_facts_create();
 	namer->code = stored_code_create();
 	if (setup->holders)
@@ -206,11 +232,13 @@ void lock_namer_destroy(struct lock_namer *namer)
 	g_ptr_array_unref(namer->watches);
 	g_mutex_clear(&namer->lock);
 	g_async_queue_unref(namer->context.batches);
+	g_free((void *)namer->context.told);
 	g_clear_pointer(&namer->context.rules, address_rules_destroy);
 	g_clear_pointer(&namer->analysis, lock_analysis_destroy);
 	kernel_view_close(namer->view);
 	stored_code_destroy(namer->code);
 	lock_facts_destroy(namer->facts);
+	stale_modules_destroy(namer->stale);
 	g_free(namer);
 }
 

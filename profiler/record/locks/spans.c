@@ -136,6 +136,14 @@ void span_keeper_add(struct span_keeper *keeper, const struct look *look)
 		add_unknown(keeper, look->span);
 }
 
+void span_keeper_outvote(struct span_keeper *keeper, uint64_t site)
+{
+	struct site *found = find_site(keeper, site);
+
+	if (found)
+		found->looks++;
+}
+
 /* A look that agrees with what other sites have shown for that time changes nothing. */
 static void give_up(struct span_keeper *keeper, const struct claim *claim)
 {

@@ -27,5 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpanKeeper, span_keeper_destroy)
 /** The name must outlive @keeper. */
 void span_keeper_add(struct span_keeper *keeper, const struct look *look);
 
+/** Counts a use of @site that has the name that its code gives, and so needs no span. */
+void span_keeper_outvote(struct span_keeper *keeper, uint64_t site);
+
 /** Marks the times of the looks that were never borne out as unknown. */
 void span_keeper_finish(struct span_keeper *keeper);

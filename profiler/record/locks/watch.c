@@ -7,7 +7,6 @@
 #include "symbols/kernel/contention.h"
 
 #define BACKLOG_MAX (8 << 20) /* frames */
-#define CHAIN_SLOTS (32 << 10)
 #define USE_SLOTS 1024
 /* Above the lock part, the frames that can bear on a lock's name. */
 #define NAMING_FRAMES 12
@@ -23,8 +22,7 @@ struct lock_watch {
 	struct kernel_path path;
 	struct recent_rules rules;
 
-	/* By hash. What another pushes out is only told again. */
-	uint64_t chains[CHAIN_SLOTS];
+	/* By hash. One that another pushes out is only told twice. */
 	struct {
 		uint64_t key;
 		unsigned int index; /* in the batch */
@@ -76,14 +74,22 @@ static struct kernel_chain naming_part(struct kernel_chain chain)
 	return chain;
 }
 
+/* Returns whether @chain counted as told before. Most calls write nothing. */
+static bool set_told(struct watch_context *context, const struct kernel_chain *chain, bool told)
+{
+	uint64_t key = hash_words(0, chain->ips, chain->depth);
+	_Atomic uint64_t *slot = &context->told[key >> 32 & (context->told_slots - 1)];
+	bool was_told = atomic_load_explicit(slot, memory_order_relaxed) == key;
+
+	if (was_told != told)
+		atomic_store_explicit(slot, told ? key : 0, memory_order_relaxed);
+	return was_told;
+}
+
 static void see_chain(struct lock_watch *watch, struct kernel_chain chain)
 {
-	uint64_t key = hash_words(0, chain.ips, chain.depth);
-	uint64_t *slot = &watch->chains[(key >> 32) % CHAIN_SLOTS];
-
-	if (*slot != key)
+	if (!set_told(watch->context, &chain, true))
 		add_sighting(watch, &chain, (struct sighting){ 0 });
-	*slot = key;
 }
 
 static void see_use(struct lock_watch *watch, struct kernel_chain chain, struct sighting use)
@@ -221,6 +227,11 @@ void lock_watch_flush(struct lock_watch *watch)
 		return;
 	}
 	context->dropped = true;
-	memset(watch->chains, 0, sizeof(watch->chains));
+	for (unsigned int i = 0; i < batch->sightings->len; i++) {
+		struct kernel_chain chain =
+			sighting_chain(batch, &g_array_index(batch->sightings, struct sighting, i));
+
+		set_told(context, &chain, false);
+	}
 	sighting_batch_destroy(batch);
 }

@@ -12,6 +12,10 @@ struct watch_context {
 	bool holders, late;
 	struct address_rules *rules; /* or NULL */
 
+	/* The hashes of the chains that were told. One that another pushes out is told again. */
+	_Atomic uint64_t *told;
+	size_t told_slots; /* a power of two */
+
 	GAsyncQueue *batches;
 	atomic_size_t backlog; /* the frames of those that are not yet done */
 	atomic_bool dropped;

@@ -24,7 +24,7 @@ GArray *modules_list(void)
 }
 
 /* The size is not compared, for it shrinks once a module has started. */
-static bool is_listed(const GArray *modules, const struct listed_module *module)
+bool modules_have(const GArray *modules, const struct listed_module *module)
 {
 	for (unsigned int i = 0; i < modules->len; i++) {
 		const struct listed_module *other =
@@ -43,7 +43,7 @@ void modules_add_removed(GByteArray *records, const struct event *event, const G
 		const struct listed_module *module =
 			&g_array_index(before, struct listed_module, i);
 
-		if (is_listed(now, module))
+		if (modules_have(now, module))
 			continue;
 
 		g_autofree char *name = g_strdup_printf("[%s]", module->name);
@@ -78,7 +78,7 @@ void modules_add_loaded(GByteArray *records, const struct event *event, const GA
 	for (unsigned int i = 0; i < now->len; i++) {
 		const struct listed_module *module = &g_array_index(now, struct listed_module, i);
 
-		if (is_listed(before, module))
+		if (modules_have(before, module))
 			continue;
 		if (!kallsyms)
 			kallsyms = kallsyms_read(RUNNING_KALLSYMS, NULL);

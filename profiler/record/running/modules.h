@@ -10,6 +10,8 @@ struct listed_module {
 
 /** The modules (struct listed_module) in /proc/modules, if it shows their addresses. */
 GArray *modules_list(void);
+/** Whether such a list has a module of that name at that place. */
+bool modules_have(const GArray *modules, const struct listed_module *module);
 
 /**
  * Appends KSYMBOL records, with the trailer of @event, for what is in only one of two such lists.

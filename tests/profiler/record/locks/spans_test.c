@@ -80,3 +80,12 @@ Test(lock_spans, a_name_does_not_reach_across_a_time_when_something_else_was_the
 	cr_assert_str_eq(name_at(SLAB(1), 300), "none");
 	cr_assert_str_eq(name_at(SLAB(1), 400), "file.f_lock");
 }
+
+Test(lock_spans, a_few_reused_pages_do_not_overrule_the_name_by_type)
+{
+	for (int i = 0; i < 4; i++) {
+		span_keeper_outvote(keeper, 1);
+		look(1, SLAB(i), 100, "sighand_struct.siglock");
+	}
+	cr_assert_str_eq(name_at(SLAB(3), 100), "none");
+}
