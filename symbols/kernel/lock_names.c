@@ -106,6 +106,31 @@ static const struct lock_names {
 	  "btrfs_tree_{,read_}unlock nf_conntrack_double_unlock "
 	  "os_release_{spinlock,mutex,rwlock_read,rwlock_write} "
 	  "lg_{local_unlock,local_unlock_cpu,global_unlock,double_unlock}" },
+	/* From scripts/find-lock-wrappers: those that a busy machine may call often. */
+	{ { LOCK_WRAPPER, LOCK_ACQUIRE },
+	  "compact_lock_irqsave double_pt_lock hugetlb_vma_{lock_read,lock_write,trylock_write} "
+	  "filemap_invalidate_lock_two lock_rename{,_child} lock_two_{directories,nondirectories} "
+	  "lock_for_kill super_trylock_shared btrfs_inode_lock fuse_lock_inode rgrp_lock_local "
+	  "ext4_double_down_write_data_sem xfs_dqlock2 reiserfs_write_lock{,_nested} "
+	  "{,nested_}down_write_ref_node ksmbd_conn_lock dm_bufio_lock drm_gem_lock "
+	  "{genl,nfnl,ovs,devl}_lock devl_trylock htab_lock_bucket perf_lock_task_context "
+	  "cgroup_attach_lock cpuset_{lock,callback_lock_irq} timer_lock_remote_bases "
+	  "lock_vector_lock irq_lock_sparse msi_lock_descs jump_label_lock cpu_maps_update_begin "
+	  "tty_{lock,lock_slave,write_lock,buffer_lock_exclusive} console_list_lock "
+	  "clk_{enable,prepare}_lock regmap_lock_{mutex,spinlock,raw_spinlock} "
+	  "acpi_os_acquire_lock i2c_adapter_{lock,trylock}_bus "
+	  "genpd_lock{,_nested,_interruptible}_{mtx,spin,raw_spin}" },
+	{ { LOCK_WRAPPER, LOCK_RELEASE },
+	  "double_pt_unlock hugetlb_vma_unlock_{read,write} filemap_invalidate_unlock_two "
+	  "unlock_{rename,two_nondirectories} btrfs_inode_unlock fuse_unlock_inode "
+	  "rgrp_unlock_local ext4_double_up_write_data_sem xfs_iunlock2_{io_mmap,remapping} "
+	  "reiserfs_write_unlock{,_nested} ksmbd_conn_unlock dm_bufio_unlock drm_gem_unlock "
+	  "{genl,nfnl,ovs,devl}_unlock perf_ctx_unlock cgroup_attach_unlock "
+	  "cpuset_{unlock,callback_unlock_irq} timer_unlock_remote_bases unlock_vector_lock "
+	  "irq_unlock_sparse msi_unlock_descs jump_label_unlock cpu_maps_update_done "
+	  "console_list_unlock clk_{enable,prepare}_unlock acpi_os_release_lock "
+	  "regmap_unlock_{mutex,spinlock,raw_spinlock} i2c_adapter_unlock_bus "
+	  "genpd_unlock_{mtx,spin,raw_spin}" },
 	{ { NAME_INLINE },
 	  "{,raw_,arch_,bit_}{spin,read,write}_{lock,trylock,unlock}"
 	  "{,_bh,_irq,_irqsave,_irqrestore,_nested} "

@@ -42,6 +42,7 @@ struct translation {
 	csh capstone;
 	const cs_insn *insn;
 	const cs_x86_op *dst, *src; /* the first two operands */
+	const struct code_part *part;
 	struct decoded *out;
 };
 
@@ -153,8 +154,9 @@ static void pop(struct decoded *out)
 }
 
 /* `jmp *table(,%reg,8)`, or the same through a register that the instruction before loaded. */
-static void find_jump_table(const struct translation *t, const struct code_part *part)
+static void find_jump_table(const struct translation *t)
 {
+	const struct code_part *part = t->part;
 	const uint8_t *before = part->bytes + (t->insn->address - part->start);
 	int32_t address = 0;
 
@@ -166,7 +168,7 @@ static void find_jump_table(const struct translation *t, const struct code_part 
 	t->out->table = (struct jump_table){ address, .entry_size = 8 };
 }
 
-static bool translate_control(const struct translation *t, const struct code_part *part)
+static bool translate_control(const struct translation *t)
 {
 	int64_t target = t->dst->type == X86_OP_IMM ? t->dst->imm : 0;
 	const uint8_t *opcode = t->insn->detail->x86.opcode;
@@ -176,7 +178,7 @@ static bool translate_control(const struct translation *t, const struct code_par
 					 (t->dst->mem.base == X86_REG_RIP || !t->dst->mem.base);
 		EMIT(t->out, OP_CALL, .imm = target);
 	} else if (t->insn->id == X86_INS_JMP) {
-		find_jump_table(t, part);
+		find_jump_table(t);
 		EMIT(t->out, OP_JUMP, .imm = target);
 	} else if (t->insn->id == X86_INS_RET) {
 		EMIT(t->out, OP_RETURN);
@@ -217,6 +219,15 @@ static bool translate_conditional(const struct translation *t)
 	return true;
 }
 
+/* What the kernel puts in place of a call of the paravirtual unlock: movb $0, (%rdi) and a nop. */
+static bool is_patched_unlock(const struct translation *t)
+{
+	const uint8_t *bytes = t->part->bytes + (t->insn->address - t->part->start);
+
+	return t->part->end - t->insn->address >= 5 && !memcmp(bytes, "\xc6\x07\x00", 3) &&
+	       (!memcmp(bytes + 3, "\x0f\x1f", 2) || !memcmp(bytes + 3, "\x66\x90", 2));
+}
+
 /* What leaves the flags alone. */
 static bool translate_move(const struct translation *t)
 {
@@ -229,8 +240,7 @@ static bool translate_move(const struct translation *t)
 		return true;
 	case X86_INS_MOV:
 	case X86_INS_MOVABS:
-		/* What the kernel patches in for a paravirtual unlock: movb $0, (%rdi). */
-		if (t->insn->size == 3 && !memcmp(t->insn->bytes, "\xc6\x07\x00", 3))
+		if (is_patched_unlock(t))
 			EMIT(t->out, OP_RELEASE_STORE, 0, RDI, REG_ZERO);
 		else
 			assign(t, t->dst, fetch(t, t->src));
@@ -409,7 +419,7 @@ void x86_64_operations(struct decoder *decoder, const struct code_part *part, ui
 {
 	static const cs_x86_op absent = { X86_OP_INVALID };
 	const uint8_t *bytes = part->bytes + (address - part->start);
-	struct translation t = { decoder->capstone, decoder->insn, &absent, &absent, ret };
+	struct translation t = { decoder->capstone, decoder->insn, &absent, &absent, part, ret };
 	size_t size = part->end - address;
 
 	if (!cs_disasm_iter(t.capstone, &(const uint8_t *){ bytes }, &(size_t){ size }, &address,
@@ -422,7 +432,7 @@ void x86_64_operations(struct decoder *decoder, const struct code_part *part, ui
 		t.dst = &t.insn->detail->x86.operands[0];
 	if (t.insn->detail->x86.op_count > 1)
 		t.src = &t.insn->detail->x86.operands[1];
-	if (translate_move(&t) || translate_control(&t, part))
+	if (translate_move(&t) || translate_control(&t))
 		return;
 	if (!translate_comparison(&t) && !translate_arithmetic(&t))
 		translate_other(&t);

@@ -13,7 +13,7 @@
 #define LANDING_PAD_SIZE 4
 
 static const struct convention conventions[] = {
-	{ EM_X86_64, 16, 7, 6, 6, { 5, 4, 1, 2, 8, 9 }, 0xf0c8, 0, 0xf068, x86_64_operations },
+	{ EM_X86_64, 16, 7, 6, 6, { 5, 4, 1, 2, 8, 9 }, 0xf0c8, 0, 0xf069, x86_64_operations },
 	{ EM_AARCH64,
 	  32,
 	  31,

@@ -89,7 +89,21 @@ int frames_wrapper(const struct frames *frames)
 	return -1;
 }
 
-bool wrapped_lock(const struct program *program, const struct function_flow *flow,
+/* Of the locks that it always takes one after the other, the one that it has come to. */
+static bool next_lock(const struct function_flow *flow, uint64_t address, struct lock_event *ret)
+{
+	const struct stretch *stretch = flow_stretch_at(flow, address);
+	struct lock_set all = flow->outcomes[0].locks;
+	uint64_t left;
+
+	if (!stretch || flow->outcome_count != 1 || all.doubtful)
+		return false;
+	left = all.events & ~locks_with_kin(flow, stretch->may);
+	*ret = *flow_event(flow, left ? __builtin_ctzll(left) : 63 - __builtin_clzll(all.events));
+	return true;
+}
+
+bool wrapped_lock(const struct program *program, const struct function_flow *flow, uint64_t address,
 		  struct lock_event *ret)
 {
 	/* These try to change a lockref's count without its lock, but in the same word. */
@@ -106,7 +120,7 @@ bool wrapped_lock(const struct program *program, const struct function_flow *flo
 		if (!i)
 			*ret = *event;
 		else if (event->type != ret->type || !value_equal(event->every, ret->every))
-			return false;
+			return next_lock(flow, address, ret);
 	}
 	return flow->events->len;
 }

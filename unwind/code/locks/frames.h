@@ -36,8 +36,8 @@ int frames_lock_function(const struct frames *frames);
 
 /** The innermost frame of the lock part that is a wrapper, or -1. */
 int frames_wrapper(const struct frames *frames);
-/** The one lock that a wrapper takes or drops. False if there are none, or several. */
-bool wrapped_lock(const struct program *program, const struct function_flow *flow,
+/** The lock that a wrapper is taking or dropping at @address. False if that is unclear. */
+bool wrapped_lock(const struct program *program, const struct function_flow *flow, uint64_t address,
 		  struct lock_event *ret);
 
 /* These are NULL if the code cannot be followed there. */

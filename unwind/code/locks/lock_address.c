@@ -111,7 +111,7 @@ static bool address_in_wrapper(const struct frames *frames, struct lock_address 
 	struct holders holders = { 0 };
 	struct lock_event lock;
 
-	if (!now || !wrapped_lock(program, flow, &lock))
+	if (!now || !wrapped_lock(program, flow, frames->all[0].ip, &lock))
 		return false;
 	*ret = (struct lock_address){ -1, (int64_t)lock.lock.offset, lock.type };
 	if (lock.lock.origin <= ORIGIN_UNKNOWN)

@@ -334,7 +334,8 @@ static struct lock_identity name_in_wrapper(struct trail *trail)
 	if (!flow)
 		return unnamed(trail, index < 0 ? LOCK_UNNAMED_NO_CALL : LOCK_UNNAMED_NO_CODE);
 	trail->frame = index;
-	if (wrapped_lock(&trail->frames->flow->program, flow, &event)) {
+	if (wrapped_lock(&trail->frames->flow->program, flow,
+			 trail->frames->all[index].ip - !!index, &event)) {
 		trail->type = event.type;
 		add_event(trail, flow, &event);
 		return identify(trail);

@@ -6,7 +6,7 @@
 #define TOUCHES_MAX 256
 #define NEIGHBOURS 40 /* functions to each side, which come from the same file or the next */
 #define NEIGHBOUR_GAP_MAX 64
-#define EVIDENCE_MIN 3 /* members that the code uses, with the lock */
+#define EVIDENCE_MIN 2 /* members that the code uses besides the lock */
 #define FEW_EMBEDDERS 128
 #define WORD_LENGTH_MIN 3
 
@@ -44,12 +44,15 @@ static GArray *find_touches(const struct uses *uses)
 	return touches;
 }
 
-static unsigned int count_offsets(const GArray *touches)
+static unsigned int count_members(const struct uses *uses, const GArray *touches)
 {
 	g_autoptr(GHashTable) offsets = g_hash_table_new(g_int64_hash, g_int64_equal);
 
 	for (unsigned int i = 0; i < touches->len; i++)
 		g_hash_table_add(offsets, &g_array_index(touches, struct touch, i).offset);
+	for (unsigned int i = 0; i < uses->count; i++)
+		g_hash_table_add(offsets, (void *)&uses->all[i].offset);
+	g_hash_table_remove(offsets, &(int64_t){ 0 });
 	return g_hash_table_size(offsets);
 }
 
@@ -94,7 +97,7 @@ static bool declares(struct program *program, const struct function *function, t
 static const struct function *next_function(struct program *program,
 					    const struct function *function, bool upwards)
 {
-	for (unsigned int gap = 0; gap < NEIGHBOUR_GAP_MAX; gap += 4) {
+	for (unsigned int gap = 0; gap < NEIGHBOUR_GAP_MAX; gap++) {
 		const struct function *next =
 			program_function(program, upwards ? function->symbol.end + gap
 							  : function->symbol.start - 1 - gap);
@@ -190,7 +193,7 @@ static struct place choose(struct inquiry *inquiry, const struct scope *scope, s
 	unsigned int evidence;
 
 	uses_find(&uses);
-	evidence = count_offsets(touches) + uses.count;
+	evidence = count_members(&uses, touches);
 	for (unsigned int i = 0; (certainty || evidence >= EVIDENCE_MIN) && i < candidates->len;
 	     i++) {
 		if (fits(&uses, touches, g_array_index(candidates, struct type_at, i)))
