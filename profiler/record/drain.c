@@ -9,8 +9,6 @@
 
 #include "profiler/capture/duplicate_events.h"
 
-/* Soon enough to open the files of most processes before they exit. */
-#define PASS_MS 50
 #define BATCH_BYTES (256 << 10)
 #define RECORD_BYTES_MAX (1 << 16)
 /* So that a target with many busy threads cannot starve the rings' reader. It takes privilege. */
@@ -298,7 +296,7 @@ static void *run_drainer(void *data)
 	*stop = (struct pollfd){ drainer->drain->stop_fd, POLLIN };
 
 	for (bool failed = false; !stop->revents && !failed;) {
-		poll(fds, drainer->ring_count + 1, PASS_MS);
+		poll(fds, drainer->ring_count + 1, drainer->drain->setup.pass_ms);
 		failed = !make_locked_pass(drainer);
 		if (failed)
 			eventfd_write(drainer->drain->setup.failure_fd, 1);

@@ -9,6 +9,7 @@ struct drain_setup {
 	struct data_file *file;
 	pid_t excluded_pid; /* or NO_TASK */
 	unsigned int cpus_per_thread;
+	int pass_ms; /* the longest wait; a ring that fills up ends it sooner */
 	/* Samples come late, with the time of their past, so only drain_flush() ends a round. */
 	bool late_samples;
 	bool lists_started; /* for drain_overlap() */

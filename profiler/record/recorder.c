@@ -12,6 +12,11 @@
 #include "profiler/record/running/kernel_traits.h"
 
 #define CPUS_PER_THREAD 16
+/* Soon enough to open the files of most processes before they exit. */
+#define PASS_MS 50
+/* At a low rate, waking up is most of what a recorder costs that is left running. */
+#define SERVICE_PASS_MS 500
+#define SERVICE_SWITCH_NS UINT64_C(60000000000)
 /* For each CPU: a ring that takes no samples, and one that must hold all that will be written. */
 #define TRACKING_RING_BYTES (512 << 10)
 #define OVERWRITTEN_RING_BYTES (4 << 20)
@@ -154,7 +159,12 @@ static bool make_threads(struct recorder *recorder, GError **error)
 {
 	const struct record_options *options = recorder->options;
 
+	bool service = options->switching.time_ns >= SERVICE_SWITCH_NS && !recorder->capture->tree;
+
+	recorder->pass_ms = service ? SERVICE_PASS_MS : PASS_MS;
+
 	struct drain_setup drain = {
+		.pass_ms = recorder->pass_ms,
 		.capture = recorder->capture,
 		.file = recorder->file,
 		.excluded_pid = options->include_self ? NO_TASK : getpid(),

@@ -26,6 +26,7 @@ struct recorder {
 	GThread *thread;
 	int start_fd, stop_fd; /* eventfds */
 	int user_signal_fd;    /* for SIGUSR2, or -1 */
+	int pass_ms;	       /* how often its threads look for work */
 	bool started;
 	bool released;	    /* the command */
 	bool ended_command; /* with a SIGTERM of the recorder's own */

@@ -1,5 +1,6 @@
 /* A recording from its start to its end. */
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -9,7 +10,6 @@
 #include "profiler/record/recorder_private.h"
 
 #define CHECK_MS 100 /* for the target's exit, modules and CPUs */
-#define SIZE_CHECK_US 50000
 /* A live reader waits for the end of a round, and must answer keys meanwhile. */
 #define LIVE_FLUSH_US 100000
 #define NEVER G_MAXINT64
@@ -88,7 +88,8 @@ static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 
 	/* Even past the deadline, or work that is always overdue would keep signals waiting. */
 	do {
-		poll(fds, G_N_ELEMENTS(fds), CLAMP(left_us / 1000 + 1, 0, CHECK_MS));
+		poll(fds, G_N_ELEMENTS(fds),
+		     CLAMP(left_us / 1000 + 1, 0, MAX(CHECK_MS, recorder->pass_ms)));
 		data_file_follow_modules(recorder->file);
 		hotplug_check(recorder->capture->hotplug, add_cpu, recorder);
 		if (fds[0].revents)
@@ -231,7 +232,9 @@ static bool run_until_end(struct recorder *recorder, enum ending *ret, GError **
 	gint64 switch_us = after(recorder->enabled_us, switching->time_ns);
 
 	for (bool ok = true; ok;) {
-		gint64 size_us = switching->bytes ? g_get_monotonic_time() + SIZE_CHECK_US : NEVER;
+		gint64 size_us = switching->bytes
+					 ? g_get_monotonic_time() + (gint64)recorder->pass_ms * 1000
+					 : NEVER;
 
 		*ret = wait_until(recorder, MIN(MIN(end_us, size_us), MIN(flush_us, switch_us)));
 
@@ -243,6 +246,8 @@ static bool run_until_end(struct recorder *recorder, enum ending *ret, GError **
 		if (switching->enabled &&
 		    (asked || now_us >= switch_us || file_is_full(recorder))) {
 			ok = switch_file(recorder, error);
+			/* Each file's threads leave free memory behind in arenas of their own. */
+			malloc_trim(0);
 			switch_us = next_turn(MIN(switch_us, now_us), switching->time_ns);
 			flush_us = next_turn(now_us, flush_ns);
 		} else if (asked || now_us >= flush_us) {

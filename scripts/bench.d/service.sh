@@ -1,7 +1,7 @@
 # What the example systemd unit costs on a busy machine, and whether its memory stays flat.
 # shellcheck shell=bash disable=SC2154
 
-readonly PERIOD_S=300 STEADY_S=20 SWITCHES=200 SETTLED=20
+readonly PERIOD_S=300 WARM_S=10 STEADY_S=20 SWITCHES=200 SETTLED=20
 
 mkdir current
 # In a process group of its own, so that all of it can be ended.
@@ -37,12 +37,17 @@ until [[ -e current/perf.data ]]; do
 	sleep 0.1
 done
 start=$(cpu_ns)
+sleep $WARM_S
+warm=$(cpu_ns)
 sleep $STEADY_S
 steady=$(cpu_ns)
 switch
-# A file of the unit lasts longer than this one, so the cost of its end is spread over its period.
+# A file of the unit lasts longer than this one. What comes once for each, which is loading the
+# kernel's types at its start and switching at its end, is spread over that period.
+rate=$(calc "($steady - $warm) / $STEADY_S")
+once=$(calc "$warm - $start + $(cpu_ns) - $steady")
 figure 'the example unit: share of a CPU in the recorder' \
-	"(($steady - $start) / $STEADY_S + ($(cpu_ns) - $steady) / $PERIOD_S) / 1e7" % '<=' 0.5
+	"($rate * ($PERIOD_S - $WARM_S) + $once) / $PERIOD_S / 1e7" % '<=' 0.5
 
 early='' late=''
 for ((count = 1; count <= SWITCHES; count++)); do
