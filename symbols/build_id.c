@@ -5,10 +5,14 @@
 
 struct build_id_text build_id_text(const struct build_id *id)
 {
+	static const char digits[] = "0123456789abcdef";
 	struct build_id_text text = { "" };
 
-	for (size_t i = 0; i < id->size && i < BUILD_ID_MAX; i++)
-		snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
+	/* The recorder does this for every mapping on the machine, where printf() would show. */
+	for (size_t i = 0; i < id->size && i < BUILD_ID_MAX; i++) {
+		text.hex[2 * i] = digits[id->bytes[i] >> 4];
+		text.hex[2 * i + 1] = digits[id->bytes[i] & 15];
+	}
 	return text;
 }
 
