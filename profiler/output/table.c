@@ -58,7 +58,8 @@ void table_cell(struct table *table, const char *text)
 	text_append(g_string_truncate(table->scratch, 0), text);
 
 	struct cell cell = {
-		.text = g_string_chunk_insert(table->strings, table->scratch->str),
+		.text = g_string_chunk_insert_len(table->strings, table->scratch->str,
+						  table->scratch->len),
 		.width = text_width(table->scratch->str),
 	};
 
@@ -128,7 +129,13 @@ static unsigned int append_fitted(GString *line, const struct cell *cell, unsign
 		g_string_append(line, cell->text);
 		return cell->width;
 	}
-	for (const char *c = cell->text;; c = g_utf8_next_char(c)) {
+
+	const char *c = cell->text;
+
+	for (; used < width && g_ascii_isprint(*c); used++)
+		c++;
+	g_string_append_len(line, cell->text, c - cell->text);
+	for (;; c = g_utf8_next_char(c)) {
 		char one[8] = "";
 
 		g_utf8_strncpy(one, c, 1);
@@ -171,7 +178,9 @@ void table_print(const struct table *table, const struct table_style *style, FIL
 			append_spaces(line, widths[column] - used + GAP);
 			continue;
 		}
-		fprintf(out, "%s\n%s", g_strchomp(line->str), cell->below ?: "");
+		fputs(g_strchomp(line->str), out);
+		fputc('\n', out);
+		fputs(cell->below ?: "", out);
 		g_string_truncate(line, 0);
 	}
 }

@@ -15,7 +15,9 @@
 struct view {
 	struct maps *maps; /* borrowed for one run of samples */
 	uint64_t version, samples;
-	unsigned int count; /* 0 if they have not been copied, or do not fit */
+	unsigned int count;		/* 0 if they have not been copied, or do not fit */
+	size_t first_step;		/* of a binary search */
+	uint64_t starts[VIEW_MAPPINGS]; /* the last is repeated, up to a power of two */
 	struct mapping mappings[VIEW_MAPPINGS];
 };
 
@@ -53,13 +55,14 @@ void fingerprinter_destroy(struct fingerprinter *printer)
 
 static inline location_t view_locate(const struct view *view, uint64_t address)
 {
-	const struct mapping *mapping = view->mappings;
+	size_t at = 0;
 
 	if (G_UNLIKELY(!view->count))
 		return maps_locate(view->maps, address);
-	for (unsigned int left = view->count; left > 1; left -= left / 2)
-		mapping = mapping[left / 2].start <= address ? mapping + left / 2 : mapping;
+	for (size_t step = view->first_step; step; step /= 2)
+		at = view->starts[at + step] <= address ? at + step : at;
 
+	const struct mapping *mapping = &view->mappings[at];
 	uint64_t offset = address - mapping->start;
 
 	return (mapping->location + offset) & -(uint64_t)(offset < mapping->end - mapping->start);
@@ -78,10 +81,20 @@ static struct view *view_of(struct fingerprinter *printer, struct maps *maps)
 	return view;
 }
 
+static void view_copy(struct view *view)
+{
+	view->count = maps_copy(view->maps, view->mappings, VIEW_MAPPINGS);
+	view->first_step = view->count > 1 ? 1U << (g_bit_storage(view->count - 1) - 1) : 0;
+	for (size_t i = 0; i < 2 * view->first_step; i++) {
+		view->mappings[i] = view->mappings[MIN(i, view->count - 1)];
+		view->starts[i] = view->mappings[i].start;
+	}
+}
+
 static void view_count_uses(struct view *view, unsigned int samples)
 {
 	if (view->samples < SAMPLES_BEFORE_COPY && view->samples + samples >= SAMPLES_BEFORE_COPY)
-		view->count = maps_copy(view->maps, view->mappings, VIEW_MAPPINGS);
+		view_copy(view);
 	view->samples += samples;
 }
 
@@ -92,18 +105,19 @@ static inline const unaligned_u64 *word_at(const struct record *record, size_t o
 
 static inline bool is_whole(const struct record *record, const struct layout *layout)
 {
-	size_t size = ((const struct unaligned_header *)record->data)->size;
+	int room = ((const struct unaligned_header *)record->data)->size - layout->fixed_size;
 
 	if (!layout->has_chain)
-		return size >= layout->fixed_size;
-	return size >= layout->fixed_size + sizeof(uint64_t) &&
-	       *word_at(record, layout->fixed_size) <
-		       (size - layout->fixed_size) / sizeof(uint64_t);
+		return room >= 0;
+	return room >= (int)sizeof(uint64_t) &&
+	       *word_at(record, layout->fixed_size) < room / sizeof(uint64_t);
 }
 
 /* User addresses count by location, so that all processes of a program share their fingerprints. */
-static inline uint64_t hash_chain(uint64_t hash, const unaligned_u64 *chain, uint64_t ip,
-				  const struct view *view, bool user)
+static inline __attribute__((always_inline)) uint64_t hash_chain(uint64_t hash,
+								 const unaligned_u64 *chain,
+								 uint64_t ip,
+								 const struct view *view, bool user)
 {
 	const unaligned_u64 *word = chain + 1, *end = word + chain[0];
 
@@ -128,20 +142,20 @@ static inline uint64_t hash_chain(uint64_t hash, const unaligned_u64 *chain, uin
 
 /* It is inlined for each @need, which then costs no branch. */
 static inline __attribute__((always_inline)) unsigned int
-take_run(const struct fingerprinter *printer, const struct task_run *run, enum chain_need need,
+take_run(const struct fingerprinter *printer, const struct task_run run, enum chain_need need,
 	 const struct record *records, unsigned int count, struct fingerprint *ret)
 {
-	const struct layout layout = run->event->layout;
+	const struct layout layout = run.event->layout;
 	bool by_cpu = layout.cpu && printer->options->keys & KEY_CPU;
 	bool ignores_user_code = printer->tracer->machine->ignores_user_code;
-	uint64_t fixed_period = event_fixed_period(run->event);
+	uint64_t fixed_period = event_fixed_period(run.event);
 	unsigned int i = 0;
 
 	do {
 		const struct record *record = &records[i];
 		const struct unaligned_header *header = record->data;
 		unsigned int mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-		uint64_t ip = *word_at(record, layout.ip), leaf = ip, hash = run->seed + mode;
+		uint64_t ip = *word_at(record, layout.ip), leaf = ip, hash = run.seed + mode;
 
 		if (i + RECORDS_AHEAD < count) {
 			__builtin_prefetch(record[RECORDS_AHEAD].data);
@@ -150,15 +164,17 @@ take_run(const struct fingerprinter *printer, const struct task_run *run, enum c
 				__builtin_prefetch(word_at(&record[RECORDS_AHEAD], 128));
 		}
 		if (mode == PERF_RECORD_MISC_USER)
-			leaf = ignores_user_code ? LOCATION_UNKNOWN : view_locate(run->view, ip);
-		hash = hash_mix(hash_mix(hash, by_cpu ? *word_at(record, layout.cpu) : 0), leaf);
+			leaf = ignores_user_code ? LOCATION_UNKNOWN : view_locate(run.view, ip);
+		if (G_UNLIKELY(by_cpu))
+			hash = hash_mix(hash, *word_at(record, layout.cpu));
+		hash = hash_mix(hash, leaf);
 		if (need == CHAIN_FULL || (need != CHAIN_LEAF && mode == PERF_RECORD_MISC_KERNEL))
-			hash = hash_chain(hash, word_at(record, layout.fixed_size), ip, run->view,
+			hash = hash_chain(hash, word_at(record, layout.fixed_size), ip, run.view,
 					  need == CHAIN_FULL);
 		ret[i].hash = hash ?: 1;
 		ret[i].period = layout.period ? *word_at(record, layout.period) : fixed_period;
-	} while (++i < count && records[i].event == run->event && is_whole(&records[i], &layout) &&
-		 *word_at(&records[i], layout.tid) == run->task);
+	} while (++i < count && records[i].event == run.event && is_whole(&records[i], &layout) &&
+		 *word_at(&records[i], layout.tid) == run.task);
 	return i;
 }
 
@@ -208,11 +224,11 @@ static unsigned int take_task(struct fingerprinter *printer, const struct record
 	if (!view->count)
 		count = MIN(count, SAMPLES_BEFORE_COPY);
 	if (need == CHAIN_LEAF)
-		count = take_run(printer, &run, CHAIN_LEAF, records, count, ret);
+		count = take_run(printer, run, CHAIN_LEAF, records, count, ret);
 	else if (tracer_needs_user_frames(printer->tracer, need))
-		count = take_run(printer, &run, CHAIN_FULL, records, count, ret);
+		count = take_run(printer, run, CHAIN_FULL, records, count, ret);
 	else
-		count = take_run(printer, &run, CHAIN_LOCK_PARENT, records, count, ret);
+		count = take_run(printer, run, CHAIN_LOCK_PARENT, records, count, ret);
 	view_count_uses(view, count);
 	return count;
 }

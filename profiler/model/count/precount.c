@@ -11,7 +11,8 @@
 #define BATCH 256
 #define SLOTS_AHEAD 16
 #define FIRST_BITS 11
-#define GROWTH_BITS 2
+/* A small table grows fourfold, and from this size on twofold. */
+#define LARGE_BITS 19
 /* Samples that a profile takes as one may differ here, so a table this large is emptied instead. */
 #define MOST_BITS 21
 
@@ -36,8 +37,8 @@ struct precount {
 	struct fingerprinter *printer; /* NULL if there can be no fingerprints */
 	size_t context_size;
 	struct word_map memory; /* of the firsts */
-	GArray *firsts; /* struct keyed: the leaf and the struct first, in the order in which they
-			   came */
+	struct keyed *firsts;	/* each struct first by its leaf, in the order in which they came */
+	size_t used;
 	struct slot *slots;
 	unsigned int bits;
 	struct sample sample;
@@ -48,6 +49,7 @@ static void make_slots(struct precount *precount, unsigned int bits)
 	size_t size = sizeof(struct slot) << bits;
 
 	precount->bits = bits;
+	precount->firsts = g_renew(struct keyed, precount->firsts, (size_t)1 << bits);
 	precount->slots = prefer_huge_pages(g_malloc0(size), size);
 }
 
@@ -55,7 +57,7 @@ static void start_empty(struct precount *precount)
 {
 	make_slots(precount, FIRST_BITS);
 	word_map_init(&precount->memory);
-	g_array_set_size(precount->firsts, 0);
+	precount->used = 0;
 }
 
 static struct precount *precount_create(struct profile *profile)
@@ -67,7 +69,6 @@ static struct precount *precount_create(struct profile *profile)
 	precount->reader = recording_reader(profile_recording(profile));
 	precount->printer = fingerprinter_create(precount->reader->tracer, options);
 	precount->context_size = options->keys & ~LOCK_KEYS ? sizeof(struct sample_context) : 0;
-	precount->firsts = g_array_new(false, false, sizeof(struct keyed));
 	start_empty(precount);
 	return precount;
 }
@@ -77,7 +78,7 @@ static void precount_destroy(struct precount *precount)
 	fingerprinter_destroy(precount->printer);
 	word_map_deinit(&precount->memory);
 	g_free(precount->slots);
-	g_array_unref(precount->firsts);
+	g_free(precount->firsts);
 	g_free(precount);
 }
 typedef struct precount Precount;
@@ -104,7 +105,7 @@ static void grow(struct precount *precount)
 	g_autofree struct slot *old = precount->slots;
 	unsigned int bits = precount->bits;
 
-	make_slots(precount, bits + GROWTH_BITS);
+	make_slots(precount, bits + (bits < LARGE_BITS ? 2 : 1));
 	for (size_t i = 0; i < (size_t)1 << bits; i++) {
 		if (old[i].hash)
 			*find_slot(precount, old[i].hash) = old[i];
@@ -115,8 +116,8 @@ static void grow(struct precount *precount)
  * misses. */
 static void drain(struct precount *precount, bool by_function)
 {
-	struct keyed *firsts = (struct keyed *)precount->firsts->data;
-	size_t length = precount->firsts->len;
+	struct keyed *firsts = precount->firsts;
+	size_t length = precount->used;
 	/* A lock is named from the very addresses that lead to it. */
 	bool names_locks = by_function && profile_options(precount->profile)->keys & LOCK_KEYS &&
 			   profile_has_lock_names(precount->profile);
@@ -156,7 +157,7 @@ static void drain(struct precount *precount, bool by_function)
 
 static void make_room(struct precount *precount)
 {
-	if (((size_t)precount->firsts->len + BATCH) * 8 < (size_t)5 << precount->bits)
+	if ((precount->used + BATCH) * 4 < (size_t)3 << precount->bits)
 		return;
 	if (precount->bits < MOST_BITS)
 		grow(precount);
@@ -175,7 +176,7 @@ static struct first *keep_first(struct precount *precount, const struct chain_co
 	first->idle_task = count->idle_task;
 	memcpy(first->locations, count->locations, size);
 	memcpy(first->locations + first->depth, &count->context, precount->context_size);
-	g_array_append_vals(precount->firsts, &(struct keyed){ first->locations[0], first }, 1);
+	precount->firsts[precount->used++] = (struct keyed){ first->locations[0], first };
 	return first;
 }
 
