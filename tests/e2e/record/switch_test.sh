@@ -113,6 +113,7 @@ overwrite_three_programs() {
 		cp "$(command -v dd)" $name
 	done
 	mkfifo go
+	# shellcheck disable=SC2016
 	taskset -c 0 lprof record -e $writes --overwrite -m 8 -o out/perf.data "$@" -- bash -c \
 		'run() { "./$1" if=/dev/zero of=/dev/null bs=1 count=5000 status=none; }
 		run first; run second; kill -USR2 $PPID; read -r <go; run third' &
