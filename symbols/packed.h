@@ -18,8 +18,8 @@ static inline uint64_t cursor_number(struct cursor *cur)
 {
 	uint64_t value = 0;
 
-	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = cursor_u8(cur);
+	for (unsigned int shift = 0; shift < 64 && cursor_left(cur); shift += 7) {
+		uint8_t byte = *cur->pos++;
 
 		value |= (uint64_t)(byte & 0x7f) << shift;
 		if (byte < 0x80)
@@ -46,7 +46,7 @@ static inline struct cursor cursor_sized(struct cursor *cur)
 	uint64_t size = cursor_number(cur);
 	const void *fields = cursor_bytes(cur, size);
 
-	return cursor_over(fields, fields ? size : 0);
+	return cur->failed ? *cur : cursor_over(fields, size);
 }
 
 /** The version, then one zstd frame with a checksum. */

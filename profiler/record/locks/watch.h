@@ -27,7 +27,7 @@ void lock_watch_destroy(struct lock_watch *watch);
 /** Call it as a pass over the rings begins. */
 void lock_watch_begin(struct lock_watch *watch);
 
-/** A lock_sighted_fn, for a wait that is summed in the kernel. */
-void lock_watch_summed(void *watch, const struct lock_wait_sum *wait);
+/** A lock_sighted_fn for a wait that is summed in the kernel. @data is the watch. */
+void lock_watch_summed(void *data, const struct lock_wait_sum *wait);
 
 void sighting_batch_destroy(struct sighting_batch *batch);
