@@ -17,7 +17,7 @@
 #include <libiberty/demangle.h>
 
 #define CPU_TIME_MAX_NS 50000000
-/* No shorter name has room for enough back references to matter. */
+/* No shorter C++ name has room for enough back references to matter. */
 #define HARMLESS_LENGTH 100
 
 struct attempt {
@@ -44,8 +44,9 @@ static void time_is_up(int signal G_GNUC_UNUSED)
 		siglongjmp(timed_attempt->give_up, 1);
 }
 
-static bool run(int (*demangler)(const char *, int, demangle_callbackref, void *),
-		const char *mangled, struct attempt *attempt, bool timed)
+typedef int demangler_fn(const char *mangled, int options, demangle_callbackref print, void *data);
+
+static bool run(demangler_fn *demangler, const char *mangled, struct attempt *attempt, bool timed)
 {
 	attempt->length = 0;
 	if (sigsetjmp(attempt->give_up, false)) {
@@ -60,10 +61,11 @@ static bool run(int (*demangler)(const char *, int, demangle_callbackref, void *
 	return understood;
 }
 
-static bool demangle_cplus(const char *mangled, struct attempt *attempt)
+static bool run_limited(demangler_fn *demangler, const char *mangled, struct attempt *attempt,
+			bool harmless)
 {
-	if (strlen(mangled) <= HARMLESS_LENGTH)
-		return run(cplus_demangle_v3_callback, mangled, attempt, false);
+	if (harmless)
+		return run(demangler, mangled, attempt, false);
 
 	struct sigaction action = { .sa_handler = time_is_up, .sa_flags = SA_NODEFER | SA_RESTART };
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
@@ -77,7 +79,7 @@ static bool demangle_cplus(const char *mangled, struct attempt *attempt)
 		return false;
 	timer_settime(timer, 0, &limit, NULL);
 
-	bool understood = run(cplus_demangle_v3_callback, mangled, attempt, true);
+	bool understood = run(demangler, mangled, attempt, true);
 
 	timer_delete(timer);
 	return understood;
@@ -93,9 +95,13 @@ char *name_demangle(const char *name)
 	g_autofree char *mangled = g_strndup(name, tail - name);
 	struct attempt attempt;
 
-	/* Rust goes first, since its older names are valid C++ names too. */
-	if (!run(rust_demangle_callback, mangled, &attempt, false) &&
-	    !demangle_cplus(mangled, &attempt))
+	/*
+	 * Rust goes first, since its older names are valid C++ names too. Its newer ones hold
+	 * counts, so even a short one can be endless.
+	 */
+	if (!run_limited(rust_demangle_callback, mangled, &attempt, name[1] == 'Z') &&
+	    !run_limited(cplus_demangle_v3_callback, mangled, &attempt,
+			 strlen(mangled) <= HARMLESS_LENGTH))
 		return NULL;
 	attempt.text[attempt.length] = '\0';
 	return g_strconcat(attempt.text, tail, NULL);

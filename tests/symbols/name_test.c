@@ -75,5 +75,7 @@ Test(name, a_name_without_end_is_left_mangled)
 
 	cr_assert_null(name_demangle(prints));
 	cr_assert_null(name_demangle(searches));
+	/* 62^10 lifetimes, in a part that is not printed. */
+	cr_assert_null(name_demangle("_RNvMINvC1a1bFGZZZZZZZZZZ_EuEu1f"));
 	cr_assert_str_eq(plain, word);
 }
