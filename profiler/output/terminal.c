@@ -1,5 +1,6 @@
 #include "profiler/output/terminal.h"
 
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -23,18 +24,50 @@ static struct {
 	bool known;
 } original;
 
+static void restore(void)
+{
+	if (!original.known)
+		return;
+	(void)!write(STDOUT_FILENO, original.codes, strlen(original.codes));
+	tcsetattr(STDOUT_FILENO, TCSANOW, &original.modes);
+}
+
+/* The handler has been reset, so the signal then does what it would have done. */
+static void restore_and_raise(int signal)
+{
+	restore();
+	raise(signal);
+}
+
+static bool is_fatal(int signal)
+{
+	static const int others[] = {
+		SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH
+	};
+	struct sigaction action;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+		if (signal == others[i])
+			return false;
+	}
+	return !sigaction(signal, NULL, &action) && action.sa_handler == SIG_DFL;
+}
+
 void terminal_remember(const char *codes)
 {
+	struct sigaction action = { .sa_handler = restore_and_raise, .sa_flags = SA_RESETHAND };
+
+	for (int signal = 1; codes && signal < NSIG; signal++) {
+		if (is_fatal(signal))
+			sigaction(signal, &action, NULL);
+	}
 	g_strlcpy(original.codes, codes ?: "", sizeof(original.codes));
 	original.known = codes && !tcgetattr(STDOUT_FILENO, &original.modes);
 }
 
 void terminal_die(const char *message)
 {
-	if (original.known) {
-		(void)!write(STDOUT_FILENO, original.codes, strlen(original.codes));
-		tcsetattr(STDOUT_FILENO, TCSANOW, &original.modes);
-	}
+	restore();
 	(void)!write(STDERR_FILENO, message, strlen(message));
 	_exit(LPROF_ERROR_FAILED);
 }

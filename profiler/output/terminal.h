@@ -17,7 +17,10 @@ void terminal_page(void);
 /** For recording_options.progress. It appears after a second, and any thread may call it. */
 void terminal_progress(uint64_t done, uint64_t total);
 
-/** Keeps the terminal's modes as they are now, and the @codes that reset it; NULL forgets both. */
+/**
+ * Keeps the terminal's modes as they are now, and the @codes that reset it, for any signal that
+ * ends the process. NULL forgets both.
+ */
 void terminal_remember(const char *codes);
 /** Restores those, prints @message and exits. Safe in a signal handler. */
 G_GNUC_NORETURN void terminal_die(const char *message);

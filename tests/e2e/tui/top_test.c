@@ -38,15 +38,21 @@ static const char *await(const char *pattern)
 	}
 }
 
-static void assert_ends_with_the_terminal_restored(void)
+static void assert_ends_with(int status)
 {
 	const char *screen = await("finished");
+	g_autofree char *line = g_strdup_printf("status %d\n", status);
 
 	sh_ok(TMUX "kill-server");
 	assert_contains(screen, "shell-text");
-	assert_contains(screen, "status 0");
+	assert_contains(screen, line);
 	assert_lacks(screen, "q quit");
 	sh_ok("cmp before after");
+}
+
+static void assert_ends_with_the_terminal_restored(void)
+{
+	assert_ends_with(0);
 }
 
 Test(live_top, keys_change_the_view_of_a_paused_interval)
@@ -113,6 +119,20 @@ Test(live_top, an_interrupt_restores_the_terminal)
 	await("q quit");
 	press("C-c");
 	assert_ends_with_the_terminal_restored();
+}
+
+Test(live_top, a_fatal_signal_restores_the_terminal)
+{
+	/* SIGBUS is how a mapped file fails, which is an error. */
+	static const int cases[][2] = { { SIGABRT, 128 + SIGABRT }, { SIGBUS, 1 }, { SIGQUIT, 0 } };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		start("ulimit -c 0; sh -c \"echo \\$\\$ >pid; exec lprof top -F 99\"");
+		await("q quit");
+		sh_ok("kill -%d $(cat pid)", cases[i][0]);
+		assert_ends_with(cases[i][1]);
+		sh_ok("rm -f socket");
+	}
 }
 
 Test(live_top, an_unknown_terminal_gets_the_remedy)
