@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -166,59 +165,4 @@ int workload_wait(struct workload *workload)
 		workload->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 	}
 	return workload->status;
-}
-
-static bool is_ignored(int signal)
-{
-	struct sigaction action;
-
-	return !sigaction(signal, NULL, &action) && action.sa_handler == SIG_IGN;
-}
-
-int stop_signals_open(GError **error)
-{
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	if (!is_ignored(SIGHUP))
-		sigaddset(&signals, SIGHUP);
-
-	int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-
-	if (fd < 0) {
-		fail_errno(error, "cannot catch signals");
-		return -1;
-	}
-	sigaddset(&signals, SIGPIPE);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	return fd;
-}
-
-bool stop_signal_is_pending(void)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-	       sigismember(&pending, SIGHUP);
-}
-
-int stop_signals_read(int fd, struct workload *workload)
-{
-	struct signalfd_siginfo info;
-
-	if (read(fd, &info, sizeof(info)) != sizeof(info))
-		return 0;
-	if (!workload)
-		return info.ssi_signo;
-
-	/* A script's background jobs start with SIGINT ignored, and the command inherits that. */
-	if (is_ignored(info.ssi_signo))
-		workload_signal(workload, SIGTERM);
-	else if (info.ssi_signo != SIGINT || info.ssi_code != SI_KERNEL ||
-		 getpgid(workload->pid) != getpgrp())
-		workload_signal(workload, info.ssi_signo);
-	return info.ssi_signo;
 }

@@ -1,4 +1,4 @@
-/* The command that lprof starts, and the signals that end a capture. */
+/* The command that lprof starts. */
 #pragma once
 
 #include <sys/types.h>
@@ -47,19 +47,3 @@ void workload_signal(struct workload *workload, int signal);
 
 /** Waits for a released command. Returns its exit status or 128 + its signal, on every call. */
 int workload_wait(struct workload *workload);
-
-/**
- * Blocks SIGINT, SIGTERM and (but under nohup) SIGHUP, and returns a descriptor that polls readable
- * when one arrives, or -1. SIGPIPE is blocked too, so that writes fail instead. Call it before
- * starting threads.
- */
-int stop_signals_open(GError **error);
-
-/**
- * Takes one signal from @fd and returns it, or 0 if there is none. @workload, which may be NULL,
- * gets it too, unless the terminal has sent it to both already.
- */
-int stop_signals_read(int fd, struct workload *workload);
-
-/** Whether one has come that stop_signals_read() has yet to take. Any thread may ask. */
-bool stop_signal_is_pending(void);

@@ -1,5 +1,7 @@
 #include "profiler/cmd/target.h"
 
+#include "profiler/output/destination.h"
+
 enum {
 	OPTION_NO_INHERIT = 0x100
 };
@@ -138,7 +140,8 @@ void target_check_use(struct argp_state *state, const struct target *target, boo
 	    (target->command || target->all || target->cgroup_names || output || duration_ns))
 		argp_error(state, "-i reads a recording; a command, -a, -G, -o and --duration are "
 				  "for making one");
-	if (output && (!strcmp(output, "-") || (g_file_test(output, G_FILE_TEST_EXISTS) &&
-						!g_file_test(output, G_FILE_TEST_IS_REGULAR))))
+	if (output &&
+	    (destination_is_stdout(output) || (g_file_test(output, G_FILE_TEST_EXISTS) &&
+					       !g_file_test(output, G_FILE_TEST_IS_REGULAR))))
 		argp_error(state, "-o takes a regular file, which is read again for the result");
 }

@@ -65,16 +65,8 @@ static int open_stream(const struct place *place)
 	return -1;
 }
 
-struct destination *destination_open(const char *path, mode_t mode, GError **error)
+static struct destination *open_path(const char *path, mode_t mode, bool streams, GError **error)
 {
-	if (!strcmp(path, "-")) {
-		int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-
-		if (fd < 0)
-			refuse("standard output", error);
-		return fd < 0 ? NULL : destination_of_fd(fd, "standard output");
-	}
-
 	g_autoptr(Destination) destination = destination_of_fd(-1, path);
 	g_autoptr(Place) place = place_find(path, 0, error);
 
@@ -87,14 +79,34 @@ struct destination *destination_open(const char *path, mode_t mode, GError **err
 	if (!place->exists || (S_ISREG(place->status.st_mode) && place->status.st_nlink)) {
 		destination->place = g_steal_pointer(&place);
 		create_file(destination, mode);
-	} else {
+	} else if (streams) {
 		destination->fd = open_stream(place);
+	} else {
+		fail(error, "%s is not a regular file; remove it, or give -o another path", path);
+		return NULL;
 	}
 	if (destination->fd < 0) {
 		refuse(path, error);
 		return NULL;
 	}
 	return g_steal_pointer(&destination);
+}
+
+struct destination *destination_open(const char *path, mode_t mode, GError **error)
+{
+	if (strcmp(path, "-") != 0)
+		return open_path(path, mode, true, error);
+
+	int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0)
+		refuse("standard output", error);
+	return fd < 0 ? NULL : destination_of_fd(fd, "standard output");
+}
+
+struct destination *destination_open_file(const char *path, mode_t mode, GError **error)
+{
+	return open_path(path, mode, false, error);
 }
 
 /* Before Linux 6.10, only root may link a descriptor without going through /proc. */
@@ -155,8 +167,7 @@ bool destination_publish_as(struct destination *destination, const char *name)
 	return destination->published = true;
 }
 
-/* /dev/stdout may lead to a file that the shell appends to, which must not be replaced. */
-static bool is_stdout(const char *path)
+bool destination_is_stdout(const char *path)
 {
 	struct stat named, out;
 
@@ -166,8 +177,8 @@ static bool is_stdout(const char *path)
 
 bool destination_save(const char *path, const void *data, size_t size, GError **error)
 {
-	/* main() checks standard output. */
-	if (is_stdout(path)) {
+	/* It may be a file that the shell appends to, which must stay. main() checks the writes. */
+	if (destination_is_stdout(path)) {
 		fwrite(data, 1, size, stdout);
 		return true;
 	}

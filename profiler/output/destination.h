@@ -18,6 +18,8 @@ typedef struct destination {
  * one that it will replace has less, and that one stays untouched until destination_publish().
  */
 struct destination *destination_open(const char *path, mode_t mode, GError **error);
+/** The same, for what must be a regular file: a stream is refused, and not opened. */
+struct destination *destination_open_file(const char *path, mode_t mode, GError **error);
 /** Takes over @fd, a stream. */
 struct destination *destination_of_fd(int fd, const char *name);
 /** A file that was never published is gone. */
@@ -30,6 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_destroy)
 bool destination_publish(struct destination *destination, bool keep_old, GError **error);
 /** Gives it another @name in the same folder instead. If that is taken, errno is EEXIST. */
 bool destination_publish_as(struct destination *destination, const char *name);
+
+/** Whether @path is "-", or leads to what standard output is. */
+bool destination_is_stdout(const char *path);
 
 /** Writes a whole file, so that a failure leaves the earlier one. */
 bool destination_save(const char *path, const void *data, size_t size, GError **error);

@@ -40,7 +40,7 @@ void live_destroy(struct live *live)
 		close(live->pipe_fd);
 	g_clear_pointer(&live->recorder, recorder_destroy);
 	if (live->signal_fd >= 0)
-		close(live->signal_fd);
+		stop_signals_close(live->signal_fd);
 	g_free(live);
 }
 

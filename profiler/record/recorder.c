@@ -174,8 +174,6 @@ static bool make_threads(struct recorder *recorder, GError **error)
 		.failure_fd = recorder->stop_fd,
 	};
 
-	if (recorder->setup.signal_fd >= 0)
-		recorder->watchdog = watchdog_create(recorder->setup.signal_fd);
 	recorder->drain = drain_create(&drain, error);
 	if (recorder->drain)
 		recorder->thread = g_thread_try_new("lprof-record", recorder_run, recorder, error);
@@ -198,9 +196,12 @@ struct recorder *recorder_create(const struct record_options *options, struct ta
 		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_mutex_init(&recorder->notes_lock);
-	if (!catch_user_signal(recorder, error) || !open_output(recorder, error) ||
-	    !hold_command(recorder, error) || !open_capture(recorder, error) ||
-	    !open_counter(recorder, error))
+	if (!catch_user_signal(recorder, error))
+		return NULL;
+	if (setup->signal_fd >= 0)
+		recorder->watchdog = watchdog_create(setup->signal_fd);
+	if (!open_output(recorder, error) || !hold_command(recorder, error) ||
+	    !open_capture(recorder, error) || !open_counter(recorder, error))
 		return NULL;
 	recorder->stats.ring_pages = recorder->capture->ring_pages;
 	recorder->origin = (struct file_origin){ options,
@@ -274,13 +275,11 @@ int recorder_wait_command(struct recorder *recorder)
 	if (!recorder->released)
 		return 0;
 
-	struct pollfd fds[] = { { recorder->workload->exit_fd, POLLIN },
-				{ recorder->setup.signal_fd, POLLIN } };
+	int signal = stop_signals_wait(recorder->setup.signal_fd, recorder->workload);
 
-	TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1));
-	if (!fds[0].revents) {
-		recorder->stats.signal = stop_signals_read(fds[1].fd, recorder->workload);
-		return 128 + recorder->stats.signal;
+	if (signal) {
+		recorder->stats.signal = signal;
+		return 128 + signal;
 	}
 
 	int status = workload_wait(recorder->workload);

@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "profiler/capture/stop_signals.h"
 #include "profiler/capture/target.h"
-#include "profiler/capture/workload.h"
 #include "profiler/output/destination.h"
 #include "profiler/perfdata/header.h"
 #include "profiler/record/options.h"

@@ -167,7 +167,7 @@ static bool finish_file(struct recorder *recorder, struct data_file *file,
 static struct data_file *begin_next_file(struct recorder *recorder, GError **error)
 {
 	struct writer *writer =
-		writer_open(recorder->setup.path, recorder->setup.compression_level, error);
+		writer_open_file(recorder->setup.path, recorder->setup.compression_level, error);
 	g_autoptr(DataFile) next = writer ? data_file_create(writer) : NULL;
 
 	if (!next)

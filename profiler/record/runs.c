@@ -1,6 +1,5 @@
 #include "profiler/record/runs.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -208,12 +207,6 @@ int record_job_run(struct record_job *job, GError **error)
 {
 	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct runs runs = { job, .fifo_fd = -1, .notes_said = said };
-	sigset_t file_too_large;
-
-	/* Blocked, it makes a write fail as a full disk would. */
-	sigemptyset(&file_too_large);
-	sigaddset(&file_too_large, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &file_too_large, NULL);
 
 	if (!target_check(&job->target, error) || !open_if_fifo(&runs, error))
 		return 0;

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <sys/resource.h>
 
-#include "profiler/capture/workload.h"
+#include "profiler/capture/stop_signals.h"
 #include "profiler/model/location.h"
 #include "profiler/model/moved_text.h"
 #include "profiler/model/tasks.h"

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "profiler/capture/workload.h"
+#include "profiler/capture/stop_signals.h"
 #include "profiler/output/terminal.h"
 
 /* Waiting on the trace itself would put the kernel's work of waking lprof into the trace. */
@@ -141,13 +141,15 @@ static bool trace(struct run *run, const struct ftrace_options *options, struct 
 
 static int finish_command(const struct run *run, const struct target *target)
 {
-	struct pollfd fds[] = { { run->workload->exit_fd, POLLIN }, { run->signal_fd, POLLIN } };
 	bool only_a_timer = run->ended_by_lprof && target_kind(target) != TARGET_COMMAND;
 
 	if (only_a_timer)
 		workload_signal(run->workload, SIGTERM);
-	while (poll(fds, G_N_ELEMENTS(fds), -1) < 0 || !fds[0].revents)
-		stop_signals_read(run->signal_fd, run->workload);
+
+	int signal = stop_signals_wait(run->signal_fd, run->workload);
+
+	if (signal)
+		return 128 + signal;
 
 	int status = workload_wait(run->workload);
 
@@ -198,7 +200,7 @@ int ftrace_run(const struct ftrace_options *options, struct target *target, GErr
 
 	int status = traced && workload ? finish_command(&run, target) : 0;
 
-	close(run.signal_fd);
+	stop_signals_close(run.signal_fd);
 	return status;
 }
 

@@ -65,6 +65,13 @@ struct writer *writer_open(const char *path, int zstd_level, GError **error)
 	return output ? writer_create(output, zstd_level) : NULL;
 }
 
+struct writer *writer_open_file(const char *path, int zstd_level, GError **error)
+{
+	struct destination *output = destination_open_file(path, WRITER_MODE, error);
+
+	return output ? writer_create(output, zstd_level) : NULL;
+}
+
 /* These run under the lock. They do nothing after a failure, so callers check once. */
 
 static bool succeeded(const struct writer *writer, GError **error)

@@ -17,6 +17,8 @@ typedef struct writer Writer;
  * until writer_publish(). @zstd_level 0 does not compress.
  */
 struct writer *writer_open(const char *path, int zstd_level, GError **error);
+/** The same, but refuses anything other than a regular file. */
+struct writer *writer_open_file(const char *path, int zstd_level, GError **error);
 /** Takes over @fd, and writes the pipe form. @name is for messages. */
 struct writer *writer_open_fd(int fd, const char *name, int zstd_level);
 /** Removes a file that was never published. One that was not finished stays, as incomplete. */

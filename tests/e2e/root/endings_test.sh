@@ -50,3 +50,55 @@ signal_while_reading_symbols() {
 	kill -TERM $!
 	wait $! || true
 }
+
+# signal_recorder SIGNAL[,SIGNAL] COMMAND [OPTION...]
+signal_recorder() {
+	local target signal
+	rm -f perf.data
+	crowd busy target 100 &
+	target=$!
+	env --default-signal lprof "${@:2}" -e cpu-clock -p $target -o perf.data &
+	await_sampling
+	await_work $target
+	for signal in ${1//,/ }; do
+		kill -"$signal" $!
+	done
+	wait $!
+	set -- $?
+	kill $target
+	return "$1"
+}
+
+is_writing_to_pipe() {
+	grep -qs pipe_write "/proc/$1"/task/*/wchan
+}
+
+# signal_when_stalled COMMAND [OPTION...]: its standard output is a pipe that is full already.
+signal_when_stalled() {
+	local target
+	mkfifo pipe
+	exec 3<>pipe
+	dd if=/dev/zero of=pipe bs=4096 oflag=nonblock 2>/dev/null
+	crowd busy target 100 &
+	target=$!
+	lprof "$@" -p $target >pipe &
+	await is_writing_to_pipe $!
+	kill $target $!
+	wait $!
+}
+
+switch_into_fifo() {
+	local target
+	crowd busy target 100 &
+	target=$!
+	lprof record -e cpu-clock -p $target --switch-output &
+	await_sampling
+	await_work $target
+	mv perf.data moved
+	mkfifo perf.data
+	kill -USR2 $!
+	wait $!
+	set -- $?
+	kill $target
+	return "$1"
+}

@@ -34,6 +34,23 @@ Test(root_outputs, nor_as_a_folder_of_runs)
 	cr_assert_str_eq(sh_ok("ls -A secret"), "file\n");
 }
 
+Test(root_outputs, nor_by_latency)
+{
+	need_tracepoint("raw_syscalls:sys_enter");
+	sh_ok("users_link ../secret/file user/out");
+	assert_contains(sh("lprof latency --rule syscall -o user/out -- true").err,
+			"belongs to another user");
+	cr_assert_str_eq(sh_ok("cat secret/*"), "keep\n");
+}
+
+Test(root_outputs, a_recording_that_is_read_again_cannot_go_to_standard_output)
+{
+	struct outcome outcome = sh("lprof locks -o /dev/stdout -- true >file");
+
+	cr_assert_eq(outcome.status, 2);
+	assert_contains(outcome.err, "-o takes a regular file");
+}
+
 Test(root_outputs, an_own_link_stays_and_its_file_is_replaced)
 {
 	sh_ok("ln -s secret folder && ln -s folder/file own && "

@@ -18,10 +18,9 @@ users_link() {
 # Each command that takes -o, with the path still to come.
 writers() {
 	echo 'lprof record -q -e cpu-clock true -o'
-	echo 'lprof export --format folded -i in.data -o'
-	echo 'lprof export --format html -i in.data -o'
-	echo 'lprof export --format pprof -i in.data -o'
-	echo 'lprof export --format ctf -i in.data -o'
+	printf 'lprof record -q -e cpu-clock %s true -o\n' --overwrite --switch-output
+	echo 'lprof locks -e cpu-clock true -o'
+	printf 'lprof export --format %s -i in.data -o\n' folded html pprof ctf runs
 }
 
 # write_with 'COMMAND -o' PATH

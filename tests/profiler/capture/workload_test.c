@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "profiler/capture/workload.h"
+#include "profiler/capture/stop_signals.h"
 #include "tests/support/shell.h"
 
 static struct workload *hold(const char *script, enum workload_output output)
