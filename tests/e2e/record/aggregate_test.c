@@ -97,10 +97,18 @@ Test(live_aggregate, names_the_lock_parents_that_samples_do)
 
 	assert_contains(sampled, "alloc_fd");
 	cr_assert_str_eq(sh_ok("main_lock_parents --aggregate"), sampled);
+}
+
+/* A clock would not do: some kernels give a late timer's sample all the periods that it missed. */
+Test(live_aggregate, sums_the_periods_of_a_sampled_event)
+{
+	sh_ok("lprof record --aggregate -e page-faults -c 7 -- "
+	      "dd if=/dev/zero of=/dev/null bs=1M count=1");
 
 	struct json_object *event = json_at(sh_json("lprof report --format json"), "/events/0");
 
-	cr_assert_eq(json_int(event, "/period"), json_int(event, "/samples") * 100000);
+	cr_assert_gt(json_int(event, "/samples"), 1);
+	cr_assert_eq(json_int(event, "/period"), json_int(event, "/samples") * 7);
 }
 
 Test(live_aggregate, top_shows_the_counts)
