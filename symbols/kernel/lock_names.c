@@ -116,10 +116,9 @@ static const struct lock_names {
 	  "{genl,nfnl,ovs,devl}_lock devl_trylock htab_lock_bucket perf_lock_task_context "
 	  "cgroup_attach_lock cpuset_{lock,callback_lock_irq} timer_lock_remote_bases "
 	  "lock_vector_lock irq_lock_sparse msi_lock_descs jump_label_lock cpu_maps_update_begin "
-	  "tty_{lock,lock_slave,write_lock,buffer_lock_exclusive} console_list_lock "
+	  "tty_{lock,lock_slave,buffer_lock_exclusive} console_list_lock "
 	  "clk_{enable,prepare}_lock regmap_lock_{mutex,spinlock,raw_spinlock} "
-	  "acpi_os_acquire_lock i2c_adapter_{lock,trylock}_bus "
-	  "genpd_lock{,_nested,_interruptible}_{mtx,spin,raw_spin}" },
+	  "acpi_os_acquire_lock i2c_adapter_{lock,trylock}_bus" },
 	{ { LOCK_WRAPPER, LOCK_RELEASE },
 	  "double_pt_unlock hugetlb_vma_unlock_{read,write} filemap_invalidate_unlock_two "
 	  "unlock_{rename,two_nondirectories} btrfs_inode_unlock fuse_unlock_inode "
@@ -129,8 +128,7 @@ static const struct lock_names {
 	  "cpuset_{unlock,callback_unlock_irq} timer_unlock_remote_bases unlock_vector_lock "
 	  "irq_unlock_sparse msi_unlock_descs jump_label_unlock cpu_maps_update_done "
 	  "console_list_unlock clk_{enable,prepare}_unlock acpi_os_release_lock "
-	  "regmap_unlock_{mutex,spinlock,raw_spinlock} i2c_adapter_unlock_bus "
-	  "genpd_unlock_{mtx,spin,raw_spin}" },
+	  "regmap_unlock_{mutex,spinlock,raw_spinlock} i2c_adapter_unlock_bus" },
 	{ { NAME_INLINE },
 	  "{,raw_,arch_,bit_}{spin,read,write}_{lock,trylock,unlock}"
 	  "{,_bh,_irq,_irqsave,_irqrestore,_nested} "
