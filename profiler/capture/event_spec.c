@@ -67,7 +67,7 @@ static bool parse_modifiers(struct parsed_name *name, GError **error)
 		precision += *at == 'p';
 	if (strchr(text, 'S'))
 		return fail_usage(error,
-				  "lprof does not read counters with a sample, as '%s' asks; "
+				  "cannot read counters with each sample of '%s'; "
 				  "without the S, each event takes samples of its own",
 				  name->whole);
 	if (!are_modifiers(text) || precision > 3)
@@ -142,6 +142,11 @@ static char *title_of(const char *event, const char *modifiers)
 
 static bool add_tracepoints(struct parser *parser, const struct parsed_name *name, GError **error)
 {
+	if (g_str_has_prefix(name->base, "mem:"))
+		return fail_usage(error,
+				  "cannot sample breakpoints such as '%s'; perf record can, and "
+				  "lprof reads its file",
+				  name->whole);
 	if (!*parser->tracefs)
 		*parser->tracefs = tracefs_open(error);
 	if (!*parser->tracefs)

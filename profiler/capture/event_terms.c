@@ -57,6 +57,10 @@ static bool fail_term(const struct pmu *pmu, const char *term, const char *value
 	g_autoptr(GPtrArray) names = pmu ? pmu_names(pmu, "format") : g_ptr_array_new();
 	g_autoptr(GString) list = g_string_new(pmu ? "config=N, " : "");
 
+	if (g_str_equal(term, "max-stack") || g_str_equal(term, "call-graph"))
+		return fail_usage(error, "one event cannot have its own %s; %s sets it for all",
+				  term,
+				  g_str_equal(term, "max-stack") ? "--depth" : "--call-graph");
 	for (unsigned int i = 0; i < names->len; i++)
 		g_string_append_printf(list, "%s=N, ", (char *)names->pdata[i]);
 	return fail_usage(error,

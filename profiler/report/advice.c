@@ -74,6 +74,10 @@ static void advise_on_cut_off(struct report *report, const struct report_event *
 
 static void advise_on_classes(struct report *report, const struct report_event *event)
 {
+	static const char *const places[MISSED_CLASSES] = {
+		"lock text", "spinlocks", "sleeping locks",
+		"functions that only take a lock for their caller", "user locks"
+	};
 	bool several = report->events->len > 1;
 
 	for (unsigned int bit = 0; bit < MISSED_CLASSES; bit++) {
@@ -84,9 +88,8 @@ static void advise_on_classes(struct report *report, const struct report_event *
 		if (share <= WORTH_SAYING)
 			continue;
 		note_add(report->advice,
-			 "%.1f%% of the %s%ssamples are in %s locks: %s--locks %s%s shows them.",
-			 share, several ? event->name : "", several ? " " : "",
-			 lock_class_name(bit),
+			 "%.1f%% of the %s%ssamples are in %s: %s--locks %s%s shows them.", share,
+			 several ? event->name : "", several ? " " : "", places[bit],
 			 needs_stacks ? "after 'record --call-graph dwarf', " : "",
 			 1U << bit == LOCK_SPIN ? "" : "spin,", lock_class_name(bit));
 	}
@@ -133,7 +136,7 @@ static void advise_on_irqs_off(struct report *report, const struct report_event 
 	if (percent(locks->irqs_off_period, locks->total.period) > WORTH_SAYING)
 		note_add(report->advice,
 			 "%.0f%% of the release time ran with interrupts off, where %s cannot "
-			 "sample: it is waiting and holding together.",
+			 "sample, so it includes waiting for those locks and holding them.",
 			 percent(locks->irqs_off_period, locks->kind_period[LOCK_RELEASE]),
 			 event->timer ? "a timer" : "this PMU");
 }

@@ -175,6 +175,9 @@ Test(event_spec, bad_names_say_what_is_wrong)
 		{ "{{cs}}", "group" },
 		{ "{cs,}", "not an event" },
 		{ "{cycles,cs}:S", "without the S" },
+		{ "mem:0x1000", "breakpoints" },
+		{ "cycles/max-stack=2/", "--depth" },
+		{ "cycles/call-graph=dwarf/", "--call-graph" },
 		{ "cpu/event=0x3c/", "no PMU" },
 		{ "cpu_atom/cycles/", "try plain" },
 	};
