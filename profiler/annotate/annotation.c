@@ -75,9 +75,8 @@ static void collect_hits(struct builder *builder, const struct profile *profile,
 		if (!hit.frame->end || !symbol_is_wanted(hit.frame->symbol, symbol))
 			continue;
 		if (lock_parent && trace->lock.length) {
-			hit.lock_leaf = trace->leaf->symbol;
-			hit.doubtful =
-				call_check(check, hit.frame, trace->lock_entry) == CALL_WRONG;
+			hit.lock_leaf = trace->uncut[0]->symbol;
+			hit.doubtful = call_check_parent(check, trace).verdict == CALL_WRONG;
 		}
 		g_array_append_val(builder->hits, hit);
 	}

@@ -33,6 +33,7 @@ uint64_t chain_next_unmapped(const struct chain *chain, unsigned int *index);
 
 #define UNKNOWN_NAME "[unknown]"
 #define CUT_OFF_NAME "[caller cut off]"
+#define INLINED_UNLOCK_NAME "[inlined unlock]"
 
 /* A named location. It lives as long as its recording; its two names are interned for good. */
 struct frame {
@@ -54,6 +55,12 @@ struct trace {
 	const struct frame *const *frames; /* leaf first */
 	unsigned int depth;
 	const struct frame *leaf; /* frames[0], unless that one is inlined */
+	/*
+	 * 1 if the leaf is just behind an inlined unlock that turned interrupts on. A frame called
+	 * INLINED_UNLOCK_NAME, which the sample did not have, then comes before it as its lock
+	 * code.
+	 */
+	unsigned int added;
 	/* Found with or without --lock-parent. */
 	struct lock_part lock;
 	const struct frame *lock_function; /* the innermost, or NULL */
@@ -65,6 +72,7 @@ struct trace {
 	/*
 	 * A precise event unwound from the parent's frame, and later than it sampled. So that frame
 	 * may be the next function that the real parent called, and the frame above it the parent.
+	 * Where the code tells, this is false, and the lock part reaches up to the real parent.
 	 */
 	bool parent_skidded;
 	/* The parent is a wrapper, but the release that trimmed the chain did not know. */

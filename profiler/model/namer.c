@@ -34,6 +34,7 @@ struct namer {
 	const struct frame *neighbours[NEIGHBOURHOODS];
 	GHashTable *lock_tails;	  /* by dso */
 	struct word_map cut_offs; /* by the name of the file that has the lock code */
+	struct word_map unlocks;  /* by the location of the leaf that they are inlined in */
 	struct ordinary ordinary[ORDINARY_SLOTS];
 	GPtrArray *generated; /* the frames in kernel code that may be replaced, such as BPF */
 	const char *unknown;
@@ -50,6 +51,7 @@ struct namer *namer_create(struct machine *machine, const GRegex *lock_func)
 	word_map_init(&namer->named);
 	namer->lock_tails = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	word_map_init(&namer->cut_offs);
+	word_map_init(&namer->unlocks);
 	namer->unknown = g_intern_static_string(UNKNOWN_NAME);
 	namer->generated = g_ptr_array_new();
 	namer->frames = g_ptr_array_new();
@@ -61,6 +63,7 @@ void namer_destroy(struct namer *namer)
 {
 	word_map_deinit(&namer->named);
 	word_map_deinit(&namer->cut_offs);
+	word_map_deinit(&namer->unlocks);
 	g_hash_table_unref(namer->lock_tails);
 	g_ptr_array_unref(namer->generated);
 	g_ptr_array_unref(namer->frames);
@@ -249,7 +252,9 @@ static unsigned int reach_used(struct namer *namer, location_t location)
 bool namer_keep_lock_reach(struct namer *namer, struct chain *chain)
 {
 	const location_t *locations = chain->locations;
-	unsigned int used = 0, end = reach_used(namer, locations[0]) == REACH_LOCK_CODE;
+	unsigned int used = 0, end = reach_used(namer, locations[0]) == REACH_LOCK_CODE ||
+				     lock_source_may_be_irq_unlock(namer->machine->locks,
+								   chain->addresses[0]);
 	unsigned int skid = chain->depth > 1 && locations[1] & LOCATION_CANDIDATE ? SKID_FRAMES : 0;
 
 	for (unsigned int i = 1; i < chain->depth && used < LOCK_REACH; i++) {
@@ -345,11 +350,36 @@ static unsigned int name_frames(struct namer *namer, const location_t *locations
 	return kernel_depth;
 }
 
+/*
+ * Without an NMI, all that ran with interrupts off is sampled where they come back on. On arm64
+ * that is in the lock's user, so a frame is put below it. Returns how many: 0 or 1.
+ */
+static unsigned int add_inlined_unlock(struct namer *namer)
+{
+	const struct frame *leaf = namer->frames->pdata[0];
+
+	if (!leaf->kernel || leaf->is_return || leaf->role.classes & (LOCK_TEXT | LOCK_SPIN) ||
+	    !lock_source_is_irq_unlock(namer->machine->locks, leaf->address))
+		return 0;
+
+	struct named *named = word_map_get(&namer->unlocks, leaf->location, 0, sizeof(*named));
+
+	if (!named->frame.symbol) {
+		*named = (struct named){ *leaf, .inlines_known = true };
+		named->frame.symbol = g_intern_static_string(INLINED_UNLOCK_NAME);
+		named->frame.role = (struct lock_role){ LOCK_SPIN, LOCK_RELEASE, true };
+		named->frame.inlined = true;
+	}
+	g_ptr_array_insert(namer->frames, 0, named);
+	namer->seam += namer->seam > 0;
+	return 1;
+}
+
 struct walked {
 	const struct frame *const *frames;
 	GHashTable *not_wrappers;
 	unsigned int parent; /* if not 0, one more than the index of a frame that is no wrapper */
-	bool skidded;
+	unsigned int seam, true_parent; /* the frames between ran only after the sample was taken */
 };
 
 static struct lock_role role_at(const void *context, unsigned int index)
@@ -363,8 +393,10 @@ static struct lock_role role_at(const void *context, unsigned int index)
 	     lock_wrappers_contain(walked->not_wrappers, frame->symbol)))
 		role.classes &= ~LOCK_WRAPPER;
 	/* What was sampled before the task came to wait is not a part of the wait. */
-	if (!index && walked->skidded && !role.classes)
+	if (!index && walked->seam && !role.classes)
 		role.classes = LOCK_BOUNDARY;
+	if (index >= walked->seam && index < walked->true_parent)
+		role = (struct lock_role){ LOCK_NOBODY };
 	return role;
 }
 
@@ -432,16 +464,33 @@ static struct frame *cut_off_frame(struct namer *namer, const struct frame *belo
 	return &named->frame;
 }
 
+/* The frame that called the lock function below the seam, if the code tells; else 0. */
+static unsigned int find_true_parent(struct namer *namer, unsigned int kernel_depth)
+{
+	uint64_t path[CHAIN_MAX];
+
+	if (namer->seam >= kernel_depth)
+		return 0;
+	for (unsigned int i = 0; i < kernel_depth; i++)
+		path[i] = ((const struct frame *)namer->frames->pdata[i])->address;
+	return lock_source_true_parent(namer->machine->locks,
+				       &(struct kernel_chain){ path, kernel_depth, namer->seam });
+}
+
 static void find_lock_part(struct namer *namer, unsigned int kernel_depth,
 			   const struct trace_options *options, struct trace *trace)
 {
 	const struct frame *const *frames = (const struct frame *const *)namer->frames->pdata;
-	struct walked walked = { frames, options->not_wrappers, .skidded = namer->seam };
+	struct walked walked = { frames, options->not_wrappers, .seam = namer->seam };
 	struct lock_chain chain = { namer->frames->len, kernel_depth, role_at, &walked };
 	struct lock_part *lock = &trace->lock;
 	unsigned int hider;
 
 	*lock = lock_part_find(&chain, options->classes);
+	if (namer->seam && lock->length == namer->seam && !trace->added) {
+		walked.true_parent = find_true_parent(namer, kernel_depth);
+		*lock = lock_part_find(&chain, options->classes);
+	}
 	if (lock->cut_off && frames[lock->outer]->kernel &&
 	    lock_wrappers_contain(options->later_wrappers, frames[lock->outer]->symbol)) {
 		walked.parent = lock->outer + 1;
@@ -451,7 +500,8 @@ static void find_lock_part(struct namer *namer, unsigned int kernel_depth,
 	if (lock->length) {
 		trace->lock_function = frames[lock->inner];
 		trace->lock_entry = frames[lock->outer];
-		trace->parent_skidded = lock->length == namer->seam && !lock->cut_off;
+		trace->parent_skidded = lock->length == namer->seam && !lock->cut_off &&
+					lock->length != walked.true_parent;
 	} else {
 		trace->missed_class = find_missed_class(&chain, options->classes);
 	}
@@ -467,13 +517,18 @@ void namer_trace(struct namer *namer, const location_t *locations, unsigned int 
 	unsigned int kernel_depth = name_frames(namer, locations, count);
 
 	*ret = (struct trace){ .leaf = frames->pdata[0] };
+	ret->added = add_inlined_unlock(namer);
+	kernel_depth += ret->added;
 	find_lock_part(namer, kernel_depth, options, ret);
 
+	/* The recorder trimmed without the added frame, so that one is free. */
 	unsigned int kept =
-		options->depth ? depth_keep(&ret->lock, frames->len, options->depth) : frames->len;
+		options->depth ? depth_keep(&ret->lock, frames->len,
+					    options->depth + (ret->added && ret->lock.length <= 1))
+			       : frames->len;
 
 	if (options->only_spinning && ret->lock.length && ret->lock.kind != LOCK_SPINNING)
-		*ret = (struct trace){ .leaf = ret->leaf };
+		*ret = (struct trace){ .leaf = ret->leaf, .added = ret->added };
 
 	const struct lock_part lock = ret->lock;
 
@@ -490,7 +545,7 @@ void namer_trace(struct namer *namer, const location_t *locations, unsigned int 
 	ret->depth = frames->len;
 	ret->kernel_depth = MIN(kernel_depth, ret->uncut_depth);
 	ret->by_parent = options->lock_parent;
-	ret->first = options->lock_parent ? lock.length : 0;
+	ret->first = MAX(options->lock_parent ? lock.length : 0, ret->added);
 	ret->charged = ret->frames[ret->first];
 	if (options->user_inlines || options->kernel_inlines)
 		expand_inlines(namer, options, ret);

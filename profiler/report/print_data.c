@@ -80,6 +80,7 @@ static struct json_object *row_json(const struct report *report, const struct re
 		put_lock_time(object, &row->locks);
 		json_put(object, "locks", lock_leaves_json(row->leaves));
 		json_put(object, "locknames", lock_leaves_json(row->locknames));
+		json_put(object, "tail_calls", lock_leaves_json(row->tail_calls));
 		json_put_count(object, "doubtful", row->doubtful.samples);
 	}
 	if (row->tree)

@@ -146,6 +146,8 @@ static void add_below(const struct sheet *sheet, const struct report_row *row)
 	}
 	if (row->locknames && sort_order_find(&sheet->report->options.sort, "lockname") < 0)
 		append_leaves(below, sheet, row, "for", row->locknames);
+	if (row->tail_calls)
+		append_leaves(below, sheet, row, "via a tail call in", row->tail_calls);
 	if (row->leaves)
 		append_leaves(below, sheet, row, "via", row->leaves);
 	if (row->tree)

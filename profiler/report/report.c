@@ -34,6 +34,7 @@ static void row_clear(gpointer data)
 
 	g_clear_pointer(&row->leaves, g_array_unref);
 	g_clear_pointer(&row->locknames, g_array_unref);
+	g_clear_pointer(&row->tail_calls, g_array_unref);
 }
 
 static void event_free(gpointer data)
@@ -160,9 +161,8 @@ static void add_lock_time(struct report_event *event, struct report_row *row,
 			  const struct profile_entry *entry, struct call_check *check)
 {
 	const struct trace *trace = &entry->trace;
-	bool doubtful = trace->parent_skidded ||
-			(!trace->lock.cut_off &&
-			 call_check(check, trace->charged, trace->lock_entry) == CALL_WRONG);
+	struct checked_call call = call_check_parent(check, trace);
+	bool doubtful = trace->parent_skidded || call.verdict == CALL_WRONG;
 
 	lock_time_add(&event->locks, event, entry);
 	if (trace->lock.cut_off)
@@ -174,7 +174,9 @@ static void add_lock_time(struct report_event *event, struct report_row *row,
 	if (!row)
 		return;
 	lock_time_add(&row->locks, event, entry);
-	count_add(&leaf_get(&row->leaves, trace->leaf->symbol)->count, entry);
+	count_add(&leaf_get(&row->leaves, trace->uncut[0]->symbol)->count, entry);
+	if (call.via)
+		count_add(&leaf_get(&row->tail_calls, call.via)->count, entry);
 	if (doubtful)
 		count_add(&row->doubtful, entry);
 }
@@ -390,6 +392,8 @@ void report_finish(struct report *report)
 				g_array_sort(row->leaves, compare_leaves);
 			if (row->locknames)
 				g_array_sort(row->locknames, compare_leaves);
+			if (row->tail_calls)
+				g_array_sort(row->tail_calls, compare_leaves);
 		}
 	}
 	call_forest_sort(report->index->forest);

@@ -42,9 +42,10 @@ struct report_row {
 	struct count self;     /* includes the lock time */
 	struct count children; /* with the functions it called, under --children */
 	struct lock_time locks;
-	GArray *leaves;	       /* struct lock_leaf, largest first; NULL without lock time */
-	GArray *locknames;     /* the same by the lock's name; NULL too if the recording has none */
-	struct count doubtful; /* lock time whose chain seems to have skipped the real caller */
+	GArray *leaves;	    /* struct lock_leaf, largest first; NULL without lock time */
+	GArray *locknames;  /* the same by the lock's name; NULL too if the recording has none */
+	GArray *tail_calls; /* the same by what the row called, if that jumped to the lock code */
+	struct count doubtful;	/* lock time whose chain seems to have skipped the real caller */
 	struct call_node *tree; /* NULL without a graph */
 	const char *source;	/* the text of its srcline, if the file is at hand */
 	const char *srcpath;	/* its file, from the root of the source tree; or NULL */

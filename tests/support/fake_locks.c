@@ -52,7 +52,9 @@ void fake_add_site(struct fake_locks *locks, const char *text, struct fake_lock 
 	unsigned int depth = make_path(locks, text, path);
 
 	lock_facts_add_site(locks->facts, path, depth,
-			    &(struct lock_site){ make_identity(&lock, path[MAX(depth, 1) - 1]) });
+			    &(struct lock_site){ make_identity(&lock, path[MAX(depth, 1) - 1]),
+						 .irq_unlock = lock.irq_unlock,
+						 .to_caller = lock.to_caller });
 }
 
 void fake_add_holds(struct fake_locks *locks, const char *stack, const struct fake_lock *held)

@@ -21,6 +21,9 @@ struct fake_lock {
 	const char *name;
 	enum lock_type type; /* a spinlock */
 	bool partial;
+	/* Only at a site, as in struct lock_site. */
+	bool irq_unlock;
+	unsigned int to_caller;
 	/* Only where it is held. */
 	const char *taken_at; /* the call site; by default the holder's frame */
 	unsigned int frame;

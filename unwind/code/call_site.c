@@ -175,3 +175,20 @@ enum call_verdict call_sites_judge(struct call_sites *sites, uint64_t return_add
 	 */
 	return reach.calls_callee || (reach.calls && !reach.open) ? CALL_WRONG : CALL_UNKNOWN;
 }
+
+const char *call_sites_tail_caller(struct call_sites *sites, uint64_t return_address,
+				   uint64_t callee_start)
+{
+	const struct symbol *called = called_before(sites, return_address);
+
+	if (!called || !called->name || called->start == callee_start)
+		return NULL;
+
+	const GArray *exits = exits_of(sites, called);
+
+	for (unsigned int i = 0; exits && i < exits->len; i++) {
+		if (!g_array_index(exits, struct exit, i).call)
+			return called->name;
+	}
+	return NULL;
+}

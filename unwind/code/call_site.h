@@ -29,3 +29,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallSites, call_sites_destroy)
 /** @callee is a function's name. Its start is @callee_start, or 0 if it is in another binary. */
 enum call_verdict call_sites_judge(struct call_sites *sites, uint64_t return_address,
 				   const char *callee, uint64_t callee_start);
+
+/**
+ * The name of the function that was called, if that is not the one at @callee_start and may have
+ * left by a jump. Otherwise NULL. It lives as long as the reader's names.
+ */
+const char *call_sites_tail_caller(struct call_sites *sites, uint64_t return_address,
+				   uint64_t callee_start);

@@ -62,6 +62,7 @@ struct lock_facts *lock_facts_create(void)
 	facts->addresses =
 		g_hash_table_new_full(address_hash, g_int64_equal, address_entry_destroy, NULL);
 	facts->inner_frames = g_hash_table_new(address_hash, g_int64_equal);
+	facts->irq_unlocks = g_hash_table_new(address_hash, g_int64_equal);
 	facts->distinct_holds = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 						      (GDestroyNotify)g_bytes_unref, NULL);
 	facts->strings = g_string_chunk_new(4096);
@@ -78,6 +79,7 @@ void lock_facts_destroy(struct lock_facts *facts)
 	lists_clear(&facts->all);
 	g_string_chunk_free(facts->strings);
 	g_hash_table_unref(facts->distinct_holds);
+	g_hash_table_unref(facts->irq_unlocks);
 	g_hash_table_unref(facts->inner_frames);
 	g_hash_table_unref(facts->addresses);
 	g_hash_table_unref(facts->holds);
@@ -95,6 +97,11 @@ const struct lock_site *lock_facts_site(const struct lock_facts *facts, const ui
 			return &entry->site;
 	}
 	return NULL;
+}
+
+bool lock_facts_is_irq_unlock(const struct lock_facts *facts, uint64_t address)
+{
+	return g_hash_table_contains(facts->irq_unlocks, &address);
 }
 
 bool lock_facts_path_goes_on(const struct lock_facts *facts, uint64_t address)
@@ -193,6 +200,8 @@ void lock_facts_add_site(struct lock_facts *facts, const uint64_t *path, unsigne
 		for (unsigned int i = 0; i + 1 < depth; i++)
 			g_hash_table_add(facts->inner_frames, (void *)&entry->path.ips[i]);
 	}
+	if (site->irq_unlock)
+		g_hash_table_add(facts->irq_unlocks, (void *)entry->path.ips);
 	entry->site = *site;
 	entry->site.lock.name = intern(facts, site->lock.name);
 	add_news(facts, facts->news.sites, entry);

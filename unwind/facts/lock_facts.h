@@ -15,7 +15,10 @@
 /* The lock that a parent's call takes or drops. */
 struct lock_site {
 	struct lock_identity lock;
-	uint64_t via; /* as in struct lock_call */
+	uint64_t via;	 /* as in struct lock_call */
+	bool irq_unlock; /* no call: the path starts just behind an inlined unlock */
+	/* Where no call of the lock ends at the path's start: how many frames reach its caller. */
+	unsigned int to_caller;
 };
 
 /* The locks that a sample holds, innermost first. */
@@ -45,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LockFacts, lock_facts_destroy)
  */
 const struct lock_site *lock_facts_site(const struct lock_facts *facts, const uint64_t *path,
 					unsigned int depth);
+
+/** Whether @address directly follows an inlined unlock that turns interrupts on. */
+bool lock_facts_is_irq_unlock(const struct lock_facts *facts, uint64_t address);
 
 /** Whether some site's lock was passed down to this frame, so that its name needs the caller. */
 bool lock_facts_path_goes_on(const struct lock_facts *facts, uint64_t address);
@@ -81,6 +87,10 @@ unsigned int lock_site_depth(const uint64_t *path, unsigned int depth,
 /** Runs the pass on @chain, which has a lock part and its parent. Gives what is then known. */
 const struct lock_site *lock_facts_learn_site(struct lock_facts *facts, struct lock_flow *flow,
 					      const struct kernel_chain *chain);
+/** The same for a leaf that is behind an inlined unlock. NULL if it is not. */
+const struct lock_site *lock_facts_learn_irq_unlock(struct lock_facts *facts,
+						    struct lock_flow *flow,
+						    const struct kernel_chain *chain);
 /** The same for the locks that it holds. Its parent is the one that all kernel classes give. */
 const struct lock_holds *lock_facts_learn_holds(struct lock_facts *facts, struct lock_flow *flow,
 						const struct kernel_chain *chain);

@@ -37,6 +37,7 @@ struct fact_lists {
 struct lock_facts {
 	GHashTable *sites, *holds, *addresses; /* sets of entries, which they own */
 	GHashTable *inner_frames;	       /* of sites' paths */
+	GHashTable *irq_unlocks;	       /* the first frames of such sites */
 	GHashTable *distinct_holds;	       /* GBytes of a struct lock_holds */
 	GStringChunk *strings;
 	struct fact_lists all, news;

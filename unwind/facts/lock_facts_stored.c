@@ -19,6 +19,7 @@ enum {
 	HELD_BY_LINK = 1 << 2,
 };
 
+#define SITE_IRQ_UNLOCK 1
 #define HOLDS_COMPLETE 1
 #define SPAN_NAMED 1
 
@@ -94,6 +95,8 @@ static void put_site(GString *out, const void *data)
 	put_path(out, &entry->path);
 	put_identity(out, &entry->site.lock);
 	pack_number(out, entry->site.via);
+	pack_number(out, entry->site.irq_unlock ? SITE_IRQ_UNLOCK : 0);
+	pack_number(out, entry->site.to_caller);
 }
 
 static void get_site(struct cursor *cur, struct lock_facts *facts)
@@ -104,6 +107,13 @@ static void get_site(struct cursor *cur, struct lock_facts *facts)
 
 	get_identity(cur, &site.lock);
 	site.via = cursor_number(cur);
+	if (cursor_left(cur)) {
+		site.irq_unlock = cursor_number(cur) & SITE_IRQ_UNLOCK;
+
+		uint64_t to_caller = cursor_number(cur);
+
+		site.to_caller = to_caller <= depth ? to_caller : 0;
+	}
 	if (!cur->failed)
 		lock_facts_add_site(facts, path, depth, &site);
 }

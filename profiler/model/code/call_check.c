@@ -12,7 +12,7 @@ struct pair {
 	const struct frame *caller;
 	const char *callee; /* interned */
 	uint64_t callee_start;
-	enum call_verdict verdict;
+	struct checked_call call;
 };
 
 struct call_check {
@@ -87,30 +87,53 @@ static const struct image *find_image(struct call_check *check, const struct fra
 	return image;
 }
 
-static enum call_verdict judge(struct call_check *check, const struct frame *caller,
-			       const struct frame *callee)
+static struct checked_call judge(struct call_check *check, const struct frame *caller,
+				 const struct frame *callee)
 {
 	const struct image *image = find_image(check, caller);
+	uint64_t from = caller->address + image->code.bias;
+	uint64_t to = callee->dso == caller->dso ? callee->start + image->code.bias : 0;
+	struct checked_call call = { CALL_UNKNOWN };
 
 	if (!image->sites)
-		return CALL_UNKNOWN;
-	return call_sites_judge(image->sites, caller->address + image->code.bias, callee->symbol,
-				callee->dso == caller->dso ? callee->start + image->code.bias : 0);
+		return call;
+	call.verdict = call_sites_judge(image->sites, from, callee->symbol, to);
+	if (call.verdict == CALL_WRONG || !caller->kernel || !callee->role.classes)
+		return call;
+
+	const char *via = call_sites_tail_caller(image->sites, from, to);
+
+	/* That one lock function ends in another is no news. */
+	if (via && !(lock_role_kernel(via, false, NULL).classes & (LOCK_SPIN | LOCK_SLEEP)))
+		call.via = g_intern_string(via);
+	return call;
 }
 
-enum call_verdict call_check(struct call_check *check, const struct frame *caller,
-			     const struct frame *callee)
+/* After a precise event's skid, the lock part ends in the function that the parent called next. */
+static const struct frame *called_by_parent(const struct trace *trace)
 {
+	const struct frame *last = trace->uncut[trace->lock.length - 1];
+
+	return last->role.classes & LOCK_NOBODY ? trace->lock_entry : last;
+}
+
+struct checked_call call_check_parent(struct call_check *check, const struct trace *trace)
+{
+	if (!trace->lock.length || trace->lock.cut_off)
+		return (struct checked_call){ CALL_UNKNOWN };
+
+	const struct frame *caller = trace->uncut[trace->lock.length];
+	const struct frame *callee = called_by_parent(trace);
 	struct pair wanted = { caller, callee->symbol, callee->start };
 	const struct pair *known;
 
 	if (!caller->is_return || !caller->end || !callee->end ||
 	    caller->kernel != callee->kernel || callee->role.classes & LOCK_INTERRUPT)
-		return CALL_UNKNOWN;
+		return (struct checked_call){ CALL_UNKNOWN };
 	known = g_hash_table_lookup(check->pairs, &wanted);
 	if (known)
-		return known->verdict;
-	wanted.verdict = judge(check, caller, callee);
+		return known->call;
+	wanted.call = judge(check, caller, callee);
 	g_hash_table_add(check->pairs, g_memdup2(&wanted, sizeof(wanted)));
-	return wanted.verdict;
+	return wanted.call;
 }

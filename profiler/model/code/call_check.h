@@ -11,6 +11,11 @@ struct call_check *call_check_create(struct recording *recording);
 void call_check_destroy(struct call_check *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallCheck, call_check_destroy)
 
-/** @callee is the frame below @caller, which is not inlined. Each pair is judged once. */
-enum call_verdict call_check(struct call_check *check, const struct frame *caller,
-			     const struct frame *callee);
+struct checked_call {
+	enum call_verdict verdict;
+	/* Interned: the kernel function that was called, if it jumped to the lock code; or NULL. */
+	const char *via;
+};
+
+/** The call that @trace's lock parent made. Each pair of frames is judged once. */
+struct checked_call call_check_parent(struct call_check *check, const struct trace *trace);

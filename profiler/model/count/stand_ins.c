@@ -44,12 +44,24 @@ static void enter(struct group *group, struct tracer *tracer, location_t leaf)
 	group->end = leaf + (function.name ? MIN(function.end - address, TRUSTED_BYTES) : 1);
 }
 
+/* Such a place is lock time, and the rest of its function is not. */
+static bool is_irq_unlock(struct tracer *tracer, location_t leaf)
+{
+	const struct region *region = regions_get(tracer->machine->regions, leaf);
+
+	tracer_kernel(tracer);
+	return lock_source_is_irq_unlock(tracer->machine->locks,
+					 region->base + (leaf & LOCATION_OFFSET));
+}
+
 static void choose(struct tracer *tracer, struct keyed *leaves, size_t count, location_t kernel)
 {
 	struct group group = { 0 };
 
 	for (struct keyed *leaf = leaves; leaf < leaves + count; leaf++) {
 		if (!location_is_known(leaf->key) || (leaf->key & LOCATION_KERNEL) != kernel)
+			continue;
+		if (kernel && is_irq_unlock(tracer, leaf->key))
 			continue;
 		if (leaf->key >= group.end)
 			enter(&group, tracer, leaf->key);

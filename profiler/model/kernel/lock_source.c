@@ -1,6 +1,7 @@
 #include "profiler/model/kernel/lock_source.h"
 
 #include "profiler/model/kernel/vmlinux_code.h"
+#include "profiler/perfdata/event_kind.h"
 
 struct lock_source {
 	const struct header *header;
@@ -125,6 +126,50 @@ static struct kernel_chain linked_chain(struct lock_source *source,
 	return (struct kernel_chain){ ips, chain->depth, chain->parent };
 }
 
+static const struct lock_site *stored_site(struct lock_source *source,
+					   const struct kernel_chain *chain)
+{
+	return lock_facts_site(lock_source_facts(source), chain->ips + chain->parent,
+			       chain->depth - chain->parent);
+}
+
+/* What the vmlinux says, by its own addresses. NULL without one. */
+static const struct lock_site *learned_site(struct lock_source *source,
+					    const struct kernel_chain *chain)
+{
+	struct lock_flow *flow = vmlinux_flow(source);
+
+	if (!flow)
+		return NULL;
+
+	struct kernel_chain linked = linked_chain(source, chain);
+
+	return chain->parent ? lock_facts_learn_site(source->learned, flow, &linked)
+			     : lock_facts_learn_irq_unlock(source->learned, flow, &linked);
+}
+
+bool lock_source_is_irq_unlock(struct lock_source *source, uint64_t address)
+{
+	return header_is_arm64(source->header) &&
+	       (lock_facts_is_irq_unlock(lock_source_facts(source), address) ||
+		learned_site(source, &(struct kernel_chain){ &address, 1 }));
+}
+
+bool lock_source_may_be_irq_unlock(struct lock_source *source, uint64_t address)
+{
+	return (facts_may_follow(source->header) && header_is_arm64(source->header)) ||
+	       lock_source_is_irq_unlock(source, address);
+}
+
+unsigned int lock_source_true_parent(struct lock_source *source, const struct kernel_chain *chain)
+{
+	const struct lock_site *site = stored_site(source, chain);
+
+	if (!site || !site->to_caller)
+		site = learned_site(source, chain);
+	return site && site->to_caller ? chain->parent + site->to_caller - 1 : 0;
+}
+
 static bool lacked_means(const struct lock_site *site)
 {
 	return !site || site->lock.unnamed == LOCK_UNNAMED_NO_CODE ||
@@ -135,18 +180,14 @@ static bool lacked_means(const struct lock_site *site)
 bool lock_source_site(struct lock_source *source, const struct kernel_chain *chain,
 		      struct lock_identity *ret)
 {
-	const struct lock_site *site =
-		lock_facts_site(lock_source_facts(source), chain->ips + chain->parent,
-				chain->depth - chain->parent);
+	const struct lock_site *site = stored_site(source, chain);
 
 	if (site)
 		*ret = site->lock;
-	if (!lacked_means(site) || !chain->parent || !vmlinux_flow(source))
+	if (!lacked_means(site))
 		return site;
 
-	struct kernel_chain linked = linked_chain(source, chain);
-	const struct lock_site *learned =
-		lock_facts_learn_site(source->learned, vmlinux_flow(source), &linked);
+	const struct lock_site *learned = learned_site(source, chain);
 
 	if (!learned || (site && lacked_means(learned)))
 		return site;

@@ -29,7 +29,18 @@ bool lock_source_needs_caller(struct lock_source *source, uint64_t address);
 
 /* The rest needs the kernel's symbols loaded. The strings live as long as @source. */
 
-/** The lock that @chain's parent takes or drops. False if nothing is known. */
+/** Whether a sample at @address directly follows an inlined unlock that turned interrupts on. */
+bool lock_source_is_irq_unlock(struct lock_source *source, uint64_t address);
+/** Whether it does, or may yet turn out to. */
+bool lock_source_may_be_irq_unlock(struct lock_source *source, uint64_t address);
+
+/** For a chain that was unwound later than its leaf: the frame that called the lock, or 0. */
+unsigned int lock_source_true_parent(struct lock_source *source, const struct kernel_chain *chain);
+
+/**
+ * The lock that @chain's parent takes or drops; behind an inlined unlock, that is frame 0. False if
+ * nothing is known.
+ */
 bool lock_source_site(struct lock_source *source, const struct kernel_chain *chain,
 		      struct lock_identity *ret);
 

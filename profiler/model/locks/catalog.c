@@ -143,12 +143,15 @@ static struct site *site_without_code(struct lock_catalog *catalog, const struct
 	return site;
 }
 
+/* The chain as it was recorded. @parent is an index in the trace. */
 static struct kernel_chain kernel_chain(struct lock_catalog *catalog, const struct trace *trace,
 					unsigned int parent)
 {
-	for (unsigned int i = 0; i < trace->kernel_depth; i++)
-		catalog->path[i] = trace->uncut[i]->address;
-	return (struct kernel_chain){ catalog->path, trace->kernel_depth, parent };
+	unsigned int depth = trace->kernel_depth - trace->added;
+
+	for (unsigned int i = 0; i < depth; i++)
+		catalog->path[i] = trace->uncut[trace->added + i]->address;
+	return (struct kernel_chain){ catalog->path, depth, parent - MIN(parent, trace->added) };
 }
 
 static struct site *site_of_part(struct lock_catalog *catalog, const struct trace *trace,
@@ -380,12 +383,13 @@ void lock_catalog_find_held(struct lock_catalog *catalog, const struct trace *tr
 	g_array_set_size(catalog->held, 0);
 	for (unsigned int i = 0; i < catalog->found->len; i++) {
 		const struct held_lock *held = &g_array_index(catalog->found, struct held_lock, i);
+		unsigned int index = trace->added + held->frame;
 
-		if (held->frame < trace->kernel_depth)
+		if (held->frame < chain.depth)
 			add_holding(catalog->held,
 				    &(struct holding){ held_lock_name(catalog, held),
-						       trace->uncut[held->frame], held->frame,
-						       held->certain, held->shared });
+						       trace->uncut[index], index, held->certain,
+						       held->shared });
 	}
 	ret->held = (struct holding *)catalog->held->data;
 	ret->held_count = catalog->held->len;

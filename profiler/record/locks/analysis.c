@@ -104,25 +104,14 @@ static void learn_sites(struct lock_analysis *analysis, const struct kernel_chai
 		store_frame(analysis, chain, i);
 }
 
-static void learn_inlined_unlock(struct lock_analysis *analysis, const struct kernel_chain *chain)
-{
-	struct lock_site site = { 0 };
-
-	if (!lock_flow_irq_unlock(analysis->flow, chain, &site.lock))
-		return;
-	lock_facts_add_site(analysis->setup.facts, chain->ips,
-			    lock_site_depth(chain->ips, chain->depth, &site.lock), &site);
-	store_frame(analysis, chain, 0);
-}
-
 void lock_analysis_add_chain(struct lock_analysis *analysis, const struct kernel_chain *chain)
 {
 	if (stale_modules_have(analysis->setup.stale, chain->ips, chain->depth))
 		return;
 	if (chain->parent)
 		learn_sites(analysis, chain);
-	else
-		learn_inlined_unlock(analysis, chain);
+	if (lock_facts_learn_irq_unlock(analysis->setup.facts, analysis->flow, chain))
+		store_frame(analysis, chain, 0);
 	if (!analysis->setup.holders)
 		return;
 
