@@ -134,6 +134,7 @@ struct kernel_types *kernel_types_create(const void *btf, size_t size, GError **
 	types->names = g_string_chunk_new(4096);
 	types->with_lock = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						 (GDestroyNotify)g_array_unref);
+	libbpf_set_print(NULL); /* one error is enough */
 	parsed = size <= INT32_MAX ? btf__new(btf, size) : NULL;
 	if (!parsed || !unit_add(types, parsed)) {
 		fail(error, "the kernel's BTF is damaged, or newer than libbpf %s",

@@ -1,6 +1,5 @@
 #include "tests/support/fake_kernel.h"
 
-#include <bpf/libbpf.h>
 #include <elf.h>
 
 #include "symbols/elf/elf_symbols.h"
@@ -137,7 +136,6 @@ void fake_kernel_torment(const uint8_t *changes, size_t size)
 		*(changes[i] & 0x80 ? &btf[offset % btf_size] : &text->bytes[offset % text->size]) =
 			changes[i + 2];
 	}
-	libbpf_set_print(NULL);
 	kernel->code.types = types = kernel_types_create(btf, btf_size, NULL);
 	ask_about_calls(kernel);
 }

@@ -96,7 +96,6 @@ Test(kernel_types, what_is_not_btf_is_refused)
 {
 	g_autoptr(GError) error = NULL;
 
-	libbpf_set_print(NULL);
 	cr_expect_null(
 		kernel_types_create("this is not BTF, though it is long enough", 40, &error));
 	cr_expect(strstr(error->message, "BTF is damaged"));
