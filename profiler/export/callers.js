@@ -1,7 +1,8 @@
 // Who pays for locks, which is the answer where they have no names.
 /* global caption, formatCount, formatPercent, html, largest, legend, nameButton, plural,
    proportion, section, table */
-/* exported LOCK_KINDS, callersAnswer, callersSection, lockBar */
+/* exported LOCK_KINDS, OTHER_CLASSES, callersAnswer, callersSection, hasOtherClasses, lockBar,
+   shareOf, wholeName */
 
 const LOCK_KINDS = [
 	["spinning", "spinning", "Waiting for a lock that someone else holds."],
@@ -10,6 +11,22 @@ const LOCK_KINDS = [
 	["irqsOff", "interrupts off", "A timer cannot sample while interrupts are off, so it charges " +
 		"that time, waiting and holding together, to the unlock that turns them on again."],
 ];
+
+const OTHER_CLASSES = "Here only spinlock code is lock code, as in lprof report; the locks above " +
+	"include sleeping locks and wrappers. Export with --locks all to count those here too.";
+
+function hasOtherClasses({ byLock, locks }) {
+	return byLock && byLock.time.samples > locks.samples;
+}
+
+// Every share on the page has this base, which is the text report's.
+function shareOf(event, period, decimals) {
+	return formatPercent(period, event.period, decimals);
+}
+
+function wholeName(event) {
+	return event.timer ? "the time" : event.name;
+}
 
 // Finding no lock code means little where there was no kernel to look in, or no names.
 function noCallersAnswer(event, recording) {
@@ -27,9 +44,10 @@ function callersAnswer(event, recording) {
 	if (!first)
 		return noCallersAnswer(event, recording);
 	return [
-		html("b", {}, formatPercent(event.locks.period, event.period, 1)),
-		` of ${event.timer ? "the time" : event.name} is in lock code. The largest part, `,
-		formatPercent(first.locks.period, event.period, 1), ", goes to ",
+		html("b", {}, shareOf(event, event.locks.period)),
+		` of ${wholeName(event)} is in lock code, and ${shareOf(event, event.locks.spinning)} spinning. `,
+		"The largest part, ",
+		shareOf(event, first.locks.period), ", goes to ",
 		html("b", {}, html("code", {}, first.symbol)), ".",
 	];
 }
@@ -42,8 +60,8 @@ function lockBar(locks, scale) {
 		})));
 }
 
-function callerTip({ symbol, dso, locks, functions, functionCount, doubtful }) {
-	const part = (period, label) => `${formatPercent(period, locks.period, 1)} ${label}`;
+function callerTip(event, { symbol, dso, locks, functions, functionCount, doubtful }) {
+	const part = (period, label) => `${shareOf(event, period)} ${label}`;
 
 	return [
 		symbol,
@@ -58,21 +76,23 @@ function callerTip({ symbol, dso, locks, functions, functionCount, doubtful }) {
 
 function callersSection(event, showInFlame) {
 	const scale = largest(event.callers, (caller) => caller.locks.period);
+	const share = (title, period) =>
+		({ title, class: "number share", cell: ({ locks }) => shareOf(event, period(locks)) });
 	const columns = [
 		{ title: "Caller", class: "symbol", cell: ({ symbol, doubtful }) =>
 			[nameButton(symbol, () => showInFlame(symbol)), doubtful && " ?"] },
-		{ title: "Of all", class: "number",
-			cell: ({ locks }) => formatPercent(locks.period, event.period) },
-		{ title: "Lock time", cell: ({ locks }) => lockBar(locks, scale) },
-		{ title: "Of locks", class: "number",
-			cell: ({ locks }) => formatPercent(locks.period, event.locks.period) },
-		{ title: "Samples", class: "number", cell: ({ locks }) => formatCount(locks.samples) },
+		share("In locks", (locks) => locks.period),
+		{ cell: ({ locks }) => lockBar(locks, scale) },
+		share("Spinning", (locks) => locks.spinning),
+		share("Acquire", (locks) => locks.acquire),
+		share("Release", (locks) => locks.release + locks.irqsOff),
+		{ title: "Samples", class: "number share", cell: ({ locks }) => formatCount(locks.samples) },
 	];
 	const [kind, label, about] = LOCK_KINDS.at(-1);
 
-	return section("callers", "Lock callers", legend(LOCK_KINDS.filter(([k]) => event.locks[k])),
-		table(columns, event.callers, { omitted: event.omitted, tip: callerTip }),
-		event.byLock && event.byLock.time.samples > event.locks.samples &&
-			caption("These are the callers of spinlocks; --locks all adds the other classes."),
+	return section("callers", hasOtherClasses(event) ? "Spinlock callers" : "Lock callers",
+		legend(LOCK_KINDS.filter(([k]) => event.locks[k])),
+		table(columns, event.callers, { omitted: event.omitted, tip: (caller) => callerTip(event, caller) }),
+		hasOtherClasses(event) && caption(OTHER_CLASSES),
 		event.locks[kind] && caption(`“${label}”: ${about}`));
 }

@@ -183,7 +183,8 @@ static bool write_html(struct export_job *job, FILE *out, GError **error)
 
 	g_autoptr(Recording) recording = open_in_order(job, error);
 
-	if (!recording || !html_write_report(recording, folded, out, &job->exported, error))
+	if (!recording ||
+	    !html_write_report(recording, job->paths->pdata[0], folded, out, &job->exported, error))
 		return false;
 	take_stock(job, recording);
 	return check_not_empty(job, error);

@@ -3,9 +3,8 @@
 #include <math.h>
 
 #include "profiler/export/timeline.h"
-#include "profiler/latency/latency.h"
+#include "profiler/latency/html.h"
 #include "profiler/locks/html.h"
-#include "profiler/perfdata/event_kind.h"
 #include "profiler/report/report.h"
 
 #define LOCK_FUNCTIONS_MAX 12
@@ -18,6 +17,7 @@ HTML_EMBED(report_script, HTML_FILE("export/callers.js") HTML_FILE("locks/locks.
 /* All that is known of one recording. */
 typedef struct report_page {
 	struct recording *recording;
+	const char *path; /* NULL if it cannot be read again */
 	bool folded;
 	struct report *report;
 	GHashTable *flames; /* event name -> struct flame */
@@ -56,6 +56,19 @@ static struct json_object *describe_caller(const struct sort_order *order,
 		{ "doubtful", html_number(row->doubtful.samples) });
 }
 
+static bool is_tracepoint(struct recording *recording, const char *name)
+{
+	const struct header *header = recording_header(recording);
+
+	for (unsigned int i = 0; i < header->events->len; i++) {
+		const struct event *event = header_event(header, i);
+
+		if (recording_event_name(recording, event) == name)
+			return event->attr.type == PERF_TYPE_TRACEPOINT;
+	}
+	return false;
+}
+
 static struct json_object *describe_event(const struct report_page *page,
 					  const struct report_event *event, unsigned int rows,
 					  unsigned int frames)
@@ -72,17 +85,20 @@ static struct json_object *describe_event(const struct report_page *page,
 			json_object_array_add(callers,
 					      describe_caller(&page->report->options.sort, row));
 	}
-	return HTML_OBJECT({ "name", html_text(event->name) },
-			   { "timer", json_object_new_boolean(event->timer) },
-			   { "samples", html_number(event->total.samples) },
-			   { "period", html_number(event->total.period) },
-			   { "idle", html_number(event->idle.period) },
-			   { "unresolved", html_number(event->unresolved.samples) },
-			   { "cutOff", html_number(event->cut_off.samples) },
-			   { "locks", lock_time_html(&event->locks) }, { "callers", callers },
-			   { "omitted", html_number(count - MIN(count, rows)) },
-			   { "byLock", locks ? locks_html(locks, rows / ROWS_PER_LOCK) : NULL },
-			   { "flame", flame ? html_flame(flame, frames) : NULL });
+	return HTML_OBJECT(
+		{ "name", html_text(event->name) },
+		{ "timer", json_object_new_boolean(event->timer) },
+		{ "traced", json_object_new_boolean(is_tracepoint(page->recording, event->name)) },
+		{ "hasChains", json_object_new_boolean(event->fields & PERF_SAMPLE_CALLCHAIN) },
+		{ "samples", html_number(event->total.samples) },
+		{ "period", html_number(event->total.period) },
+		{ "idle", html_number(event->idle.period) },
+		{ "unresolved", html_number(event->unresolved.samples) },
+		{ "cutOff", html_number(event->cut_off.samples) },
+		{ "locks", lock_time_html(&event->locks) }, { "callers", callers },
+		{ "omitted", html_number(count - MIN(count, rows)) },
+		{ "byLock", locks ? locks_html(locks, rows / ROWS_PER_LOCK) : NULL },
+		{ "flame", flame ? html_flame(flame, frames) : NULL });
 }
 
 /* The cells are [CPU or -1, column, samples, lock share in thousandths], by event name. */
@@ -116,61 +132,6 @@ static struct json_object *describe_timeline(struct timeline *timeline, unsigned
 			   { "columns", html_number(timeline_columns(timeline)) });
 }
 
-static struct json_object *describe_waits(const char *key, const struct latency_stats *stats)
-{
-	return HTML_OBJECT(
-		{ "key", html_text(key) }, { "count", html_number(stats->count) },
-		{ "total", html_number(stats->total_ns) }, { "p50", html_number(stats->p50_ns) },
-		{ "p99", html_number(stats->p99_ns) }, { "max", html_number(stats->max_ns) });
-}
-
-static struct json_object *describe_latency(const struct latency *latency, uint64_t start_ns,
-					    unsigned int limit)
-{
-	struct json_object *rows = json_object_new_array(), *bins = json_object_new_array();
-	struct json_object *points = json_object_new_array(), *remarks = json_object_new_array();
-	unsigned int shown = MIN(latency->rows->len, limit);
-
-	for (unsigned int i = 0; i < shown; i++) {
-		const struct latency_row *row =
-			&g_array_index(latency->rows, struct latency_row, i);
-
-		json_object_array_add(rows, describe_waits(row->key, &row->stats));
-	}
-	for (unsigned int i = 0; i < latency->histogram->len; i++) {
-		struct latency_bin bin = g_array_index(latency->histogram, struct latency_bin, i);
-
-		json_object_array_add(bins, HTML_NUMBERS(bin.from_ns, bin.to_ns, bin.count));
-	}
-	for (unsigned int i = 0; i < latency->points->len; i++) {
-		struct latency_point point =
-			g_array_index(latency->points, struct latency_point, i);
-
-		json_object_array_add(points,
-				      HTML_NUMBERS(point.time_ns - MIN(start_ns, point.time_ns),
-						   point.duration_ns));
-	}
-	html_add_sentences(remarks, latency->remarks);
-	return HTML_OBJECT({ "rule", html_text(latency->rule) },
-			   { "about", html_text(latency->about) }, { "by", html_text(latency->by) },
-			   { "all", describe_waits(NULL, &latency->all) }, { "rows", rows },
-			   { "omitted", html_number(latency->rows->len - shown) }, { "bins", bins },
-			   { "points", points }, { "remarks", remarks },
-			   { "unmatchedStarts", html_number(latency->unmatched_starts) },
-			   { "unmatchedEnds", html_number(latency->unmatched_ends) });
-}
-
-static bool has_only_tracepoints(const struct header *header)
-{
-	for (unsigned int i = 0; i < header->events->len; i++) {
-		const struct event *event = header->events->pdata[i];
-
-		if (event->attr.type != PERF_TYPE_TRACEPOINT && !event_is_dummy(event))
-			return false;
-	}
-	return true;
-}
-
 static struct json_object *describe_recording(const struct report_page *page)
 {
 	const struct recording_stats *stats = recording_stats(page->recording);
@@ -187,8 +148,7 @@ static struct json_object *describe_recording(const struct report_page *page)
 			   { "durationNs", html_number(stats->last_time - stats->first_time) },
 			   { "lost", html_number(page->report->lost) },
 			   { "throttles", html_number(page->report->throttles) },
-			   { "complete", json_object_new_boolean(page->report->complete) },
-			   { "traced", json_object_new_boolean(has_only_tracepoints(header)) });
+			   { "complete", json_object_new_boolean(page->report->complete) });
 }
 
 /* A report of locks covers more classes, and so has less to miss. Each event's says the same. */
@@ -209,19 +169,23 @@ static struct json_object *describe_report(const void *subject, const struct htm
 	const struct report_page *page = subject;
 	const GPtrArray *all = page->report->events;
 	struct json_object *events = json_object_new_array(), *notes = json_object_new_array();
-	struct json_object *latencies = json_object_new_array();
+	struct json_object *latencies = json_object_new_array(), *advice = json_object_new_array();
 	uint64_t start_ns = recording_stats(page->recording)->first_time;
+	/* Waits get half of the frames, however many events they are made of. */
+	unsigned int frames = limits->frames / (page->latencies->len ? 2 : 1);
 
 	for (unsigned int i = 0; i < all->len; i++)
 		json_object_array_add(events, describe_event(page, all->pdata[i], limits->rows,
-							     limits->frames / all->len));
+							     frames / all->len));
 	for (unsigned int i = 0; i < page->latencies->len; i++)
-		json_object_array_add(latencies, describe_latency(page->latencies->pdata[i],
-								  start_ns, limits->rows));
-	html_add_sentences(notes, page_advice(page));
+		json_object_array_add(latencies,
+				      latency_html(page->latencies->pdata[i], page->path, start_ns,
+						   limits->rows, frames / page->latencies->len));
+	html_add_sentences(advice, page_advice(page));
 	html_add_sentences(notes, recording_notes(page->recording));
 	return HTML_OBJECT({ "version", html_text(LPROF_VERSION) },
 			   { "recording", describe_recording(page) }, { "notes", notes },
+			   { "advice", advice },
 			   { "folded", json_object_new_boolean(page->folded) },
 			   { "events", events }, { "latencies", latencies },
 			   { "timeline", describe_timeline(page->timeline, limits->cells) });
@@ -302,15 +266,20 @@ static bool read_recording(struct report_page *page, GError **error)
 	return true;
 }
 
-bool html_write_report(struct recording *recording, bool folded, FILE *out, uint64_t *shown,
-		       GError **error)
+bool html_write_report(struct recording *recording, const char *path, bool folded, FILE *out,
+		       uint64_t *shown, GError **error)
 {
-	g_auto(ReportPage) page = { recording, .folded = folded };
+	g_auto(ReportPage) page = { recording, strcmp(path, "-") ? path : NULL, folded };
 
 	if (!read_recording(&page, error))
 		return false;
 	for (unsigned int i = 0; i < page.report->events->len; i++)
 		*shown += ((struct report_event *)page.report->events->pdata[i])->total.samples;
+	for (unsigned int i = 0; i < page.latencies->len; i++) {
+		const struct latency *latency = page.latencies->pdata[i];
+
+		*shown += latency->aggregated ? latency->all.count : 0;
+	}
 	html_page_write(report_script, describe_report, &page, out);
 	return true;
 }

@@ -1,6 +1,6 @@
 // Lock share over time: a bar chart for the machine, and a heat map with one line for each CPU.
-/* global caption, checkbox, formatDuration, formatPercent, html, largest, plural, present,
-   proportion, section, sum */
+/* global caption, checkbox, formatDuration, formatPercent, hasOtherClasses, html, largest, onKeys,
+   plural, present, proportion, section, showFocusTip, sum */
 /* exported timelineSection */
 
 const ALL_CPUS = -1;
@@ -29,16 +29,37 @@ function peakShare(lines) {
 	return peak(FEW_SAMPLES) || peak(0) || 1;
 }
 
+function clampIndex(place, count) {
+	return Math.max(0, Math.min(count - 1, Math.floor(place)));
+}
+
+// A canvas has no parts that could take the focus, so this box moves over its cells.
+function cellCursor(columns, rows, describe) {
+	let at = [0, 0];
+	const move = (right, down) => () => {
+		at = [clampIndex(at[0] + right, columns), clampIndex(at[1] + down, rows)];
+		Object.assign(cursor.style, { left: proportion(at[0], columns), top: proportion(at[1], rows) });
+		cursor.setAttribute("aria-label", describe(at).join(", "));
+		showFocusTip();
+	};
+	const cursor = html("span", {
+		class: "cursor", role: "img", tabindex: 0, "aria-label": describe(at).join(", "),
+		style: { width: proportion(1, columns), height: proportion(1, rows) },
+		tip: () => describe(at),
+		on: { keydown: onKeys({
+			ArrowLeft: move(-1, 0), ArrowRight: move(1, 0), ArrowUp: move(0, -1), ArrowDown: move(0, 1),
+			Home: move(-columns, 0), End: move(columns, 0),
+		}) },
+	});
+
+	return cursor;
+}
+
 // One canvas pixel for each cell, in translucent colours that suit both themes.
 function timelinePlot({ columns, sliceNs }, lines, rows, height, paint) {
 	const canvas = html("canvas", { width: columns, height: rows });
-	const tip = ({ clientX, clientY }) => {
-		const box = canvas.getBoundingClientRect();
-		const index = (offset, size, count) =>
-			Math.max(0, Math.min(count - 1, Math.floor((offset / size) * count)));
-		const line = lines[index(clientY - box.top, box.height, lines.length)];
-		const column = index(clientX - box.left, box.width, columns);
-		const cell = line.cells[column];
+	const describe = ([column, row]) => {
+		const line = lines[row], cell = line.cells[column];
 
 		return [
 			line.cpu === ALL_CPUS ? "All CPUs" : `CPU ${line.cpu}`,
@@ -48,12 +69,19 @@ function timelinePlot({ columns, sliceNs }, lines, rows, height, paint) {
 			`${formatPercent(line.share, 1, 1)} over the whole recording`,
 		];
 	};
+	const tip = ({ clientX, clientY }) => {
+		const box = canvas.getBoundingClientRect();
+
+		return describe([clampIndex(((clientX - box.left) / box.width) * columns, columns),
+			clampIndex(((clientY - box.top) / box.height) * lines.length, lines.length)]);
+	};
 	const context = canvas.getContext("2d");
 
 	context.fillStyle = "#e0620a";
 	lines.forEach((line, row) =>
 		line.cells.forEach((cell, column) => paint(context, cell, column, row)));
-	return html("div", { class: "plot", style: { height: `${height}px` }, tip }, canvas);
+	return html("div", { class: "plot", style: { height: `${height}px` }, tip }, canvas,
+		cellCursor(columns, lines.length, describe));
 }
 
 function axisLabel(text, top) {
@@ -99,7 +127,7 @@ function heatMap(timeline, lines) {
 }
 
 function timelineSection(timeline, event) {
-	const title = "Lock share over time";
+	const title = `${hasOtherClasses(event) ? "Spinlock" : "Lock"} share over time`;
 
 	if (timeline.omitted)
 		return section("timeline", title, [], caption("Left out: there are too many CPUs and events."));

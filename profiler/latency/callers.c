@@ -26,11 +26,17 @@ void callers_destroy(struct callers *callers)
 	g_free(callers);
 }
 
+struct lock_options callers_lock_options(const struct recording *recording)
+{
+	unsigned int classes = recording_options(recording)->locks.classes;
+
+	return (struct lock_options){ true, classes ?: LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER };
+}
+
 bool callers_trace(struct recording *recording, const location_t *locations, unsigned int depth,
 		   struct trace *ret)
 {
-	unsigned int classes = recording_options(recording)->locks.classes;
-	struct lock_options locks = { true, classes ?: LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER };
+	struct lock_options locks = callers_lock_options(recording);
 
 	return tracer_trace(recording_tracer(recording), &locks, locations, depth, ret);
 }

@@ -15,8 +15,10 @@ const struct frame *callers_find(struct callers *callers, const location_t *loca
 				 unsigned int depth);
 
 /**
- * tracer_trace() under --lock-parent, and by default with all kernel classes but wrapper: a wait
- * can be for any kind of lock, and a wrapper's name often says for which.
+ * --lock-parent, and by default all kernel classes but wrapper: a wait can be for any kind of lock,
+ * and a wrapper's name often says for which.
  */
+struct lock_options callers_lock_options(const struct recording *recording);
+/** tracer_trace() under those options. */
 bool callers_trace(struct recording *recording, const location_t *locations, unsigned int depth,
 		   struct trace *ret);

@@ -75,6 +75,7 @@ void latency_destroy(struct latency *latency)
 	g_array_unref(latency->worst);
 	g_array_unref(latency->owners);
 	g_array_unref(latency->points);
+	g_clear_pointer(&latency->flame, flame_destroy);
 	g_ptr_array_unref(latency->remarks);
 	g_free(latency);
 }

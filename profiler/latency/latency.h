@@ -1,6 +1,7 @@
 /* How long things waited: the result of matching a rule's start and end events. */
 #pragma once
 
+#include "profiler/model/count/flame.h"
 #include "profiler/model/recording.h"
 #include "profiler/perfdata/lock_owners.h"
 
@@ -55,8 +56,12 @@ struct latency_owner {
 /** "asleep", "running" and so on. */
 const char *owner_state_name(enum owner_state state);
 
+/* What a plot needs of a struct latency_instance. */
 struct latency_point {
 	uint64_t time_ns, duration_ns;
+	const char *comm;
+	int32_t tid;
+	uint32_t cpu;
 };
 
 #define LATENCY_WORST_MAX 1000
@@ -85,6 +90,9 @@ typedef struct latency {
 	GArray *owners;	   /* struct latency_owner, the largest total first */
 	/* struct latency_point, by time: an even sample of the pairs, and all of @worst. */
 	GArray *points;
+	/* The starts' stacks, weighed by the time waited. NULL if not asked for, or there are none.
+	 */
+	struct flame *flame;
 	GPtrArray *remarks; /* sentences to show with the figures: what they leave out */
 } Latency;
 

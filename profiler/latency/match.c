@@ -146,7 +146,8 @@ struct matcher *matcher_create(const struct rule *rule, const struct latency_inp
 	matcher->readers = g_new0(struct reader, count);
 	matcher->count = count;
 	word_table_init(&matcher->open);
-	matcher->tally = tally_create(rule, options->worst);
+	matcher->tally =
+		tally_create(rule, options->worst, options->flame ? inputs->recording : NULL);
 	matcher->caller_column = rule_column(rule, BY_CALLER);
 	for (unsigned int i = 0; i < count; i++) {
 		if (!reader_init(matcher, i, &inputs[i], error))

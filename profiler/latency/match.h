@@ -12,6 +12,7 @@ struct latency_input {
 
 struct latency_options {
 	unsigned int worst; /* how many instances to keep */
+	bool flame;	    /* fill in latency.flame; for one recording only */
 	/*
 	 * Whose waits count. A wait can end in another task or on another CPU, so these are asked
 	 * of its start and not of every sample. Only the pids, tids, cpus and comms of @owners are

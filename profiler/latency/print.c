@@ -27,20 +27,27 @@ char *latency_time_range(const struct latency_instance *instance,
 	return g_string_free(range, false);
 }
 
-static char *zoom_command(const struct latency_instance *instance,
-			  const struct latency_origin *origin)
+char *latency_script_command(const struct latency_origin *origin)
 {
 	static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:=_";
-	g_autofree char *range = latency_time_range(instance, origin);
 
 	if (!origin->path)
-		return g_strconcat("lprof script --time ", range, NULL);
+		return g_strdup("lprof script --time");
 
 	g_autofree char *path = origin->path[strspn(origin->path, plain)]
 					? g_shell_quote(origin->path)
 					: g_strdup(origin->path);
 
-	return g_strconcat("lprof script -i ", path, " --time ", range, NULL);
+	return g_strconcat("lprof script -i ", path, " --time", NULL);
+}
+
+static char *zoom_command(const struct latency_instance *instance,
+			  const struct latency_origin *origin)
+{
+	g_autofree char *command = latency_script_command(origin);
+	g_autofree char *range = latency_time_range(instance, origin);
+
+	return g_strconcat(command, " ", range, NULL);
 }
 
 GStrv latency_zoom_commands(const struct latency_instance *instance,

@@ -27,6 +27,8 @@ static inline unsigned int latency_view_rows(const struct latency_view *view)
 /** The value for --time that covers @instance, by the clock of the recording @origin. */
 char *latency_time_range(const struct latency_instance *instance,
 			 const struct latency_origin *origin);
+/** The shell command that takes such a value as its last word. */
+char *latency_script_command(const struct latency_origin *origin);
 /** The shell commands that show @instance: one for each recording that has one of its ends. */
 GStrv latency_zoom_commands(const struct latency_instance *instance,
 			    const struct latency_origin *origins);

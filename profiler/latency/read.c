@@ -3,7 +3,7 @@
 #include "profiler/latency/owners.h"
 #include "profiler/latency/summed.h"
 
-#define SURVEY_WORST 10
+#define SURVEY_WORST 100
 
 static uint64_t time_of(const struct latency_input *input, const struct sample *sample)
 {
@@ -133,7 +133,9 @@ struct latency_survey *latency_survey_create(struct recording *recording)
 {
 	struct latency_survey *survey = g_new(struct latency_survey, 1);
 
-	*survey = (struct latency_survey){ { recording }, { SURVEY_WORST }, rules_builtin() };
+	*survey = (struct latency_survey){ { recording },
+					   { SURVEY_WORST, .flame = true },
+					   rules_builtin() };
 	return survey;
 }
 
@@ -178,16 +180,9 @@ void latency_survey_add(struct latency_survey *survey, const struct sample *samp
 		matcher_add(survey->matchers->pdata[i], 0, sample);
 }
 
-GPtrArray *latency_survey_finish(struct latency_survey *survey)
+static void survey_add_sums(struct latency_survey *survey, GPtrArray *results)
 {
-	GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)latency_destroy);
 	g_autoptr(GError) error = NULL;
-
-	for (unsigned int i = 0; survey->matchers && i < survey->matchers->len; i++)
-		g_ptr_array_add(results, matcher_finish(survey->matchers->pdata[i]));
-	if (!recording_header(survey->input.recording)->payloads[PRIVATE_LOCK_WAITS])
-		return results;
-
 	struct latency *summed = latency_from_sums(rules_find(survey->rules, "lock"),
 						   &survey->input, 1, &survey->options, &error);
 
@@ -195,6 +190,26 @@ GPtrArray *latency_survey_finish(struct latency_survey *survey)
 		g_ptr_array_add(results, summed);
 	else
 		survey_note(survey, error);
+}
+
+GPtrArray *latency_survey_finish(struct latency_survey *survey)
+{
+	GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)latency_destroy);
+	struct recording *recording = survey->input.recording;
+
+	for (unsigned int i = 0; survey->matchers && i < survey->matchers->len; i++)
+		g_ptr_array_add(results, matcher_finish(survey->matchers->pdata[i]));
+	if (recording_header(recording)->payloads[PRIVATE_LOCK_WAITS])
+		survey_add_sums(survey, results);
+	for (unsigned int i = 0; i < results->len; i++) {
+		struct latency *latency = results->pdata[i];
+		const struct rule *rule = rules_find(survey->rules, latency->rule);
+
+		if (rule_is_lock(rule))
+			latency_add_owners(latency, &survey->input, 1,
+					   latency_is_filtered(rule, &survey->options,
+							       recording_options(recording)));
+	}
 	return results;
 }
 

@@ -136,7 +136,7 @@ struct latency *latency_from_sums(const struct rule *rule, const struct latency_
 				  unsigned int count, const struct latency_options *options,
 				  GError **error)
 {
-	g_autoptr(Tally) tally = tally_create(rule, 0);
+	g_autoptr(Tally) tally = tally_create(rule, 0, options->flame ? inputs->recording : NULL);
 	struct lock_waits counts = { 0 };
 	bool by_address, complete = true;
 

@@ -28,6 +28,7 @@ struct tally {
 	GArray *points;
 	unsigned int points_wanted;
 	uint64_t random;
+	struct profile *stacks; /* or NULL. Its samples are waits, and its periods their lengths. */
 };
 
 static struct row *row_create(const struct tally *tally)
@@ -48,7 +49,7 @@ static void wait_clear(void *pointer)
 	g_free(((struct wait *)pointer)->locations);
 }
 
-struct tally *tally_create(const struct rule *rule, unsigned int worst)
+struct tally *tally_create(const struct rule *rule, unsigned int worst, struct recording *stacks_of)
 {
 	struct tally *tally = g_new0(struct tally, 1);
 
@@ -65,6 +66,9 @@ struct tally *tally_create(const struct rule *rule, unsigned int worst)
 	tally->worst_wanted = MIN(worst, LATENCY_WORST_MAX);
 	tally->points = g_array_new(false, false, sizeof(struct latency_point));
 	tally->points_wanted = LATENCY_POINTS_MAX - tally->worst_wanted;
+	if (stacks_of)
+		tally->stacks = profile_create(stacks_of,
+					       &(struct profile_options){ .chains = CHAIN_FULL });
 	return tally;
 }
 
@@ -78,6 +82,7 @@ void tally_destroy(struct tally *tally)
 	g_array_unref(tally->worst);
 	g_array_unref(tally->points);
 	waited_locks_destroy(tally->locks);
+	g_clear_pointer(&tally->stacks, profile_destroy);
 	g_free(tally);
 }
 
@@ -154,7 +159,8 @@ static void keep_if_worst(struct tally *tally, const struct wait *wait)
 
 static struct latency_point point_of(const struct latency_instance *instance)
 {
-	return (struct latency_point){ instance->time_ns, instance->duration_ns };
+	return (struct latency_point){ instance->time_ns, instance->duration_ns, instance->comm,
+				       instance->tid, instance->cpu };
 }
 
 /* Reservoir sampling, with the same choices on every run. */
@@ -174,6 +180,20 @@ static void sample_point(struct tally *tally, const struct wait *wait)
 		g_array_index(tally->points, struct latency_point, place) = point;
 }
 
+static void add_stack(struct tally *tally, const struct contention *waits, uint64_t count,
+		      uint64_t total_ns)
+{
+	if (!tally->stacks || !waits->depth)
+		return;
+
+	/* A profile tells events apart, which waits do not need. */
+	const struct event *any = header_event(recording_header(waits->recording), 0);
+
+	profile_add_chain(tally->stacks,
+			  &(struct chain_count){ any, waits->locations, waits->depth,
+						 .samples = count, .period = total_ns });
+}
+
 void tally_add(struct tally *tally, const struct wait *wait)
 {
 	struct contention waits = contention_of(wait);
@@ -185,6 +205,7 @@ void tally_add(struct tally *tally, const struct wait *wait)
 	add_to_row(tally, tally->all, wait);
 	keep_if_worst(tally, wait);
 	sample_point(tally, wait);
+	add_stack(tally, &waits, 1, wait->instance.duration_ns);
 }
 
 void tally_add_sum(struct tally *tally, const struct row_key *key, const char *dso,
@@ -195,6 +216,7 @@ void tally_add_sum(struct tally *tally, const struct row_key *key, const char *d
 
 	distribution_add_sum(&row->whole, sum);
 	distribution_add_sum(&tally->all->whole, sum);
+	add_stack(tally, waits, sum->count, sum->total_ns);
 }
 
 /* One row for each name, where there was one for each address and chain. */
@@ -347,6 +369,19 @@ static void finish_points(struct tally *tally, struct latency *latency)
 	g_array_sort(latency->points, compare_points);
 }
 
+static struct flame *flame_of(const struct profile *stacks)
+{
+	struct lock_options locks = callers_lock_options(profile_recording(stacks));
+	struct flame *flame = NULL;
+	struct profile_entry entry;
+
+	for (size_t position = 0; profile_next_as(stacks, &locks, &position, &entry);) {
+		flame = flame ?: flame_create();
+		flame_add_entry(flame, &entry);
+	}
+	return flame;
+}
+
 struct latency *tally_finish(struct tally *tally)
 {
 	const struct rule *rule = tally->rule;
@@ -365,5 +400,7 @@ struct latency *tally_finish(struct tally *tally)
 	finish_stages(tally, latency);
 	finish_worst(tally, latency);
 	finish_points(tally, latency);
+	if (tally->stacks)
+		latency->flame = flame_of(tally->stacks);
 	return latency;
 }

@@ -41,8 +41,12 @@ struct wait {
 
 typedef struct tally Tally;
 
-/** Keeps the @worst longest waits. @rule must outlive the result. */
-struct tally *tally_create(const struct rule *rule, unsigned int worst);
+/**
+ * Keeps the @worst longest waits. Unless @stacks_of is NULL, all waits are from that recording, and
+ * their stacks make latency.flame. It and @rule must outlive the result.
+ */
+struct tally *tally_create(const struct rule *rule, unsigned int worst,
+			   struct recording *stacks_of);
 void tally_destroy(struct tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_destroy)
 

@@ -48,8 +48,7 @@ static struct json_object *describe_users(const GPtrArray *users, unsigned int l
 					   { "reader", json_object_new_boolean(user->shared) },
 					   { "doing", describe_shares(user->doing) }));
 	}
-	return HTML_OBJECT({ "rows", array },
-			   { "omitted", html_number(users->len - MIN(users->len, limit)) });
+	return html_table(array, users->len);
 }
 
 static struct json_object *describe_lock(const struct locks_report *report,
@@ -61,7 +60,6 @@ static struct json_object *describe_lock(const struct locks_report *report,
 			   { "instances", html_number(row->instances->len) },
 			   { "hottest", html_number(lock_row_hottest_share(row)) },
 			   { "time", lock_time_html(&row->time) },
-			   { "held", html_number(row->held.period + row->may_be_held.period) },
 			   { "occupancy", html_number(lock_row_occupancy(report, row)) },
 			   { "hidesHolders", json_object_new_boolean(lock_row_hides_holders(row)) },
 			   { "waiters", describe_users(row->waiters, limit) },

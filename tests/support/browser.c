@@ -133,6 +133,7 @@ struct browser *browser_create(void)
 	browser->session = member(reply, "/result/sessionId");
 	for (size_t i = 0; i < G_N_ELEMENTS(domains); i++)
 		call(browser, domains[i], " ");
+	call(browser, "Emulation.setFocusEmulationEnabled", "\"enabled\":true");
 	return browser;
 }
 
@@ -160,6 +161,12 @@ void browser_prefer_dark(struct browser *browser)
 {
 	call(browser, "Emulation.setEmulatedMedia",
 	     "\"features\":[{\"name\":\"prefers-color-scheme\",\"value\":\"dark\"}]");
+}
+
+void browser_set_width(struct browser *browser, unsigned int pixels)
+{
+	call(browser, "Emulation.setDeviceMetricsOverride",
+	     "\"width\":%u,\"height\":900,\"deviceScaleFactor\":1,\"mobile\":false", pixels);
 }
 
 static struct json_object *evaluate(struct browser *browser, const char *expression)
@@ -207,7 +214,16 @@ void browser_type(struct browser *browser, const char *text)
 	call(browser, "Input.insertText", "\"text\":%s", quote(browser, text));
 }
 
+void browser_search(struct browser *browser, const char *text)
+{
+	browser_eval(browser, "one('#search').focus(); one('#search').select()");
+	browser_type(browser, text);
+}
+
 void browser_press(struct browser *browser, const char *key)
 {
-	call(browser, "Input.dispatchKeyEvent", "\"type\":\"keyDown\",\"key\":\"%s\"", key);
+	/* Buttons and summaries act on the character, not on the key. */
+	call(browser, "Input.dispatchKeyEvent",
+	     "\"type\":\"keyDown\",\"key\":\"%s\",\"text\":\"%s\"", key,
+	     strcmp(key, "Enter") ? "" : "\\r");
 }

@@ -1,6 +1,7 @@
 // Two sets of runs. A mean or a difference is [value, low, high].
 /* global FlameGraph, VERDICT_MARKS, caption, formatCount, formatPercent, heading, headline, html,
-   largest, legend, nameButton, noteList, present, proportion, section, svg, table, unitOf */
+   largest, legend, nameButton, noteList, present, proportion, section, stepThrough, svg, table,
+   unitOf */
 /* exported drawPage */
 
 const SIDES = ["base", "new"];
@@ -28,8 +29,8 @@ function runsPlot(diff, row, leastEnd) {
 			})));
 	};
 
-	return svg("svg", { class: "runs" }, svg("line", { class: "grid", y2: "100%" }),
-		strip("base", 8), strip("new", 22));
+	return stepThrough(svg("svg", { class: "runs" }, svg("line", { class: "grid", y2: "100%" }),
+		strip("base", 8), strip("new", 22)), ".run");
 }
 
 // The verdict comes first, and a narrow window drops the dots and the bare change.
@@ -106,6 +107,8 @@ function sidesSection(diff) {
 
 // Widths are the mean of both sides, so that a path that is new and one that is gone both show.
 function differenceLook({ format, change }) {
+	const amount = ({ baseline, value }) => `${format(baseline)} → ${format(value)} (${change(value - baseline)})`;
+
 	return {
 		title: "Differential flame graph",
 		width: (frame) => (frame.baseline + frame.value) / 2,
@@ -116,7 +119,8 @@ function differenceLook({ format, change }) {
 			return `color-mix(in srgb, var(--${value > base ? "more" : "less"}) ` +
 				`${proportion(strength || 0)}, var(--neutral))`;
 		},
-		describe: ({ baseline: base, value }) => `${format(base)} → ${format(value)} (${change(value - base)})`,
+		amount,
+		describe: amount,
 		legend: [["more", "more in new"], ["neutral", "the same"], ["less", "less in new"]],
 		caption: "Widths are the mean of both sides, and full colour is a factor of three. Colours " +
 			"are raw differences: only the table says which exceed the noise.",

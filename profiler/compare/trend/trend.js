@@ -1,6 +1,6 @@
 // Sets of runs in order, with a curve for each row. A mean is [value, low, high].
-/* global caption, formatCount, heading, headline, html, largest, legend, noteList, plural, section,
-   svg, table, unitOf */
+/* global caption, formatCount, heading, headline, html, largest, legend, moreButton, noteList,
+   plural, section, stepThrough, svg, table, unitOf */
 /* exported drawPage */
 
 const CURVE = { width: 400, height: 190, left: 58, right: 396, top: 16, bottom: 168 };
@@ -65,7 +65,7 @@ function curvePlot({ sets }, row) {
 	];
 	const values = row.points.map(({ mean }, index) => `${sets[index].name}: ${format(mean[0])}`);
 
-	return svg("svg", { viewBox: `0 0 ${CURVE.width} ${CURVE.height}`, role: "img", "aria-label": values.join(", ") },
+	return svg("svg", { viewBox: `0 0 ${CURVE.width} ${CURVE.height}`, role: "group", "aria-label": values.join(", ") },
 		[0, top / 2, top].map(level), setLabels(sets, x),
 		row.points.map((each, index) => index && link(each, index)), row.points.map(point));
 }
@@ -77,22 +77,16 @@ function curve(trend, row) {
 	return html("div", { class: "curve" },
 		html("h3", {}, row.whole ? WHOLE_TITLES[row.label] + about : html("code", {}, row.label),
 			drift && html("span", { class: drift.verdict }, ` drifts ${drift.rose ? "up" : "down"}, ${drift.ratio}`)),
-		curvePlot(trend, row));
+		stepThrough(curvePlot(trend, row), ".interval, .run"));
 }
 
 function curvesSection(trend, id, title, rows, ...after) {
-	const draw = (part) => part.map((row) => curve(trend, row));
-	const curves = html("div", { class: "curves" }, draw(rows.slice(0, CURVES_AT_FIRST)));
-	const showRest = ({ target }) => {
-		curves.append(...draw(rows.slice(CURVES_AT_FIRST)));
-		target.remove();
-	};
+	const draw = (row) => curve(trend, row);
+	const curves = html("div", { class: "curves" }, rows.slice(0, CURVES_AT_FIRST).map(draw));
 
 	return rows.length && section(id, title,
 		legend([["worse", "confirmed worse"], ["better", "confirmed better"]]), curves,
-		rows.length > CURVES_AT_FIRST && html("button", { class: "more", on: { click: showRest } },
-			`Show ${formatCount(rows.length - CURVES_AT_FIRST)} more`),
-		after);
+		moreButton(curves, rows.slice(CURVES_AT_FIRST), draw), after);
 }
 
 function setsSection({ by, sets }) {

@@ -1,7 +1,7 @@
 // Building blocks. Strings only ever become text nodes, so no name can turn into markup.
 /* global formatCount, plural */
-/* exported caption, checkbox, followWithTooltip, heading, html, legend, nameButton, noteList,
-   present, section, svg, table */
+/* exported caption, checkbox, heading, html, legend, moreButton, nameButton, noteList, present,
+   section, svg, table */
 
 const NOTES_AT_FIRST = 4;
 
@@ -27,31 +27,6 @@ function html(tag, properties = {}, ...children) {
 
 function svg(tag, properties = {}, ...children) {
 	return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
-}
-
-// An element's `tip` is a function from the mouse event to lines of text.
-function followWithTooltip() {
-	const tooltip = document.getElementById("tooltip");
-
-	document.addEventListener("mousemove", (event) => {
-		let node = event.target;
-
-		while (node && !node.tip)
-			node = node.parentNode;
-		tooltip.hidden = !node;
-		if (!node)
-			return;
-		tooltip.replaceChildren(...present(node.tip(event)).map((line) => html("div", {}, line)));
-
-		const place = (at, size, room) => Math.max(0, at + size + 24 < room ? at + 14 : at - size - 8);
-
-		Object.assign(tooltip.style, { left: 0, top: 0 });
-		Object.assign(tooltip.style, {
-			left: `${place(event.clientX, tooltip.offsetWidth, innerWidth)}px`,
-			top: `${place(event.clientY, tooltip.offsetHeight, innerHeight)}px`,
-		});
-	});
-	document.addEventListener("scroll", () => (tooltip.hidden = true));
 }
 
 function heading(title, ...tools) {
@@ -96,6 +71,22 @@ function nameButton(name, click) {
 	return html("button", { class: "name", on: { click } }, name);
 }
 
+// Adds to `list` what `draw` makes of the `rest`, and hands the focus to the first of those.
+function moreButton(list, rest, draw) {
+	const click = ({ target }) => {
+		const added = rest.map(draw);
+		const first = added[0].querySelector("button, summary, [tabindex='0']") || added[0];
+
+		list.append(...added);
+		target.remove();
+		if (first === added[0])
+			first.tabIndex = -1;
+		first.focus();
+	};
+
+	return rest.length && html("button", { class: "more", on: { click } }, `Show ${formatCount(rest.length)} more`);
+}
+
 // A column is { title, class, cell(row) }. `omitted` counts the rows that the file does not hold.
 function table(columns, rows, { omitted, tip, atFirst = 12 }) {
 	const cells = (tag, content) =>
@@ -103,16 +94,11 @@ function table(columns, rows, { omitted, tip, atFirst = 12 }) {
 	const line = (row) =>
 		html("tr", { tip: tip && (() => tip(row)) }, cells("td", (column) => column.cell(row)));
 	const body = html("tbody", {}, rows.slice(0, atFirst).map(line));
-	const showRest = (event) => {
-		body.append(...rows.slice(atFirst).map(line));
-		event.target.remove();
-	};
 
 	return [
 		html("div", { class: "scroll" },
 			html("table", {}, html("thead", {}, html("tr", {}, cells("th", (c) => c.title))), body)),
-		rows.length > atFirst && html("button", { class: "more", on: { click: showRest } },
-			`Show ${formatCount(rows.length - atFirst)} more`),
+		moreButton(body, rows.slice(atFirst), line),
 		omitted && caption(`${plural(omitted, "further row")} left out, to keep this file small.`),
 	];
 }

@@ -1,7 +1,8 @@
 // Flame graphs, with the outermost function on top. A `look` says what widths and colours mean:
-//   { title, width(frame), paint(frame, folded), describe(frame), format(width), legend, caption }
-/* global caption, checkbox, formatPercent, html, legend, plural, present, proportion, section, sum
-   */
+//   { title, width(frame), paint(frame, folded), format(width), amount({ baseline, value }),
+//     describe(frame), legend, caption }
+/* global caption, checkbox, html, legend, moveTabStop, onKeys, plural, present, proportion, section,
+   sum */
 /* exported FlameGraph, profileLook */
 
 const FRAME_KINDS = ["user", "kernel", "cut-off", "lock"]; // enum flame_kind
@@ -12,25 +13,21 @@ const LABELLED_WIDTH = 0.015;
 const SLIVER_ROWS = 8;
 
 // The file lists frames in pre-order, each with its depth, its amounts, and its lock time's.
-function flameTree({ names, frames, smallName }, locksOnly) {
+function flameFrames({ names, frames, smallName }) {
 	const path = [];
 
-	for (const [depth, symbol, dso, kind, ...amounts] of frames) {
-		const [samples, baseline, value] = amounts.slice(locksOnly ? 3 : 0);
-		const parent = path[depth - 1];
+	return frames.map(([depth, symbol, dso, kind, ...amounts]) => {
 		const frame = {
-			symbol: depth ? names[symbol] : "all", dso: names[dso], depth, parent,
-			samples, baseline, value,
+			symbol: depth ? names[symbol] : "all", dso: names[dso], depth, amounts,
 			kind: names[symbol] === smallName ? "small" : FRAME_KINDS[kind],
 			inLock: FRAME_KINDS[kind] === "lock",
-			children: [],
+			parent: path[depth - 1], children: [],
 		};
 
-		if (parent)
-			parent.children.push(frame);
+		frame.parent?.children.push(frame);
 		path[depth] = frame;
-	}
-	return path[0];
+		return frame;
+	});
 }
 
 function frameLabel({ symbol, dso }) {
@@ -42,147 +39,271 @@ function lockValue(frame) {
 	return frame.inLock ? 0 : sum(frame.children, (child) => (child.inLock ? child.value : 0));
 }
 
-// A search is a regular expression or a piece of a name: C++ names are seldom valid patterns.
-function nameMatcher(query) {
-	const contains = (name) => name.toLowerCase().includes(query.toLowerCase());
+// The frames from `frame` down that pass `test`, without those below one that does.
+function outermost(frame, test) {
+	return test(frame) ? [frame] : frame.children.flatMap((child) => outermost(child, test));
+}
 
-	try {
-		const pattern = new RegExp(query, "i");
+function totalOf(frames) {
+	return { baseline: sum(frames, (each) => each.baseline), value: sum(frames, (each) => each.value) };
+}
 
-		return (name) => contains(name) || pattern.test(name);
-	} catch {
-		return contains;
-	}
+// Names such as [unknown] are valid patterns too, so the plainest reading that finds any wins:
+// a whole name, a piece of one, and only then a regular expression, which may throw.
+function findNames(query, names) {
+	const lower = query.toLowerCase();
+	const whole = names.filter((name) => name.toLowerCase() === lower);
+	const pieces = names.filter((name) => name.toLowerCase().includes(lower));
+
+	if (pieces.length)
+		return whole.includes(query) ? [query] : whole.length ? whole : pieces;
+
+	const pattern = new RegExp(query, "i");
+
+	return names.filter((name) => pattern.test(name));
 }
 
 class FlameGraph {
 	constructor(data, look, { folded = false, locksOnly = false }) {
-		const hasLocks = look.width(flameTree({ ...data, frames: data.frames.slice(0, 1) }, true)) > 0;
-
 		this.look = look;
 		this.data = data;
+		this.frames = flameFrames(data);
+		this.root = this.zoomed = this.frames[0];
+		this.names = [...new Set(this.frames.slice(1).flatMap((frame) => [frame.symbol, frameLabel(frame)]))];
 		this.folded = folded;
-		this.matches = null;
-		this.graph = html("div", { class: "flame" });
-		this.status = html("span", { id: "matched", class: "dim", role: "status" });
+		this.found = null; // the names that the search matches
+
+		const lockTime = this.weigh(true), allTime = this.weigh(false);
+		const footnote = data.threshold && this.prunedText();
+
+		if (locksOnly && lockTime)
+			this.weigh(true);
+		this.graph = html("div", {
+			class: "flame", role: "group", "aria-label": look.title, on: { keydown: this.graphKeys() },
+		});
+		this.status = html("p", { id: "matched", class: "caption", role: "status" });
 		this.reset = html("button", { id: "reset", on: { click: () => this.zoom(this.root) } },
 			"Reset zoom");
 		this.query = html("input", {
 			id: "search", type: "search", placeholder: "Search", "aria-label": "Search functions",
-			on: { input: () => this.search(this.query.value && nameMatcher(this.query.value)) },
+			on: { input: () => this.search(), keydown: onKeys({ Enter: () => this.zoomToMatch() }) },
 		});
-		this.load(hasLocks && locksOnly);
 		this.section = section("flame", look.title, [
-			this.status, this.query,
-			hasLocks && [
-				checkbox("locks-only", "Lock time only", locksOnly, (on) => this.load(on)),
-				checkbox("fold", "Fold lock frames into parents", folded, (on) => this.fold(on)),
-			],
+			this.query,
+			lockTime && lockTime < allTime && checkbox("locks-only", "Lock time only", locksOnly,
+				(on) => this.showLocksOnly(on)),
+			lockTime && checkbox("fold", "Fold lock frames into parents", folded, (on) => this.fold(on)),
 			this.reset,
-		], this.graph, html("div", { class: "caption" }, legend(look.legend)), caption(
-			"Callers are above callees. Click a frame to zoom.", look.caption,
-			data.threshold && `To keep this file small, frames of at most ${look.format(data.threshold)} ` +
-				`each are summed as ${data.smallName}. ${this.prunedShare()} of the time ends in those.`));
+		], this.status, this.graph, html("div", { class: "caption" }, legend(look.legend)), caption(
+			"Callers are above callees. A click or Enter zooms, Escape resets, and the arrow keys move.",
+			look.caption, footnote));
+		// A page has one graph at a time. In the search box, Escape first clears the text.
+		document.onkeydown = onKeys({
+			Escape: (target) => (target === this.query && target.value) || this.zoom(this.root),
+		}, false);
+		this.draw();
 	}
 
-	load(locksOnly) {
-		this.root = flameTree(this.data, locksOnly);
-		this.zoom(this.root);
+	// Gives each frame the amounts of all its time, or of its lock time. Returns the root's width.
+	weigh(locksOnly) {
+		this.locksOnly = locksOnly;
+		for (const frame of this.frames)
+			[frame.samples, frame.baseline, frame.value] = frame.amounts.slice(locksOnly ? 3 : 0);
+		return this.look.width(this.root);
+	}
+
+	prunedText() {
+		const { threshold, smallName } = this.data;
+		const small = totalOf(outermost(this.root, (frame) => frame.kind === "small"));
+
+		return `To keep this file small, frames of at most ${this.look.format(threshold)} each are ` +
+			`summed as ${smallName}, which the search cannot see into: ${this.look.amount(small)}.`;
+	}
+
+	isShown(frame) {
+		return !frame.parent || (this.look.width(frame) > 0 && !(this.folded && frame.inLock));
+	}
+
+	// A frame that a checkbox has hidden stays the zoomed one, and its caller stands in for it.
+	nearestShown(frame) {
+		return this.isShown(frame) ? frame : this.nearestShown(frame.parent);
 	}
 
 	zoom(frame) {
+		const focus = this.graph.contains(document.activeElement) || document.activeElement === this.reset;
+
 		this.zoomed = frame;
+		this.draw();
+		if (focus)
+			this.focus(this.nearestShown(frame));
+	}
+
+	showLocksOnly(locksOnly) {
+		this.weigh(locksOnly);
 		this.draw();
 	}
 
 	fold(folded) {
 		this.folded = folded;
-		while (folded && this.zoomed.inLock)
-			this.zoomed = this.zoomed.parent;
 		this.draw();
 	}
 
-	search(matches) {
-		this.matches = matches || null;
+	focus(frame) {
+		const box = this.boxes.get(frame);
+
+		if (!box)
+			return;
+		moveTabStop(this.graph, box);
+		box.focus();
+	}
+
+	// The boxes are in pre-order, so those of one depth run from left to right.
+	graphKeys() {
+		const sideways = (by) => ({ frame }) => {
+			const row = [...this.boxes.keys()].filter(({ depth }) => depth === frame.depth);
+
+			this.focus(row[row.indexOf(frame) + by]);
+		};
+		const keys = onKeys({
+			ArrowLeft: sideways(-1),
+			ArrowRight: sideways(1),
+			ArrowUp: ({ frame }) => this.focus(frame.parent),
+			ArrowDown: ({ frame }) => this.focus(frame.children.find((child) => this.boxes.has(child))),
+			Enter: ({ frame }) => this.zoom(frame),
+			" ": ({ frame }) => this.zoom(frame),
+		});
+
+		return (event) => event.target.frame && keys(event);
+	}
+
+	search(exactly) {
+		const query = this.query.value.trim();
+
+		try {
+			this.found = query ? new Set(exactly ? [query] : findNames(query, this.names)) : null;
+			this.mistake = null;
+		} catch (error) {
+			this.found = null;
+			this.mistake = error.message.split(": ").at(-1).toLowerCase();
+		}
 		this.draw();
 	}
 
 	show(symbol) {
 		this.query.value = symbol;
 		this.zoomed = this.root;
-		this.search((name) => name === symbol);
+		this.search(true);
 		this.section.scrollIntoView();
+		this.query.focus();
 	}
 
 	isMatch(frame) {
-		return frame.parent && this.matches && this.matches(frame.symbol);
+		return frame.parent && this.found && (this.found.has(frame.symbol) || this.found.has(frameLabel(frame)));
 	}
 
-	// A frame below another that passes `test` is counted once.
-	shareOf(test, root = this.root) {
+	matchesFrom(frame) {
+		return this.found ? outermost(frame, (each) => this.isMatch(each) && this.look.width(each)) : [];
+	}
+
+	// Each call goes to the next narrower one.
+	zoomToMatch() {
 		const { width } = this.look;
-		const passing = (frame) => (test(frame) ? width(frame) : sum(frame.children, passing));
+		const matches = this.matchesFrom(this.root).sort((a, b) => width(b) - width(a));
 
-		return formatPercent(passing(root), width(root));
+		if (matches.length)
+			this.zoom(matches[(matches.indexOf(this.zoomed) + 1) % matches.length]);
 	}
 
-	prunedShare() {
-		return this.shareOf((frame) => frame.kind === "small", flameTree(this.data, false));
+	statusText(anyHidden) {
+		const matches = this.matchesFrom(this.root);
+
+		if (this.mistake)
+			return `No name has this text, and it is no regular expression: ${this.mistake}.`;
+		if (!this.found)
+			return "";
+		if (!matches.length && this.locksOnly && this.frames.some((frame) => this.isMatch(frame)))
+			return "No match leads to lock code. Switch off “Lock time only” to see them.";
+		if (!matches.length)
+			return `No name matches${this.data.threshold ? ", among the frames that this file keeps" : ""}.`;
+		return `Matched ${this.look.amount(totalOf(matches))}, ` +
+			`${this.locksOnly ? "in lock code" : "callees included"}. ` +
+			`${anyHidden ? "Dashed frames lead to matches that are not drawn. " : ""}` +
+			"Enter zooms to each in turn.";
 	}
 
-	box(frame, left, width, above) {
-		return html("div", {
+	addBox(frame, left, width, above) {
+		const box = html("div", {
 			class: present(["frame", frame.kind, above && "above", this.isMatch(frame) && "match"])
 				.join(" "),
+			role: "button", tabindex: -1, "aria-label": frameLabel(frame),
 			style: {
 				left: proportion(left), width: proportion(width),
 				top: `${frame.depth * FRAME_HEIGHT}px`,
 				background: this.look.paint(frame, this.folded),
 			},
-			tip: () => [frame.symbol, frame.dso, this.look.describe(frame)],
+			tip: () => [frame.symbol, frame.dso, this.look.describe(frame), box.hides.length &&
+				`Matches below it that are not drawn: ${this.look.amount(totalOf(box.hides))}`],
 			on: { click: () => this.zoom(frame) },
 		}, width > LABELLED_WIDTH && frameLabel(frame));
+
+		this.boxes.set(frame, Object.assign(box, { frame, labelled: width > LABELLED_WIDTH }));
 	}
 
-	draw() {
+	layOut(top) {
 		const { width } = this.look;
-		const boxes = document.createDocumentFragment();
-		const whole = width(this.zoomed);
+		const whole = width(top) || 1;
 		const least = (whole * FRAME_PIXELS_MIN) / document.querySelector("main").clientWidth;
-		let deepest = 0, deepestLabel = 0;
-		const place = (frame, left) => {
-			boxes.append(this.box(frame, left / whole, width(frame) / whole));
-			deepest = Math.max(deepest, frame.depth);
-			if (width(frame) > whole * LABELLED_WIDTH)
-				deepestLabel = Math.max(deepestLabel, frame.depth);
+		const placeAbove = (frame) => {
+			if (frame.parent)
+				placeAbove(frame.parent);
+			this.addBox(frame, 0, 1, frame !== top);
+		};
+		const placeBelow = (frame, left) => {
 			for (const child of frame.children.sort((a, b) => width(b) - width(a))) {
-				if (this.folded && child.inLock)
+				if (!this.isShown(child))
 					continue;
-				if (width(child) >= least)
-					place(child, left);
+				if (width(child) >= least) {
+					this.addBox(child, left / whole, width(child) / whole);
+					placeBelow(child, left);
+				}
 				left += width(child);
 			}
 		};
 
-		for (let frame = this.zoomed.parent; frame; frame = frame.parent)
-			boxes.prepend(this.box(frame, 0, 1, true));
-		place(this.zoomed, 0);
-		this.graph.replaceChildren(boxes);
-		this.graph.style.height =
-			`${(Math.min(deepest, deepestLabel + SLIVER_ROWS) + 1) * FRAME_HEIGHT}px`;
+		this.boxes = new Map();
+		placeAbove(top);
+		placeBelow(top, 0);
+	}
+
+	draw() {
+		const top = this.nearestShown(this.zoomed);
+		const content = document.createDocumentFragment();
+		let deepest = 0, deepestRead = 0, anyHidden = false;
+
+		this.layOut(top);
+		for (const [frame, box] of this.boxes) {
+			box.hides = frame.children.flatMap((child) => (this.boxes.has(child) ? [] : this.matchesFrom(child)));
+			box.classList.toggle("hides-match", box.hides.length > 0);
+			anyHidden = anyHidden || box.hides.length > 0;
+			deepest = Math.max(deepest, frame.depth);
+			if (box.labelled || box.hides.length || this.isMatch(frame))
+				deepestRead = Math.max(deepestRead, frame.depth);
+			content.append(box);
+		}
+		this.graph.replaceChildren(content);
+		this.graph.style.height = `${(Math.min(deepest, deepestRead + SLIVER_ROWS) + 1) * FRAME_HEIGHT}px`;
+		moveTabStop(this.graph, this.boxes.get(top));
 		this.reset.disabled = this.zoomed === this.root;
-		this.status.textContent = this.matches ?
-			`Matched ${this.shareOf((frame) => this.isMatch(frame))} of the graph` : "";
+		this.status.textContent = this.statusText(anyHidden);
+		this.query.setAttribute("aria-invalid", Boolean(this.mistake));
 	}
 }
 
-function profileLook(event) {
-	const share = (period) => formatPercent(period, event.period);
-
+// `amount` words a value, and a frame counts so many of `noun`.
+function profileLook({ title, format, amount, noun, caption }) {
 	return {
-		title: `Flame graph of ${event.name}`,
+		title, format, caption,
 		width: (frame) => frame.value,
-		format: (period) => formatPercent(period, event.period, 4),
 		paint(frame, folded) {
 			const known = frame.parent && ["user", "kernel"].includes(frame.kind);
 			const own = `var(--${frame.inLock ? "lock" : known ? frame.kind : "neutral"})`;
@@ -191,11 +312,11 @@ function profileLook(event) {
 
 			return lock ? `linear-gradient(to right, ${own} ${edge}, var(--lock) ${edge})` : own;
 		},
+		amount: ({ value }) => amount(value),
 		describe: (frame) => [
-			`${share(frame.value)} of ${event.name}, ${plural(frame.samples, "sample")}`,
-			lockValue(frame) && `${share(lockValue(frame))} in locks that it takes itself`,
+			`${amount(frame.value)} on this path, ${plural(frame.samples, noun)}`,
+			lockValue(frame) && `${amount(lockValue(frame))} in locks that it takes itself`,
 		],
-		legend: [["user", "user code"], ["kernel", "kernel code"], ["lock", "lock time"]],
-		caption: event.idle && "Idle time is left out.",
+		legend: [["user", "user code"], ["kernel", "kernel code"], ["lock", "lock code"]],
 	};
 }

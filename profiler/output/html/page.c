@@ -6,8 +6,9 @@
 
 HTML_EMBED(page_markup, HTML_FILE("output/html/page.html"));
 HTML_EMBED(page_style, HTML_FILE("output/html/page.css"));
-HTML_EMBED(page_library, HTML_FILE("output/html/dom.js") HTML_FILE("output/html/format.js")
-				 HTML_FILE("output/html/flame.js"));
+HTML_EMBED(page_library,
+	   HTML_FILE("output/html/dom.js") HTML_FILE("output/html/format.js")
+		   HTML_FILE("output/html/input.js") HTML_FILE("output/html/flame.js"));
 HTML_EMBED(page_start, HTML_FILE("output/html/main.js"));
 
 struct json_object *html_text(const char *text)
@@ -41,6 +42,12 @@ void html_add_sentences(struct json_object *array, const GPtrArray *sentences)
 
 		json_object_array_add(array, html_text(rest));
 	}
+}
+
+struct json_object *html_table(struct json_object *rows, unsigned int count)
+{
+	return HTML_OBJECT({ "rows", rows },
+			   { "omitted", html_number(count - json_object_array_length(rows)) });
 }
 
 struct json_object *html_object(const struct html_member *members, size_t count)

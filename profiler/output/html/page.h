@@ -17,7 +17,7 @@ struct html_limits {
 #define HTML_FILE(path) ".incbin \"profiler/" path "\"\n"
 #define HTML_EMBED(name, files)                                                     \
 	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection"); \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
 /**
  * Writes a page around the data that @describe returns, which goes to the drawPage() of @script.
@@ -33,6 +33,8 @@ struct json_object *html_text(const char *text);
 struct json_object *html_number(double number);
 /** Appends @sentences to @array; of very many, the first ones and a count. */
 void html_add_sentences(struct json_object *array, const GPtrArray *sentences);
+/** Takes over @rows, which are the first of @count, and says how many are omitted. */
+struct json_object *html_table(struct json_object *rows, unsigned int count);
 
 /** The heaviest @limit frames of @flame, for html/flame.js. */
 struct json_object *html_flame(struct flame *flame, unsigned int limit);

@@ -5,6 +5,9 @@
 
 #define SPINNING "native_queued_spin_lock_slowpath _raw_spin_lock "
 #define CALLERS "texts('#callers tbody .name')"
+#define UNKNOWN "[unknown] in [kernel.kallsyms]"
+#define FOCUSED "document.activeElement.textContent"
+#define TOOLTIP "(one('#tooltip').hidden ? '' : texts('#tooltip div'))"
 #define FRAME(name) "one('.frame', '" name "')"
 /* In percent of its parent element. */
 #define WIDTH(element) "Math.round(parseFloat(" element ".style.width))"
@@ -21,20 +24,20 @@ static struct browser *open_export(struct fake_recording *fake, const char *opti
 
 static void check_ranking(struct browser *browser)
 {
-	assert_page(
-		browser, "texts('.answer')",
-		"60.0% of the time is in lock code. The largest part, 40.0%, goes to alloc_fd.");
+	assert_page(browser, "texts('.answer')",
+		    "60.00% of the time is in lock code, and 35.00% spinning. The largest part, "
+		    "40.00%, goes to alloc_fd.");
 	assert_page(browser, CALLERS, "alloc_fd|pipe_write|[caller cut off]");
 	assert_page(browser, WIDTH("one('.bar .spinning')"), "75");
 	assert_page(browser, WIDTH("one('.bar .acquire')"), "25");
 	assert_page(browser, WIDTH("all('.bar .irqsOff')[1]"), "100");
-	assert_contains(browser_eval(browser, "texts('#callers .caption')"), "interrupts are off");
-	assert_contains(browser_eval(browser, "texts('.facts div')"), "lost7|");
-	assert_contains(browser_eval(browser, "texts('.facts div')"), "caller cut off5 samples");
+	assert_page_has(browser, "texts('#callers .caption')", "interrupts are off");
+	assert_page_has(browser, "texts('.facts div')", "lost7|");
+	assert_page_has(browser, "texts('.facts div')", "caller cut off5 samples");
 
 	browser_hover(browser, "one('.bar')");
-	assert_contains(browser_eval(browser, "texts('#tooltip div')"),
-			"75.0% native_queued_spin_lock_slowpath");
+	assert_page_has(browser, "texts('#tooltip div')",
+			"30.00% native_queued_spin_lock_slowpath");
 }
 
 static void check_flame_graph(struct browser *browser)
@@ -48,16 +51,17 @@ static void check_flame_graph(struct browser *browser)
 	browser_click(browser, "one('#fold')");
 	assert_page(browser, "texts('.frame')", "all|syscall|do_dup|alloc_fd");
 	browser_hover(browser, FRAME("alloc_fd"));
-	assert_contains(browser_eval(browser, "texts('#tooltip div')"), "40.00% in locks");
+	assert_page_has(browser, "texts('#tooltip div')", "40.00% of the time in locks");
 	browser_click(browser, "one('#reset')");
 	assert_page(browser, WIDTH(FRAME("alloc_fd")), "50");
 
 	browser_click(browser, "one('#search')");
 	browser_type(browser, "dup|alloc");
 	assert_page(browser, "texts('.match')", "do_dup|alloc_fd");
-	assert_page(browser, "texts('#matched')", "Matched 50.00% of the graph");
+	assert_page_has(browser, "texts('#matched')", "Matched 50.00% of the time");
 	browser_click(browser, "one('.name', 'pipe_write')");
 	assert_page(browser, "texts('.match')", "pipe_write");
+	assert_page(browser, "document.activeElement.id", "search");
 
 	browser_click(browser, "one('#locks-only')");
 	assert_page(browser, WIDTH(FRAME("pipe_write")), "25");
@@ -91,6 +95,112 @@ Test(html, opens_on_the_lock_callers_and_answers_clicks)
 	assert_page(browser, "one('#fold').checked + ' ' + all('.frame.lock').length", "true 0");
 }
 
+static void check_patterns(struct browser *browser)
+{
+	static const char *const cases[][3] = {
+		{ "  alloc_fd ", "alloc_fd", "Matched 20.00% of the time" },
+		{ "ALLOC", "alloc_fd|alloc_fdtable", "Matched 30.00%" },
+		{ "^alloc.*e$", "alloc_fdtable", "Matched 10.00%" },
+		{ "[unknown]", UNKNOWN, "Matched 25.00%" },
+		{ "(alloc_fd|x", "", "no regular expression: unterminated group" },
+		{ "*lock", "", "no regular expression: nothing to repeat" },
+		{ "absent", "", "No name matches." },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		browser_search(browser, cases[i][0]);
+		assert_page(browser, "texts('.match')", cases[i][1]);
+		assert_page_has(browser, "texts('#matched')", cases[i][2]);
+	}
+}
+
+static void check_marks(struct browser *browser)
+{
+	const char *colour = "getComputedStyle(" FRAME("_raw_spin_lock") ").background";
+	const char *unmarked = browser_eval(browser, colour);
+
+	browser_search(browser, "_raw_spin_lock");
+	assert_page(browser, "texts('.match') + ',' + texts('.hides-match')", "_raw_spin_lock,");
+	assert_page(browser, colour, unmarked);
+	browser_click(browser, "one('#fold')");
+	assert_page(browser, "texts('.match') + ',' + texts('.hides-match')", ",alloc_fd");
+	browser_click(browser, "one('#fold')");
+	browser_click(browser, FRAME("copy_page"));
+	assert_page(browser, "texts('.hides-match')", "syscall");
+
+	browser_search(browser, "rare");
+	browser_click(browser, "one('#reset')");
+	assert_page(browser, "texts('.match') + ',' + texts('.hides-match')", ",copy_page");
+	browser_search(browser, "rare");
+	browser_press(browser, "Enter");
+	assert_page(browser, WIDTH(FRAME("rare")), "100");
+	browser_click(browser, "one('#locks-only')");
+	assert_page_has(browser, "texts('#matched')", "No match leads to lock code");
+	browser_click(browser, "one('#locks-only')");
+	assert_page(browser, WIDTH(FRAME("rare")), "100");
+}
+
+/* WCAG's ratio, for the least readable frame. Small text needs 4.5. */
+#define LEAST_CONTRAST                                                                       \
+	"const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)"                     \
+	"  .map((part) => (part / 255) ** 2.2)"                                              \
+	"  .reduce((sum, part, i) => sum + part * [0.2126, 0.7152, 0.0722][i], 0.05);"       \
+	"Math.min(...all('.frame').map((frame) => getComputedStyle(frame)).map((style) => {" \
+	"  const ratio = light(style.color) / light(style.backgroundColor);"                 \
+	"  return Math.max(ratio, 1 / ratio) ** style.opacity ** 2; }))"
+
+static void check_keys(struct browser *browser)
+{
+	static const char *const steps[][2] = {
+		{ "Escape", "all" },	      { "ArrowDown", "syscall" },
+		{ "ArrowRight", UNKNOWN },    { "ArrowRight", UNKNOWN },
+		{ "ArrowLeft", "syscall" },   { "ArrowDown", "copy_page" },
+		{ "ArrowRight", "alloc_fd" }, { "Enter", "alloc_fd" },
+		{ "ArrowUp", "syscall" },     { "ArrowDown", "alloc_fd" },
+	};
+
+	browser_eval(browser, "one('#reset').focus()");
+	browser_press(browser, "Tab");
+	assert_page(browser, FOCUSED, "rare");
+	for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+		browser_press(browser, steps[i][0]);
+		assert_page(browser, FOCUSED, steps[i][1]);
+	}
+	assert_page_has(browser, TOOLTIP, "20.00% of the time on this path, 400 samples");
+	assert_page(browser, "texts('.above')", "all|syscall");
+	assert_page(browser, LEAST_CONTRAST " >= 4.5", "true");
+	browser_prefer_dark(browser);
+	assert_page(browser, LEAST_CONTRAST " >= 4.5", "true");
+
+	browser_click(browser, "one('#locks-only')");
+	assert_page(browser, "texts('.above')", "all|syscall");
+	assert_page(browser, WIDTH(FRAME("_raw_spin_lock")), "100");
+	browser_press(browser, "Escape");
+	assert_page(browser, "texts('.above')", "");
+}
+
+Test(html, the_flame_graph_can_be_searched_and_walked_by_keyboard)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_sample(fake, .stack = SPINNING "alloc_fd syscall", .repeat = 300);
+	fake_sample(fake, .stack = "alloc_fd syscall", .repeat = 100);
+	fake_sample(fake, .stack = "alloc_fdtable syscall", .repeat = 200);
+	fake_sample(fake, .stack = "copy_page syscall", .repeat = 699);
+	fake_sample(fake, .stack = "rare copy_page syscall");
+	fake_sample(fake, .stack = "0xffffffffc0001000", .repeat = 500);
+	fake_sample(fake, .stack = "default_idle do_idle", .idle = true, .repeat = 200);
+
+	g_autoptr(Browser) browser = open_export(fake, "");
+
+	assert_page_has(browser, "texts('#base')", "500 ms, idle time included");
+	assert_page(browser, "texts('#callers td.number')", "15.00%|15.00%|0.00%|0.00%|300");
+	assert_contains(sh_ok("lprof report --lock-parent"), "15.00% spinning");
+	check_patterns(browser);
+	check_marks(browser);
+	check_keys(browser);
+}
+
 Test(html, missing_names_do_not_pass_for_an_absence_of_locks)
 {
 	g_autoptr(FakeRecording) fake = fake_create();
@@ -106,6 +216,8 @@ Test(html, missing_names_do_not_pass_for_an_absence_of_locks)
 	browser_eval(browser, "one('#event').focus()");
 	browser_press(browser, "ArrowUp");
 	assert_page(browser, "texts('.answer')", "There are no samples of instructions.");
+	browser_press(browser, "ArrowDown");
+	assert_page_has(browser, "texts('.answer')", "3 samples of cycles");
 }
 
 Test(html, hostile_names_stay_text)
@@ -120,8 +232,7 @@ Test(html, hostile_names_stay_text)
 	g_autoptr(Browser) browser = open_export(fake, "");
 
 	assert_page(browser, CALLERS, "</script><b>");
-	assert_contains(browser_eval(browser, "texts('.facts dd')"),
-			"<!--<script>\\xff\\x1b@SCRIPT@");
+	assert_page_has(browser, "texts('.facts dd')", "<!--<script>\\xff\\x1b@SCRIPT@");
 	browser_hover(browser, FRAME("<img"));
 	assert_page(browser, "texts('#tooltip :first-child')", "<img/src=x/onerror=alert(1)>");
 	browser_click(browser, "one('#search')");
@@ -130,51 +241,58 @@ Test(html, hostile_names_stay_text)
 	assert_page(browser, "all('img').length + ' ' + all('script').length", "0 2");
 }
 
-Test(html, the_busy_one_of_256_cpus_can_be_found)
+/* In 40 ms, of which one CPU spins for the last 30. */
+static void open_machine(struct browser *browser, uint32_t cpus, uint32_t busy)
 {
 	g_autoptr(FakeRecording) fake = fake_create();
 
 	for (uint64_t ms = 1000; ms < 1040; ms++) {
-		for (uint32_t cpu = 0; cpu < 256; cpu++)
+		for (uint32_t cpu = 0; cpu < cpus; cpu++)
 			fake_sample(fake, .cpu = cpu, .time = ms * 1000000 + cpu,
-				    .stack = cpu == 201 && ms >= 1010 ? SPINNING "alloc_fd"
-								      : "work");
+				    .stack = cpu == busy && ms >= 1010 ? SPINNING "alloc_fd"
+								       : "work");
 	}
+	fake_save(fake, "perf.data");
+	sh_ok("lprof export --format html -o %u.html", cpus);
 
-	g_autoptr(Browser) browser = open_export(fake, "");
+	g_autofree char *file = g_strdup_printf("%u.html", cpus);
 
+	browser_open(browser, file);
+}
+
+static void check_64_cpus(struct browser *browser)
+{
+	assert_page(browser, "all('#timeline canvas')[1].height", "64");
+	assert_page(browser,
+		    "all('.cpus .label').map((label) => label.getBoundingClientRect())"
+		    "  .every((box, i, boxes) => !i || box.top >= boxes[i - 1].bottom - 0.5)",
+		    "true");
+	browser_eval(browser, "one('#busiest').focus()");
+	browser_press(browser, "Tab");
+	browser_press(browser, "End");
+	assert_page_has(browser, TOOLTIP, "All CPUs|39 ms to 40 ms|1.6% in locks, of 64 samples");
+	browser_press(browser, "Tab");
+	for (int i = 0; i < 3; i++)
+		browser_press(browser, "ArrowDown");
+	assert_page_has(browser, TOOLTIP, "CPU 3|0 ns to 1 ms|0.0% in locks");
+	browser_press(browser, "End");
+	assert_page_has(browser, TOOLTIP, "CPU 3|39 ms to 40 ms|100.0% in locks");
+}
+
+Test(html, the_busy_one_of_many_cpus_can_be_found)
+{
+	g_autoptr(Browser) browser = browser_create();
+
+	open_machine(browser, 64, 3);
+	check_64_cpus(browser);
+	open_machine(browser, 256, 201);
 	assert_page(browser, "all('#timeline canvas')[1].height", "256");
 	assert_page(browser, "one('#timeline').offsetHeight < innerHeight", "true");
 	browser_click(browser, "one('#busiest')");
 	assert_page(browser, "one('.cpus .label').textContent", "CPU 201");
-	assert_contains(browser_eval(browser, "texts('#timeline .label')"), "75.0%");
+	assert_page_has(browser, "texts('#timeline .label')", "75.0%");
 	browser_hover(browser, "one('#timeline canvas')");
-	assert_contains(browser_eval(browser, "texts('#tooltip div')"), "0.4% in locks, of 256");
-}
-
-Test(html, matched_events_add_a_scatter_plot_and_a_histogram)
-{
-	g_autoptr(FakeRecording) fake = fake_create();
-	const struct event *begin = fake_tracepoint(fake, "lock:contention_begin",
-						    "void * lock_addr; unsigned int flags");
-	const struct event *end =
-		fake_tracepoint(fake, "lock:contention_end", "void * lock_addr; int ret");
-
-	for (uint64_t i = 1; i <= 20; i++) {
-		fake_sample(fake, .event = begin, .time = i * 1000000, .stack = SPINNING "alloc_fd",
-			    .fields = "lock_addr=0x1000 flags=1");
-		fake_sample(fake, .event = end, .time = i * 1000000 + (i == 7 ? 500000 : 3000),
-			    .stack = SPINNING "alloc_fd", .fields = "lock_addr=0x1000");
-	}
-
-	g_autoptr(Browser) browser = open_export(fake, "");
-
-	assert_contains(browser_eval(browser, "texts('.answer')"), "557 µs, goes to alloc_fd");
-	assert_page(browser, "all('.scatter .point').length", "20");
-	browser_hover(browser, "all('.point')[6]");
-	assert_page(browser, "texts('#tooltip div')", "500 µs|at 6 ms");
-	browser_hover(browser, "one('.histogram .bin')");
-	assert_contains(browser_eval(browser, "texts('#tooltip div')"), "19 waits, 95.00%");
+	assert_page_has(browser, "texts('#tooltip div')", "0.4% in locks, of 256");
 }
 
 /* Long names that are all escapes cost the most. */
@@ -196,49 +314,16 @@ Test(html, a_page_that_would_be_too_large_is_pruned_and_says_so)
 	cr_assert(!stat("page.html", &file) && file.st_size <= 5000000);
 	assert_page(browser, WIDTH(FRAME("alloc_fd")), "25");
 	assert_page(browser, WIDTH(FRAME("too small")), "75");
-	assert_contains(browser_eval(browser, "texts('#flame .caption')"),
-			"75.00% of the time ends in those");
-	assert_contains(browser_eval(browser, "texts('#callers .caption')"), "rows left out");
-}
-
-static void save_runs(const char *folder, unsigned int dup_samples, unsigned int pipe_samples)
-{
-	sh_ok("mkdir %s", folder);
-	for (unsigned int run = 0; run < 5; run++) {
-		g_autoptr(FakeRecording) fake = fake_create();
-		g_autofree char *path = g_strdup_printf("%s/%u.data", folder, run);
-
-		fake_sample(fake, .stack = SPINNING "alloc_fd syscall",
-			    .repeat = dup_samples + run);
-		fake_sample(fake, .stack = SPINNING "</script><b> syscall", .repeat = pipe_samples);
-		fake_sample(fake, .stack = "work",
-			    .repeat = 2000 - dup_samples - pipe_samples - run);
-		fake_save(fake, path);
-	}
-}
-
-#define PAINT(name) FRAME(name) ".style.background.match(/more|less/)[0]"
-
-Test(html, the_diff_page_shows_every_run_and_colours_what_moved)
-{
-	g_autoptr(Browser) browser = browser_create();
-
-	save_runs("old", 198, 400);
-	save_runs("new", 598, 100);
-	sh_ok("lprof diff --lock-parent --format html old new > diff.html");
-	browser_open(browser, "diff.html");
-
-	assert_page(browser, "texts('.answer p:first-child')",
-		    "All lock time regressed (1.17x), in alloc_fd (3.00x).");
-	assert_page(browser, "texts('#rows .name')", "alloc_fd|</script><b>");
-	assert_contains(browser_eval(browser, "one('tr', '</script>').textContent"), "improved");
-	assert_page(browser, "one('tr', 'alloc_fd').querySelectorAll('.run').length", "10");
-	assert_page(browser, "one('tr', 'alloc_fd').querySelectorAll('.interval').length", "2");
-	browser_hover(browser, "one('tr', 'alloc_fd').querySelector('.new .run:last-child')");
-	assert_page(browser, "texts('#tooltip div')", "30.10%|new/4.data");
-
-	assert_page(browser, PAINT("alloc_fd") " + ' ' + " PAINT("</script>"), "more less");
-	browser_click(browser, FRAME("alloc_fd"));
-	browser_hover(browser, FRAME("alloc_fd"));
-	assert_page(browser, "texts('#tooltip div')", "alloc_fd|10.00% → 30.00% (+20.00)");
+	assert_page_has(browser, "texts('#flame .caption')", "cannot see into: 75.00% of the time");
+	assert_page_has(browser, "texts('#callers .caption')", "rows left out");
+	browser_search(browser, "f1499");
+	assert_page(browser, "texts('#matched')",
+		    "No name matches, among the frames that this file keeps.");
+	browser_click(browser, "one('#callers .more')");
+	assert_page(browser, "document.activeElement === all('#callers .name')[12]", "true");
+	assert_page(browser,
+		    "all('#callers .name').length + Number(texts('#callers "
+		    ".caption').match(/([\\d,]+) further/)[1].replace(',', ''))",
+		    "1501");
+	assert_page(browser, "document.documentElement.scrollWidth <= innerWidth", "true");
 }

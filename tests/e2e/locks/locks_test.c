@@ -211,7 +211,7 @@ Test(locks, page_opens_on_the_locks_and_unfolds_each)
 	browser_open(browser, "page.html");
 	assert_page(
 		browser, "texts('.answer')",
-		"40.0% of the time goes to mm_struct.mmap_lock, mostly while mprotect holds it.");
+		"40.00% of the time goes to mm_struct.mmap_lock, mostly while mprotect holds it.");
 	assert_page(browser, "one('section').id", "locks");
 	assert_page(browser, "texts('.lock[open] .name')", "munmap|mmap|mprotect|madvise");
 	browser_click(browser, "one('.lock summary', 'ioctl')");
