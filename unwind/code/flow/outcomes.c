@@ -98,17 +98,15 @@ static bool find_endings_ahead(struct pass *pass)
  * `if (locked) unlock()` lets the pass see paths that take a lock and keep it, where it cannot
  * follow the condition. Past the last unlock, those are the only ones that hold it.
  */
-static void forget_leaks(struct pass *pass, uint64_t spurious)
+static void forget_leaks(struct pass *pass)
 {
 	const struct function_flow *flow = pass->flow;
-	uint64_t undone = 0, kept = 0, drops = 0;
+	uint64_t undone = 0, kept = 0;
 
 	for (unsigned int i = 0; i < flow->events->len; i++) {
 		const struct lock_event *event = flow_event(flow, i);
 
-		if (event->drop)
-			drops |= event->kin & spurious;
-		else if (event->undone)
+		if (!event->drop && event->undone)
 			undone |= event->kin;
 	}
 	for (unsigned int i = 0; i < flow->outcome_count; i++)
@@ -117,7 +115,7 @@ static void forget_leaks(struct pass *pass, uint64_t spurious)
 	if (undone && !find_endings_ahead(pass))
 		undone = 0;
 	for (struct step *step = pass->steps; step < pass->steps + pass->operations->len; step++)
-		step->may &= ~drops & (~undone | step->must | locks_with_kin(flow, step->ahead));
+		step->may &= ~undone | step->must | locks_with_kin(flow, step->ahead);
 }
 
 static bool is_undone(const struct function_flow *flow, uint64_t events)
@@ -177,5 +175,5 @@ void outcomes_finish(struct pass *pass)
 	spurious = spurious_events(pass->flow, doubtful);
 	if (spurious)
 		sum_up(pass, spurious);
-	forget_leaks(pass, spurious);
+	forget_leaks(pass);
 }

@@ -116,15 +116,14 @@ static void add_kin(struct search *search, unsigned int index, const struct func
 	bool agree;
 	struct lock_identity lock = kin_identity(&search->frames, index, flow, kin, &agree);
 
-	if (first->drop) {
-		if (search->drop_count < DROPS_MAX)
-			search->drops[search->drop_count++] =
-				(struct dropped){ lock, first->lock.offset, certain };
-	} else if (agree) {
-		add_held(search, index, flow, kin, lock, certain);
-	} else {
+	if (!agree) {
 		for_each_bit(bit, kin)
 			add_kin(search, index, flow, 1ULL << bit, false);
+	} else if (!first->drop) {
+		add_held(search, index, flow, kin, lock, certain);
+	} else if (search->drop_count < DROPS_MAX) {
+		search->drops[search->drop_count++] =
+			(struct dropped){ lock, first->lock.offset, certain };
 	}
 }
 

@@ -343,6 +343,12 @@ Test(lock_flow, a_callee_can_drop_its_callers_lock_for_a_while)
 	expect_held("cleared", "");
 }
 
+Test(lock_flow, a_callee_that_locks_another_of_the_kind_still_drops_its_callers)
+{
+	expect_held("before_kill kill_called", "inode.i_lock@1");
+	expect_held("killed kill_called", "");
+}
+
 Test(lock_flow, a_lock_on_some_paths_only_may_be_held_up_to_its_unlock)
 {
 	expect_held("maybe_held", "inode.i_lock@0?");
