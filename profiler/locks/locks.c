@@ -249,10 +249,22 @@ static gboolean settle_blocking(void *row G_GNUC_UNUSED, void *blocking, void *d
 	return true;
 }
 
+static uint64_t duration_of(const struct recording *recording)
+{
+	const struct recording_stats *stats = recording_stats(recording);
+	const struct filter *filter = &recording_options(recording)->filter;
+	uint64_t first = stats->first_time, last = stats->last_time;
+
+	if (filter->by_time) {
+		first = MAX(first, filter->from_ns);
+		last = MIN(last, filter->to_ns);
+	}
+	return last - MIN(first, last);
+}
+
 void locks_add(struct locks_report *report, const struct profile *profile)
 {
 	struct recording *recording = profile_recording(profile);
-	const struct recording_stats *stats = recording_stats(recording);
 	struct lock_source *source = recording_lock_source(recording);
 	const struct lock_options *locks = &report->summary->options.locks;
 	struct profile_entry entry;
@@ -261,7 +273,7 @@ void locks_add(struct locks_report *report, const struct profile *profile)
 	report->event = report->event ?: choose_event(report);
 	report->has_holders |= lock_source_has_holders(source);
 	report->has_addresses |= lock_source_has_addresses(source);
-	report->duration_ns += stats->last_time - stats->first_time;
+	report->duration_ns += duration_of(recording);
 
 	for (size_t position = 0;
 	     report->event && profile_next_as(profile, locks, &position, &entry);) {
@@ -287,13 +299,17 @@ static int compare_instances(const void *a, const void *b)
 
 /*
  * A few samples of spinning say little, so holders are ranked as if there had been one more, shared
- * by the time held.
+ * by the time held. Behind a long hold of a sleeping lock the waiters sleep, unseen, so there the
+ * time held counts as much as the spinning.
  */
 static double user_weight(const struct lock_user *user, const struct lock_row *row)
 {
 	uint64_t held_samples = row->held.samples + row->may_be_held.samples;
 
-	return user->doing ? user->blocking_period + (double)user->count.period / held_samples : 0;
+	if (!user->doing)
+		return 0;
+	return (user->blocking_period + (double)user->count.period / held_samples) *
+	       (lock_type_sleeps(row->type) ? user->count.period : 1);
 }
 
 static int compare_users(const void *a, const void *b, void *row)

@@ -58,7 +58,7 @@ typedef struct locks_report {
 	const struct report_event *event; /* of @summary; NULL if there are no samples */
 
 	bool has_holders, has_addresses; /* whether the recordings could give them */
-	uint64_t duration_ns;		 /* from the first sample to the last, in all of them */
+	uint64_t duration_ns;		 /* first sample to last, within --time, in all of them */
 	struct count named, addressed;	 /* of the event's lock time */
 	struct count not_followed;	 /* samples that may hold more than is known */
 	GArray *unnamed;		 /* struct share, by reason */

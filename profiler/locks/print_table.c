@@ -1,8 +1,7 @@
 /* The locks for a terminal: a heading for each, then its waiters and holders. */
 #include "profiler/locks/print.h"
 
-/* A lock that nobody spins on may still have sleeping waiters, so it shows if it is held this much.
- */
+/* A lock that nobody spins on may have sleeping waiters, so it shows if it is held this much. */
 #define HELD_PERCENT_SHOWN 10.0
 /* Without -g, a lock has so many lines of each kind of holder, for those with this share. */
 #define HOLDER_LINES 4
@@ -187,13 +186,20 @@ static double blocking_share(const struct lock_row *row, const struct lock_user 
 	return percent(holder->blocking_period, row->time.kind_period[LOCK_SPINNING]);
 }
 
+/* Blame for spinning that the heading rounds to nothing would only mislead. */
+static bool shows_spinning(const struct page *page, const struct lock_row *row)
+{
+	return percent(row->time.kind_period[LOCK_SPINNING], page->report->event->total.period) >=
+	       0.05;
+}
+
 static void add_holder(const struct page *page, const struct lock_row *row,
 		       const struct lock_user *holder)
 {
 	add_item(page, "", holder->symbol, held_share(row, holder), 1);
 	if (holder->shared)
 		g_string_append(page->out, " as a reader");
-	if (blocking_share(row, holder) >= 0.5)
+	if (blocking_share(row, holder) >= 0.5 && shows_spinning(page, row))
 		g_string_append_printf(page->out, " (blocks %.0f%%)", blocking_share(row, holder));
 	add_doing(page, holder);
 	g_string_append_c(page->out, '\n');

@@ -138,6 +138,32 @@ Test(locks, a_holder_that_blocks_outranks_one_that_holds_longer)
 			"            alloc_fd 67%, doing alloc_fd 100%\n");
 }
 
+/* The short holder is spun on, while the long one's waiter soon goes to sleep. */
+Test(locks, a_long_hold_of_a_sleeping_lock_outranks_a_little_more_spinning)
+{
+	g_auto(FakeLocks) locks = fake_locks_create(true);
+
+	fake_site(&locks, "mmap+0x10", MMAP_LOCK);
+	fake_site(&locks, "mprotect+0x10", MMAP_LOCK);
+	fake_holds(&locks, "mmap+0x40", { MMAP_LOCK });
+	fake_holds(&locks, "mprotect+0x40", { MMAP_LOCK });
+	fake_sample(locks.fake, .stack = RWSEM "mmap+0x10", .tid = WAITER, .repeat = 10);
+	fake_sample(locks.fake, .stack = RWSEM "mprotect+0x10", .tid = HOLDER, .repeat = 15);
+	fake_sample(locks.fake, .stack = "mmap+0x40", .tid = WAITER, .repeat = 20);
+	fake_sample(locks.fake, .stack = "mprotect+0x40", .tid = HOLDER, .repeat = 180);
+	fake_locks_save(&locks, "perf.data");
+
+	assert_contains(sh_ok("lprof locks"), "  holds     mprotect 90% (blocks 40%)");
+}
+
+Test(locks, the_run_is_as_long_as_the_time_that_was_chosen)
+{
+	const char *duration = "--format json | jq .duration_ns";
+
+	cr_assert_str_eq(sh_ok("lprof locks %s", duration), "25000000\n");
+	cr_assert_str_eq(sh_ok("lprof locks --time 0,0.011 %s", duration), "10000000\n");
+}
+
 Test(locks, many_instances_and_long_names_fit_100_columns)
 {
 	g_auto(FakeLocks) locks = fake_locks_create(true);
