@@ -6,6 +6,9 @@
 #include "profiler/latency/waited_locks.h"
 #include "profiler/model/kernel/kernel.h"
 
+/* Owners and pairs read the clock at different points of the same wait. */
+#define CLOCKS_DIFFER_MAX 1.25
+
 static GPtrArray *stack_of(struct recording *recording, const struct lock_owner_sum *sum)
 {
 	GPtrArray *stack = g_ptr_array_new();
@@ -110,6 +113,17 @@ static int compare_owners(const void *left, const void *right)
 	return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
+/* The owners are counted by BPF, which follows a task further than its perf events do. */
+static bool owners_saw_more(const struct latency *latency)
+{
+	uint64_t total_ns = 0;
+
+	for (unsigned int i = 0; i < latency->owners->len; i++)
+		total_ns += g_array_index(latency->owners, struct latency_owner, i).total_ns;
+	return !latency->aggregated && !latency->lost &&
+	       total_ns > CLOCKS_DIFFER_MAX * latency->all.total_ns;
+}
+
 void latency_add_owners(struct latency *latency, const struct latency_input *inputs,
 			unsigned int count, bool filtered)
 {
@@ -123,4 +137,8 @@ void latency_add_owners(struct latency *latency, const struct latency_input *inp
 					   "together, so they are left out.");
 		g_array_set_size(latency->owners, 0);
 	}
+	if (owners_saw_more(latency))
+		note_add(latency->remarks,
+			 "The owners account for more waiting than the pairs: a task's events end "
+			 "before it has exited. -a or --aggregate also pairs the waits in exit.");
 }
