@@ -1,5 +1,8 @@
 #include "profiler/record/locks/lock_namer.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "profiler/record/locks/analysis.h"
 #include "profiler/record/locks/watch.h"
 
@@ -7,6 +10,8 @@
 #define TOLD_SLOTS_HOLDERS (1 << 20)
 /* With so many batches behind it, a batch is too old for a look at memory. */
 #define BATCHES_BEHIND_MAX 256
+/* So that a target with many busy threads cannot delay that look. Below the rings' readers. */
+#define NICENESS (-5)
 #define NEWS_INTERVAL_US 200000
 #define POLL_INTERVAL_US 20000
 /* After the last sample. A recorder that has fallen further behind leaves the rest out. */
@@ -22,7 +27,7 @@ struct lock_namer {
 	atomic_bool watched; /* so the file has its header */
 
 	/* The thread's own. */
-	bool opened;
+	bool opened, missed_objects;
 	struct kernel_view *view;	/* NULL if the kernel refuses */
 	struct lock_analysis *analysis; /* likewise */
 	struct stale_modules *stale;
@@ -85,6 +90,15 @@ static bool is_late(struct lock_namer *namer)
 	return true;
 }
 
+static bool has_addresses(const struct sighting_batch *batch)
+{
+	for (unsigned int i = 0; i < batch->sightings->len; i++) {
+		if (g_array_index(batch->sightings, struct sighting, i).address)
+			return true;
+	}
+	return false;
+}
+
 static void receive(struct lock_namer *namer, struct sighting_batch *batch)
 {
 	if (is_late(namer) || !begin_analysis(namer)) {
@@ -94,7 +108,7 @@ static void receive(struct lock_namer *namer, struct sighting_batch *batch)
 	if (g_async_queue_length(namer->context.batches) < BATCHES_BEHIND_MAX)
 		lock_analysis_add_uses(namer->analysis, batch);
 	else
-		namer->context.dropped = true;
+		namer->missed_objects |= has_addresses(batch);
 	g_queue_push_tail(&namer->waiting, batch);
 }
 
@@ -176,6 +190,8 @@ static void *work(void *data)
 {
 	struct lock_namer *namer = data;
 
+	if (namer->setup.holders)
+		setpriority(PRIO_PROCESS, gettid(), NICENESS);
 	for (void *batch; (batch = next_batch(namer)) != namer; send_news(namer))
 		take_turns(namer, batch);
 	if (namer->summed)
@@ -264,6 +280,10 @@ void lock_namer_finish(struct lock_namer *namer, struct header *header, GPtrArra
 		lock_facts_add_caveat(namer->facts,
 				      "samples came too fast to follow every call path, so some "
 				      "names and holders are missing; lower -F");
+	if (namer->missed_objects)
+		lock_facts_add_caveat(namer->facts,
+				      "lprof got too little CPU time to look at some locks while "
+				      "their objects lived, so only the code names those");
 	for (unsigned int i = 0; i < caveats->len; i++)
 		note_add(notes, "%s", (const char *)caveats->pdata[i]);
 	header->payloads[PRIVATE_LOCK_FACTS] = lock_facts_encode(namer->facts);
