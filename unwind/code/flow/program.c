@@ -13,7 +13,7 @@
 #define LANDING_PAD_SIZE 4
 
 static const struct convention conventions[] = {
-	{ EM_X86_64, 16, 7, 6, 6, { 5, 4, 1, 2, 8, 9 }, 0xf0c8, 0, 0xf069, x86_64_operations },
+	{ EM_X86_64, 16, 7, 6, 6, { 5, 4, 1, 2, 8, 9 }, 0xf0c8, 0, 0xf079, x86_64_operations },
 	{ EM_AARCH64,
 	  32,
 	  31,
@@ -22,7 +22,7 @@ static const struct convention conventions[] = {
 	  { 0, 1, 2, 3, 4, 5, 6, 7 },
 	  0xbffc0000,
 	  1 << 30,
-	  0x1ff80001,
+	  0x1ff80003,
 	  arm64_operations },
 };
 

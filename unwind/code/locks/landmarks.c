@@ -74,6 +74,12 @@ static const struct {
 	{ "pcpu_lock", "free_percpu", LOCK_TYPE_SPINLOCK },
 	{ "blocked_lock_lock", "locks_delete_block", LOCK_TYPE_SPINLOCK },
 	{ "kernfs_rename_lock", "kernfs_get_parent", LOCK_TYPE_RWLOCK },
+	{ "proc_subdir_lock", "proc_lookup_de", LOCK_TYPE_RWLOCK },
+	{ "binfmt_lock", "unregister_binfmt", LOCK_TYPE_RWLOCK },
+	{ "nl_table_lock", "netlink_table_grab", LOCK_TYPE_RWLOCK },
+	{ "pgd_lock", "pgd_free", LOCK_TYPE_SPINLOCK },
+	{ "percpu_counters_lock", "percpu_counter_destroy_many", LOCK_TYPE_SPINLOCK },
+	{ "swap_lock", "si_swapinfo", LOCK_TYPE_SPINLOCK },
 };
 
 /* 0 unless there is exactly one. */
