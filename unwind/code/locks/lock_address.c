@@ -58,28 +58,19 @@ static struct holders advance_by_jump(struct program *program, struct function *
 	return all;
 }
 
-/* From the entry of the frame at @index to that of the frame below. */
-static struct holders advance_by_call(const struct frames *frames, unsigned int index,
-				      const struct holders *on_entry)
+/* From @call in the frame at @index to the entry of the frame below. */
+static struct holders enter_callee(const struct frames *frames, unsigned int index,
+				   const struct call *call, struct holders holders)
 {
 	struct program *program = &frames->flow->program;
-	const struct frame *frame = &frames->all[index];
-	const struct function_flow *flow =
-		frame->function ? function_flow_with_registers(program, frame->function) : NULL;
-	const struct call *call = flow ? flow_call_ending_at(flow, frame->ip) : NULL;
-	struct holders holders = { 0 };
+	struct function *below = frames->all[index - 1].function;
 	struct route route;
-	unsigned int routes;
+	unsigned int routes = route_find(program, call->callee, below, &route);
 
-	if (!call || frame->exact)
-		return holders;
-	holders = advance(flow, call->address, on_entry);
-	routes = route_find(program, call->callee, frame[-1].function, &route);
 	/* A sampled function that has no frame yet hides its caller. */
 	if (!routes && call->callee && index == 1)
-		return advance_by_jump(program, call->callee, frame[-1].function, true, &holders);
-	/* Unknown jumps keep the callee-saved registers. A frame that the chain skipped does not.
-	 */
+		return advance_by_jump(program, call->callee, below, true, &holders);
+	/* Unknown jumps keep the callee-saved registers. A frame that the chain skips does not. */
 	if (routes != 1)
 		holders.registers &= routes || !call->callee ? program->convention->preserved : 0;
 	for (unsigned int i = 1; routes == 1 && i < route.length; i++)
@@ -88,13 +79,49 @@ static struct holders advance_by_call(const struct frames *frames, unsigned int 
 	return holders;
 }
 
-static bool choose_register(const struct convention *convention, const struct holders *holders,
+static const struct function_flow *registers_of(const struct frames *frames, unsigned int index)
+{
+	struct function *function = frames->all[index].function;
+
+	return function ? function_flow_with_registers(&frames->flow->program, function) : NULL;
+}
+
+/* From the entry of the frame at @index to the sampled instruction. */
+static struct holders advance_to_leaf(const struct frames *frames, unsigned int index,
+				      struct holders holders)
+{
+	for (; index && holders.registers; index--) {
+		const struct frame *frame = &frames->all[index];
+		const struct function_flow *flow = registers_of(frames, index);
+		const struct call *call = flow ? flow_call_ending_at(flow, frame->ip) : NULL;
+
+		if (!call || frame->exact)
+			return (struct holders){ 0 };
+		holders = enter_callee(frames, index, call, advance(flow, call->address, &holders));
+	}
+	return advance(registers_of(frames, 0), frames->all[0].ip, &holders);
+}
+
+/* The registers that differ from the lock, which is @origin plus @offset, by a constant. */
+static struct holders sharing_origin(const struct entry_registers *now, uint32_t origin,
+				     uint64_t offset)
+{
+	struct holders holders = { 0 };
+
+	for (unsigned int reg = 0; origin > ORIGIN_UNKNOWN && reg < REG_MACHINE_COUNT; reg++) {
+		holders.registers |= (uint64_t)(now->origin[reg] == origin) << reg;
+		holders.offsets[reg] = (int64_t)(offset - now->offset[reg]);
+	}
+	return holders;
+}
+
+static bool choose_register(const struct convention *convention, struct holders holders,
 			    struct lock_address *ret)
 {
-	if (!(holders->registers & convention->sampled))
+	if (!(holders.registers & convention->sampled))
 		return false;
-	ret->reg = __builtin_ctzll(holders->registers & convention->sampled);
-	ret->offset = holders->offsets[ret->reg];
+	ret->reg = __builtin_ctzll(holders.registers & convention->sampled);
+	ret->offset = holders.offsets[ret->reg];
 	return true;
 }
 
@@ -102,56 +129,81 @@ static bool choose_register(const struct convention *convention, const struct ho
 static bool address_in_wrapper(const struct frames *frames, struct lock_address *ret)
 {
 	struct program *program = &frames->flow->program;
-	const struct function_flow *flow =
-		frames_wrapper(frames)
-			? NULL
-			: function_flow_with_registers(program, frames->all[0].function);
+	const struct function_flow *flow = frames_wrapper(frames) ? NULL : registers_of(frames, 0);
 	const struct entry_registers *now =
 		flow ? flow_registers_at(flow, frames->all[0].ip) : NULL;
-	struct holders holders = { 0 };
 	struct lock_event lock;
 
 	if (!now || !wrapped_lock(program, flow, frames->all[0].ip, &lock))
 		return false;
 	*ret = (struct lock_address){ -1, (int64_t)lock.lock.offset, lock.type };
-	if (lock.lock.origin <= ORIGIN_UNKNOWN)
-		return lock.lock.origin == ORIGIN_NONE && is_kernel_address(lock.lock.offset);
-	for (unsigned int reg = 0; reg < REG_MACHINE_COUNT; reg++) {
-		holders.registers |= (uint64_t)(now->origin[reg] == lock.lock.origin) << reg;
-		holders.offsets[reg] = (int64_t)(lock.lock.offset - now->offset[reg]);
-	}
-	return choose_register(program->convention, &holders, ret);
+	if (lock.lock.origin == ORIGIN_NONE)
+		return is_kernel_address(lock.lock.offset);
+	return choose_register(program->convention,
+			       sharing_origin(now, lock.lock.origin, lock.lock.offset), ret);
+}
+
+static bool address_from_entry(const struct frames *frames, unsigned int index,
+			       struct lock_address *ret)
+{
+	const struct convention *convention = frames->flow->program.convention;
+	struct holders first_argument = { 1ULL << convention->arguments[0] };
+
+	return choose_register(convention, advance_to_leaf(frames, index, first_argument), ret);
+}
+
+/* Lock code forgets the address when it is done, but its caller often keeps it for the unlock. */
+static bool address_from_call(const struct frames *frames, unsigned int index,
+			      const struct call *call, struct lock_address *ret)
+{
+	const struct convention *convention = frames->flow->program.convention;
+	unsigned int first = convention->arguments[0];
+
+	*ret = (struct lock_address){ -1, (int64_t)call->arguments[0].offset,
+				      call->callee->api->type ?: ret->type };
+	if (call->arguments[0].origin == ORIGIN_NONE)
+		return is_kernel_address(call->arguments[0].offset);
+
+	const struct function_flow *flow = registers_of(frames, index);
+	const struct entry_registers *now = flow ? flow_registers_at(flow, call->address) : NULL;
+	struct holders holders = { 0 };
+
+	if (now)
+		holders = sharing_origin(now, now->origin[first], now->offset[first]);
+	holders.registers |= 1ULL << first;
+	holders = enter_callee(frames, index, call, holders);
+	return choose_register(convention, advance_to_leaf(frames, index - 1, holders), ret);
 }
 
 bool lock_flow_address(struct lock_flow *flow, const struct kernel_chain *chain,
 		       struct lock_address *ret)
 {
-	const struct convention *convention = flow->program.convention;
-	struct holders holders = { 1ULL << convention->arguments[0] };
-	const struct call *call;
 	struct frames frames;
 	struct route route;
-	int index;
 
 	frames_init(&frames, flow, chain);
-	index = frames_lock_function(&frames);
+
+	int index = frames_lock_function(&frames);
+
 	if (index < 0)
 		return address_in_wrapper(&frames, ret);
-	if (!frames.all[index].function->api || !frames.all[0].function)
+
+	struct function *outermost = frames.all[index].function;
+
+	if (!outermost->api)
 		return false;
-	ret->type = frames.all[index].function->api->type;
-	for (unsigned int i = index; i && holders.registers; i--)
-		holders = advance_by_call(&frames, i, &holders);
-	holders = advance(function_flow_with_registers(&flow->program, frames.all[0].function),
-			  chain->ips[0], &holders);
-	if (choose_register(convention, &holders, ret))
+
+	/* What is only jumped to may get a part of the lock, as the rt_mutex in an rwsem. */
+	bool is_inner = outermost->api->action == ACTION_NONE;
+
+	ret->type = outermost->api->type;
+	if (!is_inner && address_from_entry(&frames, index, ret))
 		return true;
-	call = frame_call(&frames, index + 1);
-	if (!call || !call->callee || !call->callee->api ||
-	    call->arguments[0].origin != ORIGIN_NONE ||
-	    !route_find(&flow->program, call->callee, frames.all[index].function, &route))
-		return false;
-	ret->reg = -1;
-	ret->offset = (int64_t)call->arguments[0].offset;
-	return is_kernel_address(call->arguments[0].offset);
+
+	const struct call *call = frame_call(&frames, index + 1);
+
+	if (call && call->callee && call->callee->api &&
+	    route_find(&flow->program, call->callee, outermost, &route))
+		return address_from_call(&frames, index + 1, call, ret);
+	return is_inner && ret->type && address_from_entry(&frames, index, ret);
 }
