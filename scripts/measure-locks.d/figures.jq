@@ -27,7 +27,8 @@ def known_holders: {
 	"holder.rwsem-write": { waiter: "vm_mmap_pgoff|vm_munmap", holder: "mprotect", rank: 1 }
 };
 
-def decoy: "random|chacha|crng";
+# A holder may want random numbers itself, to shuffle a new slab, but not for user space.
+def decoy: "getrandom|get_random_bytes_user";
 
 def total(f): map(f) | add // 0;
 def percent($part; $whole): if $whole > 0 then 100 * $part / $whole else 0 end;

@@ -147,7 +147,8 @@ static bool describe_global(struct lock_analysis *analysis, uint64_t address)
 	if (address - symbols->etext >= IMAGE_DATA_MAX)
 		return false;
 
-	g_autofree char *text = g_strdup_printf("[_stext+%#" PRIx64 "]", address - symbols->stext);
+	g_autofree char *text =
+		g_strdup_printf("[global at _stext+%#" PRIx64 "]", address - symbols->stext);
 
 	lock_facts_add_span(analysis->setup.facts,
 			    &(struct lock_span){ address, 0, UINT64_MAX, text });

@@ -19,7 +19,9 @@ static void check_holder(const char *workload, const char *lock, const char *hol
 		sh_ok("lprof locks --format json -- %s | holders_of %s", workload, lock);
 
 	cr_assert(g_regex_match_simple(holder, holders, 0, 0), "%s is held by: %s", lock, holders);
-	cr_assert(!g_regex_match_simple("random|chacha", holders, 0, 0), "the decoy: %s", holders);
+	/* A holder may want random numbers itself, to shuffle a new slab. */
+	cr_assert(!g_regex_match_simple("getrandom|get_random_bytes_user", holders, 0, 0),
+		  "the decoy: %s", holders);
 }
 
 Test(live_locks, a_spinlock_is_named_with_its_holder)
@@ -29,7 +31,7 @@ Test(live_locks, a_spinlock_is_named_with_its_holder)
 
 Test(live_locks, an_rwsem_is_named_with_its_holder)
 {
-	check_holder("holder_rwsem write 0.5", "mm_struct.mmap_lock", "^do_mprotect_pkey");
+	check_holder("holder_rwsem write 0.5", "mm_struct.mmap_lock", "do_mprotect_pkey: ");
 }
 
 Test(live_locks, a_mutex_behind_a_void_pointer_has_its_holder)

@@ -182,7 +182,8 @@ static const char *describe(struct trail *trail, const struct place *place, enum
 	if (place->kind == PLACE_KNOWN && flow->program.code.text_start &&
 	    !outermost(trail)->function->module &&
 	    place->address - flow->program.code.text_start < IMAGE_SIZE_MAX)
-		return keep(flow, "[%s_stext+0x%" PRIx64 "]", place->indexed ? "array at " : "",
+		return keep(flow, "[%s at _stext+0x%" PRIx64 "]",
+			    place->indexed ? "array" : "global",
 			    place->address - flow->program.code.text_start);
 	if (place->type && !place->offset && place->structure &&
 	    type_is_container(flow->program.code.types, place->type))
@@ -221,6 +222,8 @@ static struct answer inquire(struct trail *trail)
 		if (!member.name || member.partial)
 			lock.name = global_name(flow, place.address, place.indexed, trail->type);
 	}
+	if (place.type && !place.offset && trail->type == LOCK_TYPE_SPINLOCK)
+		lock.name = lock.name ?: place.owned_as;
 	lock.type = lock.type ?: member.type;
 	lock.partial = !lock.name && member.name && member.partial;
 	lock.name = lock.name ?: member.name;

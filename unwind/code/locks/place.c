@@ -134,6 +134,8 @@ struct place place_meet(struct inquiry *inquiry, struct place a, struct place b)
 	met = a;
 	if (a.member != b.member || a.structure != b.structure)
 		met.structure = met.member = NULL;
+	if (a.owned_as != b.owned_as)
+		met.owned_as = NULL;
 	met.from_void &= b.from_void && a.offset == b.offset;
 	met.several |= b.several;
 	met.indexed |= b.indexed;
@@ -187,6 +189,22 @@ static void keep_with_lock(const struct inquiry *inquiry, struct pointer_member 
 	}
 }
 
+/* Where a spinlock is too large for struct page, as on PREEMPT_RT, a page table points to its own.
+ */
+static bool is_page_table_lock(struct kernel_types *types, struct place address, struct place *ret)
+{
+	type_id page = kernel_types_struct(types, NULL, "page");
+	type_id table = kernel_types_struct(types, NULL, "ptdesc") ?: page, member;
+	uint32_t offset;
+
+	if ((address.type != page && address.type != table) ||
+	    !kernel_types_member(types, table, "ptl", &offset, &member) || address.offset != offset)
+		return false;
+	*ret = place_of_pointer(types, member, 0);
+	ret->owned_as = table == page ? "page.ptl" : "ptdesc.ptl";
+	return ret->type;
+}
+
 static struct place loaded_from(struct inquiry *inquiry, const struct scope *scope,
 				struct value from, uint64_t offset)
 {
@@ -207,6 +225,8 @@ static struct place loaded_from(struct inquiry *inquiry, const struct scope *sco
 	address = per_cpu_place(inquiry, address);
 	if (!address.type)
 		return unknown;
+	if (!offset && !inquiry->load_depth && is_page_table_lock(types, address, &place))
+		return place;
 	pointer = type_pointer_at(types, address.type, address.offset);
 	if (pointer.count > 1 && !inquiry->load_depth)
 		keep_with_lock(inquiry, &pointer, offset);

@@ -32,7 +32,8 @@ struct place {
 	bool several;  /* unknown because paths disagree */
 	/* The member that the pointer was loaded from, if that is known. */
 	const char *structure, *member;
-	bool from_void; /* it was declared as a void pointer, and @offset is from there */
+	const char *owned_as; /* the name of a lock that is allocated for the one pointer to it */
+	bool from_void;	      /* it was declared as a void pointer, and @offset is from there */
 };
 
 /* What is learnt about a kernel once. */

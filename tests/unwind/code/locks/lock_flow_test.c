@@ -126,7 +126,23 @@ Test(lock_flow, the_address_follows_the_first_argument_until_no_register_has_it)
 {
 	expect_address("spin_tried | files_locked", "r5+0");
 	expect_address("slow_waited | files_locked", "r3-2");
-	expect_address("spin_forgot | files_locked", "none");
+	expect_address("spin_forgot | own_rq_locked", "none");
+}
+
+Test(lock_flow, the_caller_may_still_have_the_address_that_lock_code_has_forgotten)
+{
+	expect_address("spin_forgot | files_locked", "r3+8");
+}
+
+Test(lock_flow, the_address_is_that_of_the_whole_lock_after_a_jump_to_code_for_a_part)
+{
+	expect_address("rt_mutex_slowunlock | write_killed", "r3+8");
+	expect_address("rt_mutex_slowunlock | pointer_called", "none");
+}
+
+Test(lock_flow, a_page_tables_lock_has_its_name_also_where_it_is_allocated_apart)
+{
+	expect_name("spin_tried | table_locked", "ptdesc.ptl");
 }
 
 Test(lock_flow, a_helper_has_the_address_while_it_keeps_the_callee_saved_register)
@@ -161,7 +177,7 @@ Test(lock_flow, without_symbols_for_data_a_global_is_described_from_the_start_of
 	kernel->code.variable = NULL;
 	restart();
 	expect_name("_raw_read_lock | tasklist_locked",
-		    kept(g_strdup_printf("[_stext+%#" G_GINT64_MODIFIER "x]",
+		    kept(g_strdup_printf("[global at _stext+%#" G_GINT64_MODIFIER "x]",
 					 at("tasklist_lock") - kernel->code.text_start)));
 	cr_expect_eq(lock_of("_raw_read_lock | tasklist_locked").unnamed, LOCK_UNNAMED_GLOBAL);
 }
@@ -407,7 +423,8 @@ Test(lock_flow_arm64, its_slow_path_is_waiting_and_not_holding)
 	expect_held("slow_waited | files_locked", "");
 	expect_name("slow_waited | files_locked", "files_struct.file_lock");
 	expect_address("slow_waited | files_locked", "r19+0");
-	expect_address("slow_leaving | files_locked", "none");
+	expect_address("slow_leaving | files_locked", "r19+8");
+	expect_address("slow_leaving |", "none");
 }
 
 Test(lock_flow_arm64, inlined_trylocks_and_rwlocks_are_known_too)
