@@ -60,11 +60,12 @@ static void collect_hits(struct builder *builder, const struct profile *profile,
 {
 	struct recording *recording = profile_recording(profile);
 	g_autoptr(CallCheck) check = call_check_create(recording);
-	bool lock_parent = recording_options(recording)->locks.parent;
+	bool lock_parent = builder->options->locks->parent;
 	struct profile_entry entry;
 	uint64_t cut_off = 0;
 
-	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+	for (size_t position = 0;
+	     profile_next_as(profile, builder->options->locks, &position, &entry);) {
 		const struct trace *trace = &entry.trace;
 		struct hit hit = { entry.event_name,
 				   trace->charged,
@@ -292,7 +293,7 @@ static int compare_functions(const void *a, const void *b)
 struct annotation *annotation_create(const struct profile *profile,
 				     const struct annotation_options *options, GError **error)
 {
-	const char *symbol = annotation_symbol(profile, options->symbol, error);
+	const char *symbol = annotation_symbol(profile, options->locks, options->symbol, error);
 	g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GArray) hits = g_array_new(false, false, sizeof(struct hit));
 	struct builder builder = { NULL, options, hits, totals };
@@ -302,6 +303,7 @@ struct annotation *annotation_create(const struct profile *profile,
 		return NULL;
 	builder.annotation = annotation = g_new(struct annotation, 1);
 	annotation->recording = profile_recording(profile);
+	annotation->lock_parent = options->locks->parent;
 	annotation->functions = g_ptr_array_new_with_free_func(function_destroy);
 	annotation->sources = source_text_create(options->source_dir);
 

@@ -9,6 +9,7 @@ struct annotation_options {
 	enum syntax syntax;
 	bool no_source;
 	const char *source_dir; /* may be NULL */
+	const struct lock_options *locks;
 };
 
 /* Its file is NULL if it is unknown. */
@@ -42,6 +43,7 @@ struct annotated_function {
 
 typedef struct annotation {
 	struct recording *recording;
+	bool lock_parent;
 	GPtrArray *functions; /* struct annotated_function, by event and then largest first */
 	struct source_text *sources;
 } Annotation;

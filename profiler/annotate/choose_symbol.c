@@ -30,13 +30,13 @@ static int compare_candidates(const void *a, const void *b)
 }
 
 /* The named functions that samples are charged to, most sampled first. */
-static GArray *list_candidates(const struct profile *profile)
+static GArray *list_candidates(const struct profile *profile, const struct lock_options *locks)
 {
 	GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
 	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL); /* name -> index + 1 */
 	struct profile_entry entry;
 
-	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+	for (size_t position = 0; profile_next_as(profile, locks, &position, &entry);) {
 		struct candidate next = { entry.trace.charged->symbol };
 		size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, next.symbol));
 
@@ -55,11 +55,12 @@ static GArray *list_candidates(const struct profile *profile)
 	return candidates;
 }
 
-static bool is_lock_code(const struct profile *profile, const char *wanted)
+static bool is_lock_code(const struct profile *profile, const struct lock_options *locks,
+			 const char *wanted)
 {
 	struct profile_entry entry;
 
-	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+	for (size_t position = 0; profile_next_as(profile, locks, &position, &entry);) {
 		if (entry.trace.lock.length && symbol_is_wanted(entry.trace.leaf->symbol, wanted))
 			return true;
 	}
@@ -80,13 +81,13 @@ static char *suggest(const GArray *candidates, const char *part)
 	return list->len ? g_strdup(list->str) : NULL;
 }
 
-static void explain_absence(const struct profile *profile, const GArray *candidates,
-			    const char *wanted, GError **error)
+static void explain_absence(const struct profile *profile, const struct lock_options *locks,
+			    const GArray *candidates, const char *wanted, GError **error)
 {
 	g_autofree char *similar = suggest(candidates, wanted);
 	g_autofree char *hottest = suggest(candidates, "");
 
-	if (is_lock_code(profile, wanted))
+	if (is_lock_code(profile, locks, wanted))
 		fail(error,
 		     "--lock-parent charges the samples of %s to its callers; annotate one of "
 		     "them, or leave the option out",
@@ -123,9 +124,10 @@ static bool has_candidate(const GArray *candidates, const char *wanted)
 	return false;
 }
 
-const char *annotation_symbol(const struct profile *profile, const char *given, GError **error)
+const char *annotation_symbol(const struct profile *profile, const struct lock_options *locks,
+			      const char *given, GError **error)
 {
-	g_autoptr(GArray) candidates = list_candidates(profile);
+	g_autoptr(GArray) candidates = list_candidates(profile, locks);
 
 	if (!candidates->len) {
 		fail(error,
@@ -142,6 +144,6 @@ const char *annotation_symbol(const struct profile *profile, const char *given, 
 
 	if (has_candidate(candidates, shown))
 		return g_intern_string(shown);
-	explain_absence(profile, candidates, given, error);
+	explain_absence(profile, locks, candidates, given, error);
 	return NULL;
 }

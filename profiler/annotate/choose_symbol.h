@@ -10,4 +10,5 @@ bool symbol_is_wanted(const char *symbol, const char *wanted);
  * The interned name to annotate: @given, demangled, or without one the most sampled function. If
  * no sample is charged to it, the error suggests others.
  */
-const char *annotation_symbol(const struct profile *profile, const char *given, GError **error);
+const char *annotation_symbol(const struct profile *profile, const struct lock_options *locks,
+			      const char *given, GError **error);

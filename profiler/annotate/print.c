@@ -140,7 +140,7 @@ static void print_title(const struct annotated_function *function, bool locks, F
 void annotation_print(const struct annotation *annotation, const struct listing_options *options,
 		      FILE *out)
 {
-	bool locks = recording_options(annotation->recording)->locks.parent;
+	bool locks = annotation->lock_parent;
 
 	for (unsigned int i = 0; i < annotation->functions->len; i++) {
 		g_autoptr(Table) table = table_create();

@@ -70,7 +70,7 @@ static struct json_object *function_json(const struct annotated_function *functi
 void annotation_print_json(const struct annotation *annotation, FILE *out)
 {
 	const struct recording_stats *stats = recording_stats(annotation->recording);
-	bool locks = recording_options(annotation->recording)->locks.parent;
+	bool locks = annotation->lock_parent;
 	struct json_object *object = json_object_new_object();
 	struct json_object *functions = json_object_new_array();
 

@@ -112,6 +112,7 @@ static int annotate_main(int argc, char **argv, GError **error)
 	struct annotate_args args = { .input = &input };
 
 	argp_parse(&argp, argc, argv, 0, NULL, &args);
+	args.options.locks = &input.options.locks;
 
 	g_autoptr(Recording) recording = input_open(&input, error);
 	g_autoptr(Annotation) annotation = recording ? annotate(recording, &args, error) : NULL;

@@ -5,6 +5,7 @@
 #include "profiler/locks/source.h"
 #include "profiler/output/json.h"
 #include "profiler/output/terminal.h"
+#include "profiler/tui/tui.h"
 
 #define TABLE_PERCENT_LIMIT 0.5
 #define TABLE_GRAPH_LIMIT 5.0
@@ -18,7 +19,7 @@ typedef struct arguments {
 	struct locks_options options;
 	struct report_view view;
 	enum report_format format;
-	bool percent_limit_chosen, graph_limit_chosen;
+	bool percent_limit_chosen, graph_limit_chosen, tui;
 } Arguments;
 
 static void arguments_clear(struct arguments *args)
@@ -33,6 +34,7 @@ enum {
 	OPT_FORMAT = 0x100,
 	OPT_PERCENT_LIMIT,
 	OPT_PATH_LIMIT,
+	OPT_TUI,
 	OPT_STDIO,
 };
 
@@ -44,6 +46,7 @@ static const struct argp_option options[] = {
 	{ "percent-limit", OPT_PERCENT_LIMIT, "PERCENT", 0,
 	  "Leave out locks with less of the time (0.5 in a table)" },
 	{ "format", OPT_FORMAT, "FORMAT", 0, "table (the default), json or csv" },
+	{ "tui", OPT_TUI, NULL, 0, "Browse the locks in the terminal; h lists the keys" },
 	{ "stdio", OPT_STDIO, NULL, OPTION_HIDDEN },
 	{ NULL, 0, NULL, 0, "Recording:", 2 },
 	{ "output", 'o', "FILE", 0, "Keep the recording, for -i and the other commands" },
@@ -80,6 +83,8 @@ static void settle(struct argp_state *state, struct arguments *args)
 			 args->record.duration_ns);
 	if (args->options.paths && args->format == FORMAT_CSV)
 		argp_error(state, "CSV cannot hold paths; use --format json, or leave out -g");
+	if (args->tui && args->format != FORMAT_TABLE)
+		argp_error(state, "--tui shows the locks itself; leave out --format");
 	if (!wants_recording(args))
 		settle_reading(state, args);
 
@@ -120,7 +125,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPT_FORMAT:
 		args->format = option_choice(state, "--format", arg, report_formats);
 		return 0;
+	case OPT_TUI:
 	case OPT_STDIO:
+		args->tui = key == OPT_TUI;
 		return 0;
 	case ARGP_KEY_SUCCESS:
 		settle(state, args);
@@ -175,19 +182,52 @@ static void show(struct arguments *args, const struct locks_report *report)
 		locks_print_csv(report, &args->view, stdout);
 }
 
+static struct tui_setup browsing(const struct arguments *args)
+{
+	struct tui_setup setup = { .options.locks = args->input.options.locks,
+				   .event = args->options.event,
+				   .by_lock = true };
+
+	sort_order_parse(SORT_DEFAULT, &setup.options.sort, NULL);
+	return setup;
+}
+
+struct receiver {
+	const struct arguments *args;
+	struct locks_report *report;
+	GError **error;
+};
+
+static void take_profile(const struct profile *profile, void *data)
+{
+	const struct receiver *receiver = data;
+	struct tui_setup setup = browsing(receiver->args);
+	g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+
+	g_ptr_array_add(profiles, (void *)profile);
+	if (receiver->args->tui)
+		tui_run(&setup, profiles, receiver->error);
+	else
+		locks_add(receiver->report, profile);
+}
+
 static bool record(struct arguments *args, struct locks_report *report, char **argv,
 		   int *status_ret, GError **error)
 {
+	struct tui_setup setup = browsing(args);
 	struct locks_job job = {
 		.target = &args->target,
 		.record = &args->record,
 		.setup = { .path = args->output, .argv = argv },
 		.reading = &args->input.options,
+		.needs = args->tui ? tui_needs(&setup.options, true) : locks_needs(&args->options),
+		.sink = take_profile,
+		.data = &(struct receiver){ args, report, error },
 	};
 
 	if (args->format != FORMAT_TABLE)
 		job.setup.command_output = WORKLOAD_TO_STDERR;
-	return locks_record(report, &job, status_ret, error);
+	return locks_record(&job, status_ret, error);
 }
 
 static bool read_inputs(const struct arguments *args, struct locks_report *report, GError **error)
@@ -197,7 +237,10 @@ static bool read_inputs(const struct arguments *args, struct locks_report *repor
 				   "or name a recording with -i");
 
 	g_autoptr(GPtrArray) paths = input_paths(&args->input, error);
+	struct tui_setup setup = browsing(args);
 
+	if (paths && args->tui)
+		return tui_run_paths(&setup, paths, &args->input.options, error);
 	return paths && locks_read(report, paths, &args->input.options, error);
 }
 
@@ -211,11 +254,15 @@ static int locks_main(int argc, char **argv, GError **error)
 
 	g_autoptr(LocksReport) report = locks_create(&args.options);
 
+	if (args.tui && !tui_check_terminal(error))
+		return 0;
 	if (wants_recording(&args) ? !record(&args, report, argv, &status, error)
 				   : !read_inputs(&args, report, error))
 		return 0;
-	locks_finish(report);
-	show(&args, report);
+	if (!args.tui) {
+		locks_finish(report);
+		show(&args, report);
+	}
 	return status;
 }
 

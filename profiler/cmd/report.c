@@ -2,6 +2,7 @@
 #include "profiler/model/count/profiles.h"
 #include "profiler/output/terminal.h"
 #include "profiler/report/print.h"
+#include "profiler/tui/tui.h"
 
 #define TABLE_GRAPH_LIMIT 0.5
 
@@ -10,7 +11,7 @@ struct report_args {
 	struct report_options options;
 	struct report_view view;
 	enum report_format format;
-	bool graph, header, header_only;
+	bool graph, header, header_only, tui;
 	bool graph_limit_chosen, sort_chosen;
 };
 
@@ -25,6 +26,7 @@ enum {
 	OPT_HEADER,
 	OPT_HEADER_ONLY,
 	OPT_SOURCE_DIR,
+	OPT_TUI,
 	OPT_STDIO,
 };
 
@@ -54,6 +56,7 @@ static const struct argp_option options[] = {
 	{ "format", OPT_FORMAT, "FORMAT", 0, "table (the default), json or csv" },
 	{ "source-dir", OPT_SOURCE_DIR, "DIR", 0,
 	  "Where to find the text of --sort srcline's lines" },
+	{ "tui", OPT_TUI, NULL, 0, "Browse the report in the terminal; h lists the keys" },
 	{ "stdio", OPT_STDIO, NULL, OPTION_HIDDEN },
 	{ 0 },
 };
@@ -150,7 +153,10 @@ static void settle(struct argp_state *state, struct report_args *args)
 	report->only_locks |= reading->locks.only_spinning;
 	reading->locks.parent |= report->only_locks;
 	report->locks = reading->locks;
-	if (!report->graph)
+	if (args->tui && (args->format != FORMAT_TABLE || args->header_only))
+		argp_error(state,
+			   "--tui shows the table itself; leave out --format and --header-only");
+	if (!report->graph && !args->tui)
 		reading->inlines = INLINES_NONE;
 }
 
@@ -217,7 +223,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPT_SOURCE_DIR:
 		args->options.source_dir = input_folder(state, "--source-dir", arg);
 		break;
+	case OPT_TUI:
 	case OPT_STDIO:
+		args->tui = key == OPT_TUI;
 		break;
 	case ARGP_KEY_ARG:
 		input_add(args->input, arg);
@@ -299,6 +307,13 @@ static int report_main(int argc, char **argv, GError **error)
 	struct profile_options needs = report_needs(&args.options);
 	struct findings findings = { report, notes, args.header ? headers : NULL };
 
+	if (paths && args.tui) {
+		if (tui_check_terminal(error))
+			tui_run_paths(
+				&(struct tui_setup){ .options = args.options, .view = args.view },
+				paths, &input.options, error);
+		return 0;
+	}
 	if (paths && args.header_only)
 		print_headers(paths, error);
 	if (!paths || args.header_only ||

@@ -3,7 +3,7 @@
 #include "profiler/cmd/input.h"
 #include "profiler/cmd/record_options.h"
 #include "profiler/cmd/target.h"
-#include "profiler/tui/top_run.h"
+#include "profiler/tui/top.h"
 
 #define NS_PER_S UINT64_C(1000000000)
 #define DEFAULT_DEPTH 8

@@ -10,6 +10,9 @@ void locks_print(const struct locks_report *report, const struct report_view *vi
 struct json_object *locks_json(const struct locks_report *report, const struct report_view *view);
 void locks_print_csv(const struct locks_report *report, const struct report_view *view, FILE *out);
 
+/** Its heading as two safe lines. Free it. */
+char *lock_row_describe(const struct locks_report *report, const struct lock_row *row);
+
 /** Whether @view shows the row: for its lock time, or for being held much of the time. */
 bool locks_shows_row(const struct locks_report *report, const struct report_view *view,
 		     const struct lock_row *row);

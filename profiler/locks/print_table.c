@@ -80,6 +80,17 @@ static void append_shares(GString *out, const struct page *page, const struct lo
 				       percent(row->held.period, whole));
 }
 
+char *lock_row_describe(const struct locks_report *report, const struct lock_row *row)
+{
+	GString *line = g_string_new(NULL);
+
+	text_append(line, row->name);
+	g_string_append_printf(line, "   %s", lock_type_name(row->type));
+	append_instances(line, row);
+	append_shares(g_string_append(line, "\n"), &(struct page){ report }, row);
+	return g_string_free(line, false);
+}
+
 static void add_heading(const struct page *page, const struct lock_row *row)
 {
 	g_autofree char *name = text_safe(row->name);

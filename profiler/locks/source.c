@@ -1,6 +1,5 @@
 #include "profiler/locks/source.h"
 
-#include "profiler/model/count/profiles.h"
 #include "profiler/output/terminal.h"
 
 struct findings {
@@ -45,8 +44,7 @@ bool locks_read(struct locks_report *report, const GPtrArray *paths,
 	return check_event(report, error);
 }
 
-bool locks_record(struct locks_report *report, const struct locks_job *job, int *status_ret,
-		  GError **error)
+bool locks_record(const struct locks_job *job, int *status_ret, GError **error)
 {
 	job->record->holders = true;
 	job->record->call_graph = job->record->call_graph ?: CALL_GRAPH_FP;
@@ -64,13 +62,13 @@ bool locks_record(struct locks_report *report, const struct locks_job *job, int 
 	if (!live_start(live, job->reading, error))
 		return false;
 
-	struct profile_options needs = locks_needs(&report->options);
-	g_autoptr(Profile) profile = profile_read(live->recording, &needs, error);
+	g_autoptr(Profile) profile = profile_read(live->recording, &job->needs, error);
 
 	if (!live_finish(live, error))
 		return false;
-	locks_add(report, profile);
-	say_notes(live_notes(live));
+	live_notes(live);
 	*status_ret = recorder_wait_command(live->recorder);
+	job->sink(profile, job->data);
+	say_notes(live_notes(live));
 	return true;
 }

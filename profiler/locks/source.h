@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/locks/locks.h"
+#include "profiler/model/count/profiles.h"
 #include "profiler/record/live.h"
 
 /** Fails too if the event that the report's options name has no samples. */
@@ -13,8 +14,10 @@ struct locks_job {
 	struct record_options *record; /* it is completed with what holders need */
 	struct recorder_setup setup;   /* as for live_create() */
 	const struct recording_options *reading;
+	struct profile_options needs;
+	profile_sink *sink; /* gets the profile once the command has ended */
+	void *data;
 };
 
-/** Adds the recording to @report. *@status_ret is the command's exit status. */
-bool locks_record(struct locks_report *report, const struct locks_job *job, int *status_ret,
-		  GError **error);
+/** *@status_ret is the command's exit status. */
+bool locks_record(const struct locks_job *job, int *status_ret, GError **error);

@@ -50,6 +50,10 @@ struct json_object *call_tree_json(const struct call_node *parent, double least_
 bool report_shows_row(const struct report *report, const struct report_event *event,
 		      const struct report_view *view, const struct report_row *row);
 
+/** The same for a table, which under only_locks also leaves out rows without lock time. */
+bool report_lists_row(const struct report *report, const struct report_event *event,
+		      const struct report_view *view, const struct report_row *row);
+
 /** The caller releases the result. @view may be NULL. */
 struct json_object *report_json(const struct report *report, const struct report_view *view);
 /** The samples of each struct lock_leaf, by its name. @leaves may be NULL. */

@@ -192,6 +192,12 @@ static bool is_ranked(const struct report *report, const struct report_row *row)
 	return !report->options.only_locks || report_rank(&report->options, row)->samples;
 }
 
+bool report_lists_row(const struct report *report, const struct report_event *event,
+		      const struct report_view *view, const struct report_row *row)
+{
+	return report_shows_row(report, event, view, row) && is_ranked(report, row);
+}
+
 static void say_why_empty(const struct sheet *sheet, FILE *out)
 {
 	const GPtrArray *rows = sheet->event->rows;
@@ -239,7 +245,7 @@ void report_print_rows(const struct report *report, const struct report_event *e
 	     i < event->rows->len && shown < (view->max_rows ?: UINT_MAX); i++) {
 		const struct report_row *row = event->rows->pdata[i];
 
-		if (report_shows_row(report, event, view, row) && is_ranked(report, row)) {
+		if (report_lists_row(report, event, view, row)) {
 			add_row(&sheet, row);
 			shown++;
 		}

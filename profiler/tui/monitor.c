@@ -6,14 +6,13 @@ static void interval_start(struct interval *interval, struct recording *recordin
 	interval->start = interval->end = *recording_stats(recording);
 }
 
-struct monitor *monitor_create(struct recording *recording, unsigned int keys)
+struct monitor *monitor_create(struct recording *recording, const struct profile_options *needs)
 {
-	struct profile_options options = { keys, CHAIN_FULL };
 	struct monitor *monitor = g_new0(struct monitor, 1);
 
 	monitor->recording = recording;
-	monitor->shown.profile = profile_create(recording, &options);
-	monitor->open.profile = profile_create(recording, &options);
+	monitor->shown.profile = profile_create(recording, needs);
+	monitor->open.profile = profile_create(recording, needs);
 	interval_start(&monitor->open, recording);
 	return monitor;
 }
@@ -53,18 +52,14 @@ void monitor_turn(struct monitor *monitor, bool show)
 	interval_start(&monitor->open, monitor->recording);
 }
 
-struct report *monitor_report(const struct monitor *monitor, const struct report_options *options)
+void monitor_adjust(const struct monitor *monitor, struct report *report)
 {
 	const struct recording_stats *start = &monitor->shown.start, *end = &monitor->shown.end;
-	struct report *report = report_create(options);
 
-	report_add(report, monitor->shown.profile);
 	report->complete = true;
 	report->samples = end->samples - start->samples;
 	report->lost = end->lost - start->lost;
 	report->throttles = end->throttles - start->throttles;
 	for (int i = 0; i < UNWIND_ENDS; i++)
 		report->unwind_ends[i] = end->unwind_ends[i] - start->unwind_ends[i];
-	report_finish(report);
-	return report;
 }

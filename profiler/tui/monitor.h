@@ -14,8 +14,8 @@ typedef struct monitor {
 	struct interval shown, open;
 } Monitor;
 
-/** @recording was opened with .live, and outlives the result. @keys are enum profile_key. */
-struct monitor *monitor_create(struct recording *recording, unsigned int keys);
+/** @recording was opened with .live, and outlives the result. */
+struct monitor *monitor_create(struct recording *recording, const struct profile_options *needs);
 void monitor_destroy(struct monitor *monitor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Monitor, monitor_destroy)
 
@@ -28,5 +28,5 @@ uint64_t monitor_elapsed_ns(const struct monitor *monitor);
 /** Starts a new interval. The one that ends is shown from now on if @show, and else dropped. */
 void monitor_turn(struct monitor *monitor, bool show);
 
-/** A finished report of the shown interval. */
-struct report *monitor_report(const struct monitor *monitor, const struct report_options *options);
+/** Gives a report of the shown interval that interval's totals, in place of the recording's. */
+void monitor_adjust(const struct monitor *monitor, struct report *report);

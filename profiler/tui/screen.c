@@ -6,6 +6,7 @@
 #include "profiler/output/terminal.h"
 
 #define ESCAPE '\033'
+#define DELETE '\177'
 #define ESCAPE_WAIT_MS 25
 #define CONTROL(letter) ((letter) - '@')
 
@@ -77,7 +78,8 @@ int screen_key(Screen *screen)
 		{ KEY_NPAGE, SCREEN_PAGE_DOWN }, { KEY_HOME, SCREEN_HOME },
 		{ KEY_END, SCREEN_END },	 { KEY_RIGHT, SCREEN_OPEN },
 		{ KEY_ENTER, SCREEN_OPEN },	 { '\n', SCREEN_OPEN },
-		{ KEY_LEFT, SCREEN_BACK },	 { KEY_BACKSPACE, SCREEN_BACK },
+		{ KEY_LEFT, SCREEN_BACK },	 { KEY_BACKSPACE, SCREEN_ERASE },
+		{ DELETE, SCREEN_ERASE },	 { CONTROL('H'), SCREEN_ERASE },
 		{ ESCAPE, SCREEN_BACK },	 { KEY_RESIZE, SCREEN_RESIZED },
 	};
 

@@ -13,7 +13,8 @@ enum screen_key {
 	SCREEN_HOME,
 	SCREEN_END,
 	SCREEN_OPEN, /* Enter, or right */
-	SCREEN_BACK, /* Escape, Backspace, or left */
+	SCREEN_BACK, /* Escape, or left */
+	SCREEN_ERASE,
 	SCREEN_RESIZED,
 };
 

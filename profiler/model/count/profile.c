@@ -343,6 +343,20 @@ static bool next_count(const struct profile *profile, size_t *position, struct c
 	return true;
 }
 
+struct profile *profile_select(const struct profile *profile, unsigned int keys,
+			       const struct sample_context *context)
+{
+	struct profile *part = profile_create(profile->recording, &profile->options);
+	struct chain_count count;
+
+	for (size_t position = 0; next_count(profile, &position, &count);) {
+		if ((!(keys & KEY_TID) || count.context.tid == context->tid) &&
+		    (!(keys & KEY_CPU) || count.context.cpu == context->cpu))
+			profile_add_chain(part, &count);
+	}
+	return part;
+}
+
 void profile_merge(struct profile *profile, const struct profile *other)
 {
 	struct chain_count count;

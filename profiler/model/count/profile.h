@@ -99,6 +99,9 @@ void profile_describe(struct profile *profile, const struct sample *sample,
 void profile_add_chain(struct profile *profile, const struct chain_count *count);
 /** Adds the counts of another profile, which has the same recording and options. */
 void profile_merge(struct profile *profile, const struct profile *other);
+/** A new profile of the samples that have the thread or CPU of @context, as @keys choose. */
+struct profile *profile_select(const struct profile *profile, unsigned int keys,
+			       const struct sample_context *context);
 /** Forgets all counts, and frees their memory. */
 void profile_clear(struct profile *profile);
 

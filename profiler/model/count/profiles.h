@@ -10,3 +10,7 @@ typedef void profile_sink(const struct profile *profile, void *data);
 bool profiles_read(const GPtrArray *paths, const struct recording_options *reading,
 		   const struct profile_options *needs, profile_sink *sink, void *data,
 		   GError **error);
+
+/** The same, but keeps them all. The array owns the profiles and their recordings. */
+GPtrArray *profiles_load(const GPtrArray *paths, const struct recording_options *reading,
+			 const struct profile_options *needs, GError **error);

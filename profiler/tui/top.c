@@ -1,10 +1,11 @@
-#include "profiler/tui/top_run.h"
+#include "profiler/tui/top.h"
 
 #include <signal.h>
 
 #include "profiler/output/terminal.h"
 #include "profiler/record/live.h"
-#include "profiler/tui/top.h"
+#include "profiler/tui/monitor.h"
+#include "profiler/tui/tui.h"
 
 /* The screen should not stay empty for a whole interval. */
 #define FIRST_INTERVAL_NS 500000000
@@ -13,23 +14,32 @@ typedef struct session {
 	const struct top_job *job;
 	Screen *screen; /* NULL for snapshots */
 	struct live *live;
-	struct top top;
+	struct monitor *monitor;
+	GPtrArray *shown; /* the profile of the last interval, once there is one */
+	struct tui *tui;  /* NULL for snapshots */
 	unsigned int notes_said;
 } Session;
 
 static void session_clear(struct session *session)
 {
-	top_clear(&session->top);
-	g_clear_pointer(&session->top.monitor, monitor_destroy);
+	g_clear_pointer(&session->tui, tui_destroy);
+	g_clear_pointer(&session->shown, g_ptr_array_unref);
+	g_clear_pointer(&session->monitor, monitor_destroy);
 	g_clear_pointer(&session->live, live_destroy);
 	g_clear_pointer(&session->screen, screen_destroy);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
+static void adjust_report(struct report *report, void *monitor)
+{
+	monitor_adjust(monitor, report);
+}
+
 static bool session_start(struct session *session, GError **error)
 {
 	const struct top_job *job = session->job;
-	unsigned int keys = report_needs(&job->report).keys | (job->stdio ? 0 : TOP_KEYS);
+	struct profile_options needs = job->stdio ? report_needs(&job->report)
+						  : tui_needs(&job->report, job->record->holders);
 	struct recorder_setup setup = {
 		.command_output = job->stdio ? WORKLOAD_TO_STDERR : WORKLOAD_TO_NOWHERE,
 	};
@@ -41,8 +51,12 @@ static bool session_start(struct session *session, GError **error)
 	session->live = live_create(job->record, job->target, &setup, error);
 	if (!session->live || !live_start(session->live, job->reading, error))
 		return false;
-	session->top = (struct top){ monitor_create(session->live->recording, keys),
-				     live_notes(session->live), job->report, job->view };
+	session->monitor = monitor_create(session->live->recording, &needs);
+	session->shown = g_ptr_array_new();
+	if (session->screen)
+		session->tui = tui_create(&(struct tui_setup){
+			session->shown, job->report, job->view, .live = true,
+			.adjust = adjust_report, .context = session->monitor });
 	return true;
 }
 
@@ -55,25 +69,69 @@ static void take_notes(struct session *session)
 		say("warning: %s", (char *)notes->pdata[session->notes_said]);
 }
 
+static char *interval_title(const struct session *session)
+{
+	const struct interval *shown = &session->monitor->shown;
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autoptr(GDateTime) end = g_date_time_add(now, shown->end_us - g_get_monotonic_time());
+
+	if (!shown->end_us)
+		return g_strdup("lprof top: sampling");
+	return g_strdup_printf("lprof top: %s to %02d:%02d:%02d",
+			       format_duration(1e3 * (shown->end_us - shown->start_us)).text,
+			       g_date_time_get_hour(end), g_date_time_get_minute(end),
+			       g_date_time_get_second(end));
+}
+
 static bool print_snapshot(struct session *session)
 {
-	struct top *top = &session->top;
+	g_autoptr(Report) report =
+		report_create(session->tui ? tui_options(session->tui) : &session->job->report);
+	struct report_view view = session->job->view;
 
-	top->paused = false;
-	top->page = TOP_ROWS;
-	top->view = session->job->view;
-	top->view.style = terminal_style();
-	top_turn(top);
+	monitor_turn(session->monitor, true);
+	report_add(report, session->monitor->shown.profile);
+	monitor_adjust(session->monitor, report);
+	report_finish(report);
 	take_notes(session);
-	top_print(top, stdout);
+
+	g_autofree char *title = interval_title(session);
+
+	puts(title);
+	view.style = terminal_style();
+	if (report->samples)
+		report_print(report, &view, stdout);
+	else
+		puts("No samples in this interval.");
+	putchar('\n');
 	return !fflush(stdout);
+}
+
+static void draw(struct session *session)
+{
+	g_autofree char *title = interval_title(session);
+
+	tui_draw(session->tui, session->screen, title);
+}
+
+static void turn(struct session *session)
+{
+	bool show = !tui_is_paused(session->tui);
+
+	monitor_turn(session->monitor, show);
+	if (show) {
+		g_ptr_array_set_size(session->shown, 0);
+		g_ptr_array_add(session->shown, session->monitor->shown.profile);
+		tui_refresh(session->tui);
+	}
+	take_notes(session);
 }
 
 /* Both ways to watch return whether the recording ended before the user had seen enough. */
 static bool watch_snapshots(struct session *session)
 {
-	for (uint64_t count = 0; monitor_read(session->top.monitor);) {
-		if (monitor_elapsed_ns(session->top.monitor) < session->job->interval_ns)
+	for (uint64_t count = 0; monitor_read(session->monitor);) {
+		if (monitor_elapsed_ns(session->monitor) < session->job->interval_ns)
 			continue;
 		if (!print_snapshot(session) || ++count == session->job->iterations)
 			return false;
@@ -84,21 +142,18 @@ static bool watch_snapshots(struct session *session)
 static bool watch_screen(struct session *session)
 {
 	uint64_t due_ns = MIN(FIRST_INTERVAL_NS, session->job->interval_ns);
-	Screen *screen = session->screen;
-	struct top *top = &session->top;
 
-	top_draw(top, screen);
-	while (monitor_read(top->monitor)) {
-		for (int key; (key = screen_key(screen)) != SCREEN_NO_KEY; top_draw(top, screen)) {
-			if (!top_press(top, key))
+	draw(session);
+	while (monitor_read(session->monitor)) {
+		for (int key; (key = screen_key(session->screen)) != SCREEN_NO_KEY; draw(session)) {
+			if (!tui_press(session->tui, key))
 				return false;
 		}
-		if (monitor_elapsed_ns(top->monitor) < due_ns)
+		if (monitor_elapsed_ns(session->monitor) < due_ns)
 			continue;
 		due_ns = session->job->interval_ns;
-		top_turn(top);
-		take_notes(session);
-		top_draw(top, screen);
+		turn(session);
+		draw(session);
 	}
 	return true;
 }
@@ -107,7 +162,7 @@ static bool session_finish(struct session *session, GError **error)
 {
 	g_clear_pointer(&session->screen, screen_destroy);
 	recorder_stop(session->live->recorder);
-	while (monitor_read(session->top.monitor))
+	while (monitor_read(session->monitor))
 		;
 	return live_finish(session->live, error) &&
 	       recording_finish(session->live->recording, error);
