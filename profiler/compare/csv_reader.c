@@ -2,6 +2,7 @@
 
 #define RECORD_BYTES_MAX (1 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 void csv_reader_init(struct csv_reader *reader, FILE *in)
 {
@@ -98,6 +99,7 @@ bool csv_reader_next(struct csv_reader *reader, GError **error)
 	do {
 		if (!read_record(reader, error))
 			return false;
+		g_string_replace(reader->record, NO_BREAK_SPACE, " ", 0);
 		text = reader->record->str;
 	} while (!text[strspn(text, " \t,;\"")] ||
 		 (!reader->separator && g_str_has_prefix(text, "sep=")));

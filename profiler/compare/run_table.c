@@ -5,7 +5,6 @@
 #include "profiler/output/text.h"
 
 #define SPIN (LOCK_TEXT | LOCK_SPIN)
-#define ID_DIGITS 20
 
 const char *const run_column_names[RUN_COLUMNS] = {
 	"host",
@@ -135,7 +134,8 @@ static void put_id(struct line *line, const struct run *run)
 
 		g_checksum_update(digest, (const guchar *)&series->total, sizeof(series->total));
 	}
-	g_string_printf(line->cells[RUN_ID], "r%.*s", ID_DIGITS, g_checksum_get_string(digest));
+	g_string_printf(line->cells[RUN_ID], "r%.*s", RUN_ID_LENGTH - 1,
+			g_checksum_get_string(digest));
 }
 
 static void put_run(struct line *line, const struct run *run, const struct series *series)
@@ -203,13 +203,26 @@ static void write_entry(struct line *line, const struct series *series, const st
 	}
 }
 
+static gint largest_first(gconstpointer left, gconstpointer right)
+{
+	const struct entry *a = left, *b = right;
+
+	return compare_numbers(b->seen.amount, a->seen.amount)
+		       ?: row_name_compare(a->name, b->name)
+		       ?: g_strcmp0(a->caller, b->caller)
+		       ?: compare_numbers(a->views, b->views)
+		       ?: compare_numbers(a->lock_class, b->lock_class);
+}
+
 /* A run without lock time counts too, so it has a line without a name. */
 static void write_series(struct line *line, const struct series *series, FILE *out)
 {
+	g_autoptr(GArray) entries = g_array_copy(series->entries);
 	bool written = false;
 
-	for (unsigned int i = 0; i < series->entries->len; i++) {
-		const struct entry *entry = &g_array_index(series->entries, struct entry, i);
+	g_array_sort(entries, largest_first);
+	for (unsigned int i = 0; i < entries->len; i++) {
+		const struct entry *entry = &g_array_index(entries, struct entry, i);
 
 		if (entry->views & 1 << VIEW_HELD)
 			continue;

@@ -60,6 +60,9 @@ extern const char *const run_column_names[RUN_COLUMNS];
 /** The fact that @column holds, or FACTS. */
 enum fact run_column_fact(enum run_column column);
 
+/* Of the ids that an export writes, each of which stands for one recording anywhere. */
+#define RUN_ID_LENGTH 21
+
 /* The words of the flags column. */
 #define FLAG_INCOMPLETE "incomplete"
 #define FLAG_NO_SYMBOLS "no-symbols"

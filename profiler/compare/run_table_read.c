@@ -34,8 +34,11 @@ struct table_reader {
 	GPtrArray *runs;
 	GHashTable *runs_by_key; /* host, boot and id -> struct run */
 	GHashTable *seen_lines;	 /* series -> its lines so far, as entry_set_create() */
+	GHashTable *ids;	 /* those of the runs that have the form of an export's */
 	GString *key;
 	size_t preamble, lines, repeats;
+	const char *split_run; /* such an id that came with two hosts or boots; interned */
+	bool saw_lock_time, saw_lockname;
 };
 
 /* tee() copies from a pipe without taking anything out of it. */
@@ -156,10 +159,10 @@ static bool read_header(struct table_reader *reader, GError **error)
 	for (unsigned int i = 0; i < sort->count; i++) {
 		reader->key_columns[i] = find_column(titles, sort->keys[i]->name);
 		if (reader->key_columns[i] < 0)
-			return fail(
-				error,
-				"there is no column '%s' to sort by; use lockname, symbol or dso",
-				sort->keys[i]->name);
+			return fail(error,
+				    "there is no column '%s' to sort by; an export has lockname, "
+				    "symbol and dso",
+				    sort->keys[i]->name);
 	}
 	return true;
 }
@@ -211,6 +214,19 @@ static bool number(const struct table_reader *reader, enum run_column column, do
 		    given, run_column_names[column]);
 }
 
+/* A data frame writes whole numbers as 2.0 once their column has a gap. */
+static const char *fact_text(const struct table_reader *reader, enum run_column column)
+{
+	const char *given = field(reader, column);
+
+	if ((column != RUN_CPUS && column != RUN_DEPTH) || !g_str_has_suffix(given, ".0"))
+		return text(reader, column);
+
+	g_autofree char *whole = g_strndup(given, strlen(given) - strlen(".0"));
+
+	return g_intern_string(whole);
+}
+
 static bool has_word(const char *list, const char *word)
 {
 	size_t length = strlen(word);
@@ -234,7 +250,7 @@ static bool describe_run(const struct table_reader *reader, struct run *run, GEr
 	run->labels = text(reader, RUN_LABELS);
 	for (int i = 0; i < RUN_COLUMNS; i++) {
 		if (run_column_fact(i) < FACTS)
-			run->facts[run_column_fact(i)] = text(reader, i);
+			run->facts[run_column_fact(i)] = fact_text(reader, i);
 	}
 	run->complete = !has_word(flags, FLAG_INCOMPLETE);
 	run->kernel_unnamed = has_word(flags, FLAG_NO_SYMBOLS);
@@ -274,6 +290,9 @@ static struct run *find_run(struct table_reader *reader, GError **error)
 		fail(error, "the column 'run' is empty");
 		return NULL;
 	}
+	if (strlen(field(reader, RUN_ID)) == RUN_ID_LENGTH &&
+	    !g_hash_table_add(reader->ids, (char *)text(reader, RUN_ID)))
+		reader->split_run = text(reader, RUN_ID);
 	run = run_create(text(reader, RUN_FILE) ?: field(reader, RUN_ID));
 	g_ptr_array_add(reader->runs, run);
 	g_hash_table_insert(reader->runs_by_key, g_strdup(reader->key->str), run);
@@ -438,6 +457,8 @@ static bool read_line(struct table_reader *reader, GError **error)
 
 	if (!series || !read_entry(reader, &entry, error))
 		return false;
+	reader->saw_lock_time |= entry.seen.count > 0;
+	reader->saw_lockname |= entry.name->lockname != NULL;
 	add_entry(reader, series, entry);
 	return true;
 }
@@ -479,6 +500,7 @@ bool run_table_read(const char *path, const struct recording_options *reading,
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) seen_lines =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) key = g_string_new(NULL);
 	g_auto(CsvReader) csv;
 	struct table_reader reader = {
@@ -490,6 +512,7 @@ bool run_table_read(const char *path, const struct recording_options *reading,
 		.runs = runs,
 		.runs_by_key = runs_by_key,
 		.seen_lines = seen_lines,
+		.ids = ids,
 		.key = key,
 	};
 
@@ -500,6 +523,14 @@ bool run_table_read(const char *path, const struct recording_options *reading,
 	if (reader.repeats)
 		note_add(notes, "%s repeats %zu of its lines, and each was counted once",
 			 reader.name, reader.repeats);
+	if (reader.split_run)
+		note_add(
+			notes,
+			"%s has the run '%s' under several hosts or boots, so it counts as several "
+			"runs; check those columns",
+			reader.name, reader.split_run);
+	for (unsigned int i = 0; reader.saw_lock_time && !reader.saw_lockname && i < runs->len; i++)
+		((struct run *)runs->pdata[i])->has_locknames = false;
 	g_free(reader.first_title);
 	if (in != stdin)
 		fclose(in);

@@ -134,6 +134,26 @@ Test(run_table, what_is_wrong_with_one_is_named)
 	assert_contains(sh("lprof diff -e cycles old.csv old.csv").err, "no event 'cycles'");
 }
 
+Test(run_table, edited_cells_give_the_same_rows_or_a_message)
+{
+	const char *diff = "| lprof diff --sort lockname --format csv runs -";
+
+	make_runs("runs",
+		  { { SPIN "alloc_fd", 200, "[spinlock in a]" }, { SPIN "dup_fd", 90, "b.lock" } },
+		  2);
+	sh_ok(EXPORT "-i runs -o runs.csv");
+
+	struct outcome clean = sh("cat runs.csv %s", diff);
+	struct outcome pasted = sh("sed 's/ in a/\\xc2\\xa0in a/; s/,4,/,4.0,/' runs.csv %s", diff);
+
+	assert_contains(clean.out, "[spinlock in a]");
+	cr_assert_str_eq(pasted.out, clean.out);
+	cr_assert_str_eq(pasted.err, clean.err);
+	assert_contains(sh("sed 2s/^/x/ runs.csv %s", diff).err, "under several hosts or boots");
+	assert_contains(sh("awk -F, -v OFS=, 'NR > 1 { $6 = \"\" } 1' runs.csv %s", diff).err,
+			"has no lock names");
+}
+
 Test(run_table, each_boot_of_each_host_is_one_unit)
 {
 	struct json_object *diff = sh_json(
