@@ -10,24 +10,29 @@ bisect_settings() {
 	guest_script 1 | tail -n +2
 }
 
-# Whether one fresh boot stands out from the kept ones, in lock time, CPU time or throughput.
-bisect_has_drifted() {
-	local verdicts
-	verdicts=$("$lab_build/lprof" diff --lock-parent --format json -- "$reuse" "$output/check" \
-		2>/dev/null | jq -r '.total, .cpu_time, .throughput | .verdict // empty') ||
-		lab_die "cannot compare the recordings in $reuse with a fresh one; remove that folder"
-	grep -qvx unchanged <<<"$verdicts"
+# Prints why the kept boots will not do, or nothing. The fresh one is held to their own spread: a
+# drift that an assumed spread hid would be confirmed against them, and blamed on the commit.
+bisect_objection() {
+	"$lab_build/lprof" diff --lock-parent --boot-noise 0 --format json -- "$reuse" "$output/check" \
+		2>/dev/null | jq -r --argjson boots "$boots" '
+		if .base.boots < $boots then "they have \(.base.boots) of the \($boots) boots"
+		elif any(.total, .cpu_time, .throughput; . and .verdict != "unchanged")
+		then "the host has drifted since then"
+		else empty end'
 }
 
 # If the kept recordings are good, they become the old side, and that kernel leaves $booted.
 bisect_reuse_old() {
+	local objection
 	compgen -G "$reuse/*.data" >/dev/null || return 0
 	[[ ! -e $reuse/settings.txt ]] || bisect_settings | diff "$reuse/settings.txt" - >&2 ||
 		lab_die "$reuse was recorded with another kernel, guest or command; name another folder"
 	lab_say "checking the recordings in $reuse against one fresh boot"
 	record_boot 0 1 "$output/check"
-	if bisect_has_drifted; then
-		lab_say "the host has drifted since then, so the old kernel is recorded again"
+	objection=$(bisect_objection) ||
+		lab_die "cannot compare the recordings in $reuse with a fresh one; remove that folder"
+	if [[ $objection ]]; then
+		lab_say "$objection, so the old kernel is recorded again"
 		return
 	fi
 	folders[0]=$reuse booted=(1)

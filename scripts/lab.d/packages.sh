@@ -13,15 +13,16 @@ readonly LAB_RELEASES=(bullseye bookworm trixie sid)
 lab_release=''
 
 # lab_cached FOLDER COMMAND...: unless FOLDER exists, COMMAND fills a new one, its last argument.
-# The folder appears whole or not at all, so several labs can share the cache.
+# The folder appears whole or not at all, and one lab fills it while any others wait.
 lab_cached() {
-	local folder=$1 partial
+	local folder=$1
 	[[ ! -d $folder ]] || return 0
-	mkdir -p "${folder%/*}" && partial=$(mktemp -d "$folder.partial.XXXXXX") || exit "$LAB_FAILED"
-	if ("${@:2}" "$partial"); then
-		mv -T "$partial" "$folder" 2>/dev/null || true
-	fi
-	rm -rf "$partial"
+	mkdir -p "${folder%/*}" || exit "$LAB_FAILED"
+	(
+		flock 9 && [[ ! -d $folder ]] && partial=$(mktemp -d "$folder.partial.XXXXXX") || exit
+		("${@:2}" "$partial") && mv -T "$partial" "$folder"
+		rm -rf "$partial"
+	) 9>"$folder.lock" || true
 	[[ -d $folder ]] || exit "$LAB_FAILED"
 }
 

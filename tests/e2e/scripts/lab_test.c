@@ -87,11 +87,25 @@ Test(lab, a_bisect_reuses_the_good_side_and_stops_when_the_verdict_is_clear)
 	cr_assert_eq(sh("%s good bad -- locks", step).status, 3);
 	cr_assert_str_eq(sh_ok("xargs <boots"), "good bad bad\n");
 
-	make_kernel("good", 400);
+	/* Too little to stand out from a spread of 10% between boots, which these do not have. */
+	make_kernel("good", 135);
 	assert_contains(sh("%s good bad -- locks", step).err, "the host has drifted");
 	cr_assert_str_eq(sh_ok("ls kept/*.data kept/drifted-*/*.data | wc -l"), "6\n");
 	assert_contains(sh("%s good bad -- locks dup", step).err,
 			"another kernel, guest or command");
+}
+
+Test(lab, a_kept_side_with_too_few_boots_is_recorded_again)
+{
+	mock_lab();
+	make_kernel("fine", 100);
+	sh_ok(COMPARE "--reuse kept --boots 2 good fine -- locks && rm -r results");
+
+	struct outcome outcome = sh(COMPARE "--reuse kept --stop-early --boots 3 "
+					    "--diff --fail-on-regression good fine -- locks");
+
+	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+	assert_contains(outcome.err, "have 2 of the 3 boots");
 }
 
 Test(lab, a_kernel_that_never_boots_or_a_workload_that_fails_makes_bisect_skip)
