@@ -16,7 +16,7 @@ enum {
 };
 
 static const struct argp_option options[] = {
-	{ .doc = "Comparison:", .group = 1 },
+	{ .doc = "Comparison:", .group = GROUP_COMPARISON },
 	{ "normalize", OPT_NORMALIZE, "share|time|work", 0,
 	  "Test the share of non-idle time, the time in a run, or the time for each operation that "
 	  "record --work or --rate counted" },
@@ -27,29 +27,36 @@ static const struct argp_option options[] = {
 	{ "boot-noise", OPT_BOOT_NOISE, "PERCENT", 0,
 	  "The spread between boots to assume when runs come from only one (default: 10)" },
 
-	{ .doc = "Output:", .group = 3 },
+	{ .doc = "Output:", .group = GROUP_OUTPUT },
 	{ "format", OPT_FORMAT, "FORMAT", 0, "table (default), markdown, json, csv or html" },
 	{ "percent-limit", OPT_PERCENT_LIMIT, "PERCENT", 0,
 	  "Show the rows with at least this share, and those whose change is confirmed" },
 	{ 0 },
 };
 
+static error_t share_input(int key, char *arg G_GNUC_UNUSED, struct argp_state *state)
+{
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = state->child_inputs[1] = state->input;
+	return ARGP_ERR_UNKNOWN;
+}
+
+/* Two parsers under one heading. */
+static const struct argp lock_argp = {
+	.parser = share_input,
+	.children = (const struct argp_child[]){ { &input_lock_argp },
+						 { &input_spinning_argp },
+						 { 0 } },
+};
+
 static const struct argp_child children[] = {
-	{ &input_lock_argp, 0, "Locks:", 2 },
-	{ &input_spinning_argp, .group = 2 },
-	{ &input_filter_argp, 0, "Filters:", 4 },
-	{ &input_task_argp, 0, "Filters by task and CPU:", 5 },
-	{ &input_symbol_argp, 0, "Symbols:", 6 },
+	{ &lock_argp, 0, "Locks:", GROUP_LOCKS },
+	{ &input_filter_argp, 0, "Filters:", GROUP_FILTERS },
+	{ &input_task_argp, 0, "Filters by task and CPU:", GROUP_TASKS },
+	{ &input_symbol_argp, 0, "Symbols:", GROUP_SYMBOLS },
 	{ &input_letter_argp },
 	{ 0 },
 };
-
-double compare_percent(struct argp_state *state, const char *option, const char *arg, double max)
-{
-	g_autofree char *number = g_strndup(arg, strlen(arg) - g_str_has_suffix(arg, "%"));
-
-	return option_number(state, option, number, 0, max);
-}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -75,14 +82,14 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		compare->event = arg;
 		break;
 	case OPT_BOOT_NOISE:
-		compare->boot_noise = compare_percent(state, "--boot-noise", arg, 100) / 100;
+		compare->boot_noise = option_percent(state, "--boot-noise", arg, 100) / 100;
 		break;
 	case OPT_FORMAT:
 		arguments->format = option_choice(state, "--format", arg, format_names);
 		break;
 	case OPT_PERCENT_LIMIT:
 		arguments->limited = true;
-		compare->percent_limit = compare_percent(state, "--percent-limit", arg, 100);
+		compare->percent_limit = option_percent(state, "--percent-limit", arg, 100);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;

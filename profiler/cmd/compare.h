@@ -20,10 +20,17 @@ struct compare_arguments {
 	bool normalized, limited; /* --normalize and --percent-limit were given */
 };
 
-extern const struct argp compare_argp;
+/* The places of its headings in --help. The one after the first is free for a command's own. */
+enum {
+	GROUP_COMPARISON = 1,
+	GROUP_OUTPUT = 3,
+	GROUP_LOCKS,
+	GROUP_FILTERS,
+	GROUP_TASKS,
+	GROUP_SYMBOLS,
+};
 
-/** Takes "10" or "10%". */
-double compare_percent(struct argp_state *state, const char *option, const char *arg, double max);
+extern const struct argp compare_argp;
 
 /** Says on standard error what a reader of this format might not see. */
 void compare_say_warnings(const struct study *study, enum compare_format format);

@@ -23,9 +23,10 @@ enum {
 };
 
 static const struct argp_option options[] = {
-	{ "alias", OPT_ALIAS, "OLD=NEW", 0, "Rename a function on the base side; may be repeated" },
+	{ "alias", OPT_ALIAS, "OLD=NEW", 0, "Rename a function on the base side; may be repeated",
+	  GROUP_COMPARISON },
 
-	{ .doc = "For scripts and git bisect:", .group = 1 },
+	{ .doc = "For scripts and git bisect:", .group = GROUP_COMPARISON + 1 },
 	{ "fail-on-regression", OPT_FAIL, "POINTS", OPTION_ARG_OPTIONAL,
 	  "Exit with 3 on a confirmed regression, of at least POINTS percent of a base run if "
 	  "given, or with 125 if the runs cannot be judged" },
@@ -38,7 +39,7 @@ static const struct argp_option options[] = {
 	  "Test as one of several looks, made after each of at most N boots a side, and exit with "
 	  "4 while the verdict is not clear" },
 
-	{ .doc = "Each side's symbols, for recordings made by perf:", .group = 7 },
+	{ .doc = "Each side's symbols, for recordings made by perf:", .group = GROUP_SYMBOLS + 1 },
 	{ "base-kallsyms", OPT_KALLSYMS + BASE, "FILE", 0, "--kallsyms for the base side" },
 	{ "new-kallsyms", OPT_KALLSYMS + NEW, "FILE", 0, "--kallsyms for the new side" },
 	{ "base-vmlinux", OPT_VMLINUX + BASE, "FILE", 0, "--vmlinux for the base side" },
@@ -120,11 +121,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_FAIL:
 		gate->on_regression = true;
-		gate->points = arg ? compare_percent(state, "--fail-on-regression", arg, 1e6) : 0;
+		gate->points = arg ? option_percent(state, "--fail-on-regression", arg, 1e6) : 0;
 		break;
 	case OPT_FAIL_SLOWDOWN:
 		gate->on_slowdown = true;
-		gate->slowdown = arg ? compare_percent(state, "--fail-on-slowdown", arg, 100) : 0;
+		gate->slowdown = arg ? option_percent(state, "--fail-on-slowdown", arg, 100) : 0;
 		break;
 	case OPT_MIN_DETECTABLE:
 		gate->min_detectable = parse_ratio(state, "--min-detectable", arg);
@@ -167,12 +168,12 @@ static const struct argp parser = {
 	       "share of each function, or with --lock-parent of each spinlock's caller, and the "
 	       "total of each other class of kernel locks. Recordings of lock contention are "
 	       "compared by the time that each caller waited. Tables show only the rows that "
-	       "changed or may have.\v"
+	       "changed, and the largest that may have.\v"
 	       "Examples:\n"
 	       "  lprof record -g --depth 2 --repeat 5 -o old -- ./workload\n"
 	       "  lprof diff --lock-parent old/ new/\n"
 	       "  lprof diff --sort lockname --normalize work old/ new/\n"
-	       "  lprof diff --lock-parent --fail-on-regression=1 --fail-on-slowdown=5 old/ new/\n"
+	       "  lprof diff --lock-parent --fail-on-regression --fail-on-slowdown=5 old new\n"
 	       "  lprof diff --lock-parent --format html old/ new/ > diff.html",
 	.children = (const struct argp_child[]){ { &compare_argp }, { 0 } },
 };
@@ -237,7 +238,14 @@ static int run_diff(int argc, char **argv, GError **error)
 			       : 0;
 	say_notes(notes);
 	print_diff(diff, compare->format);
-	return gate_judge(&arguments.gate, diff, error);
+
+	enum gate_result result = gate_judge(&arguments.gate, diff, error);
+
+	g_ptr_array_set_size(notes, 0);
+	if (result == GATE_PASSED)
+		gate_explain_pass(&arguments.gate, diff, notes);
+	say_notes(notes);
+	return result;
 }
 
 const struct command diff_command = {

@@ -19,7 +19,8 @@ enum {
 static const struct argp_option options[] = {
 	{ "by", OPT_BY, "LABEL", 0,
 	  "Make a set of the runs with each value of this label: one of record --label, kernel or "
-	  "host" },
+	  "host",
+	  GROUP_COMPARISON },
 	{ 0 },
 };
 
@@ -71,8 +72,8 @@ static const struct argp parser = {
 	.args_doc = "SET...\n--by LABEL RUNS...",
 	.doc = "Show throughput and each lock across many builds or thread counts, and name the "
 	       "step at which each changed. A SET is a folder of runs, a run table or one "
-	       "recording. "
-	       "By default it covers all kernel lock classes, by lock name if the runs have names, "
+	       "recording. By default it covers all kernel lock classes, by lock name if the runs "
+	       "have names, "
 	       "and for each operation if they have a count. Tables hide unchanged rows under 1%.\v"
 	       "Examples:\n"
 	       "  lprof trend v6.1/ v6.6/ v6.12/\n"

@@ -6,6 +6,8 @@
 
 /* A report starts with throughput, so it has this part of the level however many rows there are. */
 #define THROUGHPUT_PART 0.2
+/* Chance alone leaves one row in twenty open, so beyond the largest so many they are minor. */
+#define MAJOR_OPEN_ROWS 8
 
 /* The tests of a family, as they are gathered. */
 struct plan {
@@ -107,6 +109,11 @@ static void judge_with_moves(struct study *study, GPtrArray *rows, GPtrArray *fa
 	for (unsigned int i = 0; i < moves->len; i++)
 		move_apply(moves->pdata[i]);
 	g_ptr_array_sort(rows, by_importance);
+	for (unsigned int i = 0, open = 0; i < rows->len; i++) {
+		struct study_row *row = rows->pdata[i];
+
+		row->minor = comparison_is_open(&row->test) && ++open > MAJOR_OPEN_ROWS;
+	}
 }
 
 void study_judge(struct study *study)

@@ -444,7 +444,7 @@ static void family_init(struct family *family, const struct test_group *group, d
 static void test_family(struct family *family, struct row *rows)
 {
 	size_t count = family->group->count, sets = family->design->count;
-	g_autofree struct moments *moments = g_new(struct moments, count * sets);
+	g_autofree struct moments *moments = g_new0(struct moments, count * sets);
 
 	for (size_t i = 0; i < count; i++) {
 		rows[i] = (struct row){ family->group->comparisons[i], family, i,
@@ -500,7 +500,7 @@ unsigned int design_repeats(const struct design *design)
  */
 double sequential_level(unsigned int repeats, unsigned int planned)
 {
-	double done = MIN(repeats, planned), before = done > 2 ? done - 1 : 0;
+	double done = MIN(repeats, planned);
 
-	return FAMILY_LEVEL * (pow(done, 3) - pow(before, 3)) / pow(planned, 3);
+	return FAMILY_LEVEL * (pow(done, 3) - pow(done - 1, 3)) / pow(planned, 3);
 }

@@ -116,8 +116,8 @@ void compare_rows(const struct design *design, struct comparison *const *compari
 unsigned int design_repeats(const struct design *design);
 
 /**
- * The level for a look after @repeats of @planned, where looks come after each from the second on.
- * The levels of all looks add up to FAMILY_LEVEL.
+ * The level for a look after @repeats of @planned. The levels of all looks add up to FAMILY_LEVEL.
+ * The first counts too, since one boot of several runs can confirm a change.
  */
 double sequential_level(unsigned int repeats, unsigned int planned);
 

@@ -38,6 +38,7 @@ struct study_row {
 	struct comparison test;	  /* from the first set to the last */
 	struct comparison *steps; /* from each set to the next; of two sets, that is @test */
 	struct cause cause;	  /* in a diff */
+	bool minor;		  /* its change is open, and many that are open are larger */
 	struct cell cells[];	  /* one for each set */
 };
 

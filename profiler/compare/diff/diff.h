@@ -31,6 +31,9 @@ enum gate_result {
 /** Sets @error unless it passed. Without a gate or planned repeats, every diff passes. */
 enum gate_result gate_judge(const struct gate *gate, const struct study *diff, GError **error);
 
+/** For a diff that passed: adds a note for each kind of confirmed harm that was under its limit. */
+void gate_explain_pass(const struct gate *gate, const struct study *diff, GPtrArray *notes);
+
 /* The selected classes come first, and then each of the others. */
 static inline unsigned int diff_group_count(const struct study *diff)
 {
@@ -57,5 +60,6 @@ static inline bool diff_shows_group(const struct row_group *group)
 
 static inline bool diff_shows(const struct study *diff, const struct study_row *row)
 {
-	return study_shows(diff, row) && (!diff->options.only_changes || diff_row_is_news(row));
+	return study_shows(diff, row) &&
+	       (!diff->options.only_changes || (diff_row_is_news(row) && !row->minor));
 }

@@ -1,10 +1,13 @@
 #include "profiler/compare/diff/diff.h"
 
+#include <math.h>
+
 #include "profiler/compare/print.h"
 
 const char *const side_names[SIDES] = { "base", "new" };
 
-static bool regressed_by(const struct study *diff, const struct study_row *row, double points)
+/* In percent of a base run. */
+static double points_of(const struct study *diff, const struct study_row *row)
 {
 	const struct run_set *base = diff->sets[BASE];
 	const double whole_run[] = {
@@ -13,9 +16,7 @@ static bool regressed_by(const struct study *diff, const struct study_row *row, 
 		[NORMALIZE_WORK] = base->total / (base->work ?: 1),
 	};
 
-	return row->test.verdict == VERDICT_REGRESSED &&
-	       (!points ||
-		100 * row->test.difference.value >= points * whole_run[diff->options.normalize]);
+	return 100 * row->test.difference.value / whole_run[diff->options.normalize];
 }
 
 static bool is_open_rise(const struct study_row *row)
@@ -24,32 +25,33 @@ static bool is_open_rise(const struct study_row *row)
 }
 
 struct findings {
-	bool regression, slowdown;
+	double regression, slowdown; /* the largest confirmed, in percent; or -1 */
 	bool any_change, open_rise;
 };
 
-static void consider(struct findings *findings, const struct gate *gate, const struct study *diff,
+static void consider(struct findings *findings, const struct study *diff,
 		     const struct study_row *row)
 {
-	findings->regression |= gate->on_regression && regressed_by(diff, row, gate->points);
+	if (row->test.verdict == VERDICT_REGRESSED)
+		findings->regression = fmax(findings->regression, fmax(points_of(diff, row), 0));
 	findings->any_change |= row_changed(row);
 	findings->open_rise |= is_open_rise(row);
 }
 
 /* Of a class that was not selected, only the total counts. */
-static struct findings find(const struct gate *gate, const struct study *diff)
+static struct findings find(const struct study *diff)
 {
-	struct findings findings = { 0 };
+	struct findings findings = { -1, -1 };
 
 	for (unsigned int i = 0; i < diff->rows->len; i++)
-		consider(&findings, gate, diff, diff->rows->pdata[i]);
+		consider(&findings, diff, diff->rows->pdata[i]);
 	for (unsigned int g = 0; g < diff_group_count(diff); g++)
-		consider(&findings, gate, diff, diff_group(diff, g).total);
+		consider(&findings, diff, diff_group(diff, g).total);
 	if (diff->throughput) {
 		const struct comparison *test = &diff->throughput->test;
 
-		findings.slowdown = gate->on_slowdown && test->verdict == VERDICT_REGRESSED &&
-				    100 * (1 - test->ratio.value) >= gate->slowdown;
+		if (test->verdict == VERDICT_REGRESSED)
+			findings.slowdown = fmax(100 * (1 - test->ratio.value), 0);
 		findings.any_change |= comparison_is_confirmed(test);
 		findings.open_rise |= test->runs_needed && test->difference.value < 0;
 	}
@@ -68,7 +70,8 @@ enum gate_result gate_judge(const struct gate *gate, const struct study *diff, G
 {
 	bool gated = gate->on_regression || gate->on_slowdown;
 	bool early = design_repeats(diff->design) < diff->options.planned_repeats;
-	struct findings findings = find(gate, diff);
+	struct findings findings = find(diff);
+	bool regressed = gate->on_regression && findings.regression >= gate->points;
 
 	if (!gated)
 		return early && (diff->unjudged || !findings.any_change)
@@ -78,8 +81,8 @@ enum gate_result gate_judge(const struct gate *gate, const struct study *diff, G
 		fail(error, "cannot judge: %s", diff->unjudged);
 		return GATE_CANNOT_JUDGE;
 	}
-	if (findings.regression || findings.slowdown) {
-		fail(error, "a %s is confirmed", findings.regression ? "regression" : "slowdown");
+	if (regressed || (gate->on_slowdown && findings.slowdown >= gate->slowdown)) {
+		fail(error, "a %s is confirmed", regressed ? "regression" : "slowdown");
 		return GATE_FAILED;
 	}
 	if (gate->on_slowdown && !diff->throughput) {
@@ -89,9 +92,11 @@ enum gate_result gate_judge(const struct gate *gate, const struct study *diff, G
 	}
 
 	bool sharp = diff->total->test.detectable <= gate->min_detectable;
+	bool could_miss_slowdown =
+		gate->on_slowdown && diff->throughput->test.detectable > gate->min_detectable;
 
 	/* Passing early raises no alarm, so it needs only what the user asked the runs to show. */
-	if (early && (!sharp || diff->unjudged || findings.open_rise))
+	if (early && (!sharp || could_miss_slowdown || diff->unjudged || findings.open_rise))
 		return not_clear_yet(diff, error);
 	if (gate->min_detectable && !sharp) {
 		fail(error,
@@ -101,4 +106,23 @@ enum gate_result gate_judge(const struct gate *gate, const struct study *diff, G
 		return GATE_CANNOT_JUDGE;
 	}
 	return GATE_PASSED;
+}
+
+void gate_explain_pass(const struct gate *gate, const struct study *diff, GPtrArray *notes)
+{
+	struct findings findings = find(diff);
+
+	if (gate->on_regression && findings.regression >= 0)
+		note_add(notes,
+			 "the gate passes, since the largest confirmed regression is %.3g%% of a "
+			 "base "
+			 "run, and it allows %g%%",
+			 findings.regression, gate->points);
+	if (gate->on_slowdown && findings.slowdown >= 0)
+		note_add(notes,
+			 "the gate passes, since throughput fell by %.3g%%, and it allows %g%%",
+			 findings.slowdown, gate->slowdown);
+	else if (gate->on_regression && findings.slowdown >= 0)
+		note_add(notes, "throughput fell by %.3g%%, which only --fail-on-slowdown fails",
+			 findings.slowdown);
 }

@@ -4,6 +4,8 @@
 #include "profiler/compare/diff/print.h"
 #include "profiler/compare/diff/words.h"
 
+#define SHARED_COMMAND_MAX 24
+
 /* The rows of the header. */
 
 static void add_pair(struct table *table, const char *title, const char *base, const char *new)
@@ -13,6 +15,22 @@ static void add_pair(struct table *table, const char *title, const char *base, c
 	table_cell(table, title);
 	table_cell(table, base ?: "unknown");
 	table_cell(table, new ?: "unknown");
+}
+
+/* Long commands are cut to fit, so the words that both begin with would hide where they differ. */
+static void add_commands(struct table *table, const char *base, const char *new)
+{
+	size_t shared = 0;
+
+	for (size_t i = 0; base && new &&base != new &&base[i] && base[i] == new[i]; i++)
+		shared = base[i] == ' ' ? i : shared;
+	if (shared <= SHARED_COMMAND_MAX) {
+		add_pair(table, fact_names[FACT_COMMAND], base, new);
+		return;
+	}
+	table_cell(table, fact_names[FACT_COMMAND]);
+	table_cellf(table, "...%s", base + shared);
+	table_cellf(table, "...%s", new + shared);
 }
 
 static char *describe_runs(const struct study *diff, enum side s)
@@ -74,9 +92,12 @@ static struct table *header_table(const struct study *diff)
 	add_pair(table, "input", base->name, new->name);
 	for (int fact = 0; fact < FACTS; fact++) {
 		bool same = base->facts[fact] == new->facts[fact];
-
 		/* These are long, and matter only to tell the sides apart. */
-		if (!same || (fact != FACT_BUILD && fact != FACT_MACHINE && fact != FACT_COMPILER))
+		bool lengthy = fact == FACT_BUILD || fact == FACT_MACHINE || fact == FACT_COMPILER;
+
+		if (fact == FACT_COMMAND)
+			add_commands(table, base->facts[fact], new->facts[fact]);
+		else if (!same || !lengthy)
 			add_pair(table, fact_names[fact], base->facts[fact], new->facts[fact]);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {

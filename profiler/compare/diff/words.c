@@ -81,9 +81,10 @@ static void tell_of_group(const struct study *diff, const struct row_group *grou
 		note_add(sentences, "%s %s (%s).", whole, verb, ratio.text);
 	if (*names && !(group->total->test.verdict == verdict && of_locks))
 		note_add(sentences, "%s %s in %s.",
-			 group->class_name ? whole
-			 : of_locks	   ? "Lock time"
-					   : "Time",
+			 group->class_name	     ? whole
+			 : !of_locks		     ? "Time"
+			 : shows_other_classes(diff) ? "Spinlock time"
+						     : "Lock time",
 			 verb, names);
 }
 
@@ -94,7 +95,7 @@ static void tell_of_cause(const struct cause *cause, GPtrArray *sentences)
 			 "The holder of %s changed: it is held %s as long, and %s grew most.",
 			 cause->lockname, format_times(cause->held_ratio).text, cause->symbol);
 	else if (cause->culprit == CULPRIT_HOLDER)
-		note_add(sentences, "The holder of %s changed: only the new side holds it, in %s.",
+		note_add(sentences, "Only the new side was seen to hold %s, most in %s.",
 			 cause->lockname, cause->symbol);
 	else if (cause->culprit == CULPRIT_WAITERS)
 		note_add(sentences,

@@ -19,7 +19,7 @@ static void add_value(struct table *table, const struct study *trend, const stru
 		    !marked			 ? ""
 		    : step->difference.value > 0 ? "+ "
 						 : "- ",
-		    format_value(trend, row, row_mean(row, s)).text);
+		    row_mean(row, s) ? format_value(trend, row, row_mean(row, s)).text : "0");
 	if (marked)
 		table_colour(table, verdict_colour(step));
 }

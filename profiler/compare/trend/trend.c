@@ -66,14 +66,20 @@ struct scaling trend_scaling(const struct study *trend)
 	while (scaling.stop < last && scales_beyond(trend, scaling.stop))
 		scaling.stop++;
 
+	if (scaling.stop == last) {
+		bool rose = trend->throughput->steps[last - 1].ratio.low > 1;
+
+		scaling.kind = rose ? SCALING_GOES_ON : SCALING_UNCLEAR;
+		scaling.stop -= !rose;
+		return scaling;
+	}
+
 	/* It has stopped only if the intervals rule out growth in proportion. */
 	const struct measurement *sets = trend->throughput->test.sets;
 	bool certain = sets[last].mean.high / trend->sets[last]->number <
 		       sets[scaling.stop].mean.low / trend->sets[scaling.stop]->number;
 
-	scaling.kind = scaling.stop == last ? SCALING_GOES_ON
-		       : certain	    ? SCALING_STOPS
-					    : SCALING_UNCLEAR;
+	scaling.kind = certain ? SCALING_STOPS : SCALING_UNCLEAR;
 	return scaling;
 }
 

@@ -14,7 +14,7 @@ bool row_has_news(const struct study_row *row);
 
 enum scaling_kind {
 	SCALING_NONE,	 /* the label is no count, or there is no throughput */
-	SCALING_UNCLEAR, /* it seems to stop, but the runs vary too much */
+	SCALING_UNCLEAR, /* the runs vary too much to tell, beyond scaling.stop */
 	SCALING_STOPS,
 	SCALING_GOES_ON,
 };

@@ -22,7 +22,9 @@ Test(gate, a_sleeping_lock_that_regressed_fails_and_is_shown_with_its_callers)
 	cr_assert_eq(json_object_array_length(json_at(diff, "/rows")), 1);
 	assert_contains(sh_ok(DIFF "--format csv old new | tail -1"), ",sleep\n");
 	cr_assert_eq(sh(GATE "--locks spin old new").status, 0);
-	cr_assert_eq(sh(DIFF "--fail-on-regression=30 old new").status, 0);
+	outcome = sh(DIFF "--fail-on-regression=30 old new");
+	cr_assert_eq(outcome.status, 0);
+	assert_contains(outcome.err, "of a base run, and it allows 30%");
 	assert_lacks(sh_ok(GATE "old old"), "sleeping");
 }
 
@@ -94,6 +96,7 @@ Test(gate, throughput_has_runs_an_interval_and_a_gate_of_its_own)
 	cr_assert_eq(sh(DIFF "--fail-on-slowdown old new").status, 3);
 	cr_assert_eq(sh(DIFF "--fail-on-slowdown=39%% old new").status, 3);
 	cr_assert_eq(sh(DIFF "--fail-on-slowdown=41 old new").status, 0);
+	assert_contains(sh(GATE "old new").err, "fell by 40%, which only --fail-on-slowdown");
 	cr_assert_eq(sh(DIFF "--fail-on-slowdown new old").status, 0);
 	cr_assert_eq(sh(DIFF "--fail-on-slowdown old uncounted").status, 125);
 	cr_assert(g_str_has_prefix(sh_ok(DIFF "old new"), "Throughput fell to 0.60x"));
@@ -141,6 +144,17 @@ Test(gate, a_script_can_ask_whether_the_verdict_is_clear_yet)
 		cr_assert_eq(sh(DIFF "--max-boots 5 %s old new", cases[i].options).status,
 			     cases[i].status, "case %zu", i);
 	}
+}
+
+Test(gate, an_early_pass_needs_runs_that_would_have_shown_a_slowdown)
+{
+	const char *look = DIFF "--max-boots 5 --min-detectable 2";
+
+	make_runs("runs", { { SPIN "alloc_fd", 300 } }, 2, "a", .work = 1000);
+	sh_ok("%s --fail-on-slowdown runs runs", look);
+	make_runs("runs", { { SPIN "alloc_fd", 300 } }, 2, "a", .work = 500, .append = true);
+	sh_ok("%s --fail-on-regression runs runs", look);
+	cr_assert_eq(sh("%s --fail-on-slowdown runs runs", look).status, 4);
 }
 
 Test(gate, the_table_is_the_verdict_and_the_rows_that_changed)
@@ -234,6 +248,15 @@ Test(gate, only_spinning_leaves_out_taking_and_releasing)
 	cr_assert_eq(sh(GATE "--normalize work old new").status, 3);
 	assert_verdict(sh_json(GATE "--normalize work --only-spinning --format json old new"),
 		       "alloc_fd", "unchanged");
+}
+
+Test(gate, the_header_shows_where_long_commands_differ)
+{
+	make_runs("old", { { SPIN "alloc_fd", 30 } }, 2,
+		  .command = "fio --rw=randwrite --bs=4k --size=16m --runtime=1 --nrfiles=4");
+	make_runs("new", { { SPIN "alloc_fd", 30 } }, 2,
+		  .command = "fio --rw=randwrite --bs=4k --size=16m --runtime=1 --nrfiles=1");
+	sh_ok(DIFF "old new | grep -E '^command +... --nrfiles=4 +... --nrfiles=1$'");
 }
 
 Test(gate, other_commands_precision_and_throttling_warn_and_leave_the_status)

@@ -110,6 +110,19 @@ Test(trend, says_where_throughput_stops_scaling_and_which_lock_grows)
 	cr_assert_eq(sh("lprof trend runs").status, 2);
 }
 
+Test(trend, noisy_runs_are_not_said_to_scale)
+{
+	const char *const labels[] = { "threads=1;n=1", "threads=1;n=2", "threads=2;n=1",
+				       "threads=2;n=2" };
+	const double work[] = { 700, 1300, 1000, 1800 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(work); i++)
+		make_runs("runs", { { SPIN "alloc_fd", 10 } }, 1, .work = work[i],
+			  .labels = labels[i], .append = true);
+	assert_contains(sh_ok("lprof trend --by threads runs"),
+			"vary too much to tell whether throughput scales beyond threads=1");
+}
+
 Test(trend, labels_sort_as_numbers_or_as_versions)
 {
 	const char *const labels[] = { "v=6.12;x=0.5;k=6.9.0", "v=6.9;x=0.25;k=6.12.0",

@@ -223,7 +223,7 @@ Test(study, the_looks_of_a_sequential_test_share_one_level)
 	for (unsigned int planned = 2; planned < 30; planned++) {
 		double sum = 0;
 
-		for (unsigned int boots = 2; boots <= planned; boots++)
+		for (unsigned int boots = 1; boots <= planned; boots++)
 			sum += sequential_level(boots, planned);
 		cr_assert_float_eq(sum, FAMILY_LEVEL, 1e-12);
 	}
