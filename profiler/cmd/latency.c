@@ -78,8 +78,8 @@ static const struct argp_option options[] = {
 	  "Count only the waits whose start meets CONDITION" },
 	{ NULL, 0, NULL, 0, "Output:", 2 },
 	{ "by", KEY_BY, "FIELD[,...]", 0,
-	  "Group by fields of the start or the end, by caller, or by {keys}; locks also by "
-	  "lockname, type or address" },
+	  "Group by fields of the start or the end, by caller, or by a key of report --sort other "
+	  "than holder and held; locks also by lockname, type or address" },
 	{ "sort", 's', "ORDER", 0, "Order rows by total (default), count, p50, p99, max or key" },
 	{ "entries", 'E', "N", 0, "Show only the first N rows" },
 	{ "worst", KEY_WORST, "N", 0,
@@ -236,7 +236,6 @@ static const struct argp argp = {
 	"      --end syscalls:sys_exit_read --by fd -p 1234\n"
 	"  lprof latency --rules net.rules -i host.data -i guest.data --clock-offset 2s",
 	children,
-	.help_filter = input_help_keys,
 };
 
 static bool load_rules(struct arguments *args, GError **error)
