@@ -44,3 +44,14 @@ await_work() {
 has_opened() {
 	[[ $(find "/proc/$1/fd" -lname "$2*" 2>/dev/null) ]]
 }
+
+# Under a cap on memory and on CPU time. The sanitizers reserve terabytes, so they get their own.
+capped() (
+	ulimit -t 20
+	if ldd "$BUILD/lprof" | grep -q libasan; then
+		export ASAN_OPTIONS=${ASAN_OPTIONS:-}:hard_rss_limit_mb=1500
+	else
+		ulimit -d 500000
+	fi
+	exec "$@"
+)

@@ -3,7 +3,7 @@
 record_at_once() {
 	local pids=() pid
 	for _ in 1 2 3; do
-		lprof record -q -e cpu-clock --repeat 3 -o runs -- true &
+		capped lprof record -q -e cpu-clock --repeat 3 -o runs -- true &
 		pids+=($!)
 	done
 	for pid in "${pids[@]}"; do
@@ -15,7 +15,7 @@ end_target_in_second_run() {
 	local target
 	crowd busy target 100 &
 	target=$!
-	lprof record -e cpu-clock --repeat 3 -p $target -o runs -- sh -c 'test ! -e runs/run-002.data -a ! -e ran && : >ran || exec sleep 100' &
+	capped lprof record -e cpu-clock --repeat 3 -p $target -o runs -- sh -c 'test ! -e runs/run-002.data -a ! -e ran && : >ran || exec sleep 100' &
 	await_sampling runs/run-002.data
 	kill $target
 	wait $!
@@ -30,7 +30,7 @@ kill_recorder_in_second_run() {
 }
 
 without_proc() {
-	unshare -m sh -c 'mount -t tmpfs none /proc && exec "$@"' - "$@"
+	capped unshare -m sh -c 'mount -t tmpfs none /proc && exec "$@"' - "$@"
 }
 
 # Many names for one program, each of which has a debug file that takes a second to rule out.

@@ -4,17 +4,6 @@ as_user() {
 	setpriv --reuid 65533 --regid 65533 --clear-groups "$@"
 }
 
-# Under a cap on memory and on CPU time. The sanitizers reserve terabytes, so they get their own.
-capped() (
-	ulimit -t 20
-	if ldd "$BUILD/lprof" | grep -q libasan; then
-		export ASAN_OPTIONS=${ASAN_OPTIONS:-}:hard_rss_limit_mb=1500
-	else
-		ulimit -d 500000
-	fi
-	exec "$@"
-)
-
 # build_spinner NAME [CC_OPTION...]: ./prog spins in a function of that name.
 build_spinner() {
 	chmod 755 .
@@ -70,8 +59,8 @@ with_source() {
 		"$PWD/$1" | cc -g -xc -o prog -
 	chown 65533 prog
 	record_prog ./prog
-	lprof report --sort srcline
-	lprof annotate main
+	capped lprof report --sort srcline
+	capped lprof annotate main
 }
 
 # The program is overwritten in place after top has named one of its functions.
@@ -80,7 +69,7 @@ overwrite_under_top() {
 	      __attribute__((noinline)) void first(void) { for (volatile long i = 0; i < 50000000; i++); }
 	      __attribute__((noinline)) void second(void) { for (volatile int i = 0; i < 50000000; i++); }
 	      int main(int argc, char **argv) { argc > 1 ? second() : first(); }' | cc -O1 -xc -o prog -
-	lprof top -e cpu-clock -d 0.2 -- sh -c './prog; until grep -q first shown; do sleep 0.05; done
+	capped lprof top -e cpu-clock -d 0.2 -- sh -c './prog; until grep -q first shown; do sleep 0.05; done
 		./prog 2; cp /bin/true prog' >shown
 	cat shown
 }

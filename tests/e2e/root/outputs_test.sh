@@ -28,9 +28,9 @@ write_with() {
 	local words
 	read -ra words <<<"$1"
 	if [[ $1 == *' true -o' ]]; then
-		"${words[@]:0:${#words[@]}-2}" -o "$2" -- true
+		capped "${words[@]:0:${#words[@]}-2}" -o "$2" -- true
 	else
-		"${words[@]}" "$2"
+		capped "${words[@]}" "$2"
 	fi
 }
 
