@@ -4,9 +4,8 @@
 #include "profiler/perfdata/event_kind.h"
 #include "unwind/code/lock_tails.h"
 #include "unwind/link_register.h"
+#include "unwind/skid.h"
 
-/* How many calls a precise sample's chain may have run ahead of its address. */
-#define SKID_FRAMES 3
 #define ORDINARY_SLOTS 16384
 #define GRANULE 16
 #define BLOCK (64 * GRANULE)

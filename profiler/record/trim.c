@@ -2,6 +2,7 @@
 
 #include "profiler/perfdata/chain_part.h"
 #include "unwind/lock_parent.h"
+#include "unwind/skid.h"
 
 #define TRIMMED_CLASSES (LOCK_KERNEL_CLASSES | LOCK_EXTRA)
 
@@ -10,7 +11,15 @@ struct kernel_frames {
 	const struct lock_ranges *ranges;
 	const unaligned_u64 *ips;
 	unsigned int first, depth;
+	unsigned int spare; /* so many more are kept, in case they hide the parent */
 };
+
+/* A precise event sampled lock code, and unwound when the task had left it. */
+static bool ran_past_lock(const struct lock_ranges *ranges, uint64_t ip, uint64_t first)
+{
+	return first != ip && lock_ranges_role(ranges, ip).classes & TRIMMED_CLASSES &&
+	       !(lock_ranges_role(ranges, first).classes & TRIMMED_CLASSES);
+}
 
 /* A precise event may be sampled in user code and unwound in the kernel; that is left alone. */
 static bool find_kernel_frames(const struct trim *trim, const struct sample *sample,
@@ -24,6 +33,8 @@ static bool find_kernel_frames(const struct trim *trim, const struct sample *sam
 
 	*ret = (struct kernel_frames){ trim->ranges, sample->ips, part.ips - sample->ips,
 				       part.count };
+	if (part.count && ran_past_lock(trim->ranges, sample->ip, part.ips[0]))
+		ret->spare = SKID_FRAMES - 1;
 	return true;
 }
 
@@ -43,7 +54,7 @@ static unsigned int frames_kept(const struct trim *trim, const struct kernel_fra
 	struct lock_chain chain = { frames->depth + user_depth, frames->depth, role_at, frames };
 	struct lock_part part = lock_part_find(&chain, classes);
 
-	return depth_keep(&part, chain.depth, trim->depth);
+	return depth_keep(&part, chain.depth, trim->depth + frames->spare);
 }
 
 static void cut(struct perf_event_header *record, const void *from, const void *to)

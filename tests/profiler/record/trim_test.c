@@ -91,6 +91,22 @@ Test(trim, lock_part_counts_as_one_frame_and_bare_markers_go)
 	cr_assert_eq(KEPT(two, SOFTWARE, K, U), 0);
 }
 
+Test(trim, a_precise_sample_that_left_its_lock_keeps_the_way_to_the_parent)
+{
+	static const uint64_t cases[][2] = { { LOCK, 5 }, { PLAIN, 3 } };
+	g_autoptr(LockRanges) ranges = small_kernel();
+	struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		uint64_t words[] = { cases[i][0], 6, K, PLAIN + 8, PLAIN, CALLER, PLAIN, PLAIN };
+		uint64_t buffer[32];
+		struct sample sample = trim_words(&(struct trim){ 2, ranges }, attr, words,
+						  G_N_ELEMENTS(words), buffer);
+
+		cr_assert_eq(sample.nr_ips, cases[i][1]);
+	}
+}
+
 Test(trim, return_address_just_past_a_lock_function_is_in_it)
 {
 	g_autoptr(LockRanges) ranges = small_kernel();
