@@ -118,7 +118,8 @@ static const struct lock_names {
 	  "lock_vector_lock irq_lock_sparse msi_lock_descs jump_label_lock cpu_maps_update_begin "
 	  "tty_{lock,lock_slave,buffer_lock_exclusive} console_list_lock "
 	  "clk_{enable,prepare}_lock regmap_lock_{mutex,spinlock,raw_spinlock} "
-	  "acpi_os_acquire_lock i2c_adapter_{lock,trylock}_bus" },
+	  "acpi_os_acquire_lock i2c_adapter_{lock,trylock}_bus audit_ctl_lock mlx5_ib_lock_cqs "
+	  "dmz_lock_{map,metadata,flush} nd_region_acquire_lane" },
 	{ { LOCK_WRAPPER, LOCK_RELEASE },
 	  "double_pt_unlock hugetlb_vma_unlock_{read,write} filemap_invalidate_unlock_two "
 	  "unlock_{rename,two_nondirectories} btrfs_inode_unlock fuse_unlock_inode "
@@ -128,7 +129,8 @@ static const struct lock_names {
 	  "cpuset_{unlock,callback_unlock_irq} timer_unlock_remote_bases unlock_vector_lock "
 	  "irq_unlock_sparse msi_unlock_descs jump_label_unlock cpu_maps_update_done "
 	  "console_list_unlock clk_{enable,prepare}_unlock acpi_os_release_lock "
-	  "regmap_unlock_{mutex,spinlock,raw_spinlock} i2c_adapter_unlock_bus" },
+	  "regmap_unlock_{mutex,spinlock,raw_spinlock} i2c_adapter_unlock_bus audit_ctl_unlock "
+	  "mlx5_ib_unlock_cqs dmz_unlock_{map,metadata,flush} nd_region_release_lane" },
 	{ { NAME_INLINE },
 	  "{,raw_,arch_,bit_}{spin,read,write}_{lock,trylock,unlock}"
 	  "{,_bh,_irq,_irqsave,_irqrestore,_nested} "
