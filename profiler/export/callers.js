@@ -82,7 +82,7 @@ function callersSection(event, showInFlame) {
 		{ title: "Caller", class: "symbol", cell: ({ symbol, doubtful }) =>
 			[nameButton(symbol, () => showInFlame(symbol)), doubtful && " ?"] },
 		share("In locks", (locks) => locks.period),
-		{ cell: ({ locks }) => lockBar(locks, scale) },
+		{ class: "optional", cell: ({ locks }) => lockBar(locks, scale) },
 		share("Spinning", (locks) => locks.spinning),
 		share("Acquire", (locks) => locks.acquire),
 		share("Release", (locks) => locks.release + locks.irqsOff),
@@ -91,7 +91,7 @@ function callersSection(event, showInFlame) {
 	const [kind, label, about] = LOCK_KINDS.at(-1);
 
 	return section("callers", hasOtherClasses(event) ? "Spinlock callers" : "Lock callers",
-		legend(LOCK_KINDS.filter(([k]) => event.locks[k])),
+		html("div", { class: "optional" }, legend(LOCK_KINDS.filter(([k]) => event.locks[k]))),
 		table(columns, event.callers, { omitted: event.omitted, tip: (caller) => callerTip(event, caller) }),
 		hasOtherClasses(event) && caption(OTHER_CLASSES),
 		event.locks[kind] && caption(`“${label}”: ${about}`));

@@ -46,7 +46,11 @@ function waiterTable(event, lock, showInFlame) {
 		{ title: "", cell: ({ period }) => html("div", {
 			class: "bar thin", style: { width: proportion(period, lock.time.period) },
 		}) },
-	], lock.waiters.rows, { omitted: lock.waiters.omitted, atFirst: USERS_AT_FIRST });
+	], lock.waiters.rows, {
+		omitted: lock.waiters.omitted,
+		atFirst: USERS_AT_FIRST,
+		tip: (waiter) => [waiter.symbol],
+	});
 }
 
 function holderTable(event, lock, showInFlame) {
@@ -72,7 +76,7 @@ function holderTable(event, lock, showInFlame) {
 
 function lockDetails(event, lock, scale, showInFlame) {
 	const held = lock.occupancy > 0 && !lock.hidesHolders &&
-		`held ${formatPercent(lock.occupancy, 1, 0)} of the run`;
+		`held ${formatPercent(lock.occupancy, 1, 0)} of the elapsed time`;
 
 	return html("details", { class: "fold lock", ...(lock === event.byLock.rows[0] && { open: "" }) },
 		html("summary", {},

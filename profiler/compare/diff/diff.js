@@ -78,8 +78,9 @@ function groupSection(diff, { name, total, rows, omitted }, showInFlame) {
 	return section(name || "rows", name ? CLASS_TITLES[name] : `${diff.title}s`, sidesLegend(),
 		rowsTable(diff, diff.title, [total, ...rows], { leastEnd, omitted, showInFlame }),
 		!name && [
-			caption(`Values are ${unitOf(total.unit).about}${points}. A dot is one run, the line is the ` +
-				"mean, and the band is its interval. Each row has its own scale, from zero."),
+			caption(`Values are ${unitOf(total.unit).about}${points}.`),
+			html("div", { class: "dots" }, caption("A dot is one run, the line is the mean, and the band is",
+				"its interval. Each row has its own scale, from zero.")),
 			diff.notes.map((note) => caption(note)),
 		]);
 }

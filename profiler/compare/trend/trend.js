@@ -91,10 +91,10 @@ function curvesSection(trend, id, title, rows, ...after) {
 
 function setsSection({ by, sets }) {
 	const columns = [
-		{ title: by || "Set", class: "fact", cell: (set) => set.name },
+		{ title: by || "Set", class: "fact narrow", cell: (set) => set.name },
 		{ title: "Runs", class: "number", cell: (set) => formatCount(set.runs) },
 		{ title: "Boots", class: "number", cell: (set) => (set.boots ? formatCount(set.boots) : "unknown") },
-		{ title: "Kernel", class: "fact", cell: (set) => set.kernel || "unknown" },
+		{ title: "Kernel", class: "fact narrow", cell: (set) => set.kernel || "unknown" },
 		{ title: "Command", class: "fact", cell: (set) => set.command || "unknown" },
 	];
 
@@ -108,7 +108,7 @@ function drawPage(trend) {
 		noteList(trend.warnings),
 		curvesSection(trend, "whole", "Whole runs", trend.rows.filter((row) => row.whole),
 			caption("A dot is one run, the line joins the means, and a band is a mean's 95% interval. " +
-				"Each curve has its own scale, from zero."),
+				"Each curve has its own scale, from zero, and a wide band is cut off at its top."),
 			trend.notes.map((note) => caption(note))),
 		curvesSection(trend, "rows", `${trend.title}s`, trend.rows.filter((row) => !row.whole),
 			trend.omitted && caption(`${plural(trend.omitted, "further row")} left out, to keep this file small.`)),

@@ -69,11 +69,10 @@ class FlameGraph {
 		this.data = data;
 		this.frames = flameFrames(data);
 		this.root = this.zoomed = this.frames[0];
-		this.names = [...new Set(this.frames.slice(1).flatMap((frame) => [frame.symbol, frameLabel(frame)]))];
 		this.folded = folded;
 		this.found = null; // the names that the search matches
 
-		const lockTime = this.weigh(true), allTime = this.weigh(false);
+		const lockTime = this.weigh(true, [this.root]), allTime = this.weigh(false);
 		const footnote = data.threshold && this.prunedText();
 
 		if (locksOnly && lockTime)
@@ -104,10 +103,10 @@ class FlameGraph {
 		this.draw();
 	}
 
-	// Gives each frame the amounts of all its time, or of its lock time. Returns the root's width.
-	weigh(locksOnly) {
+	// Gives frames the amounts of all their time, or of their lock time. Returns the root's width.
+	weigh(locksOnly, frames = this.frames) {
 		this.locksOnly = locksOnly;
-		for (const frame of this.frames)
+		for (const frame of frames)
 			[frame.samples, frame.baseline, frame.value] = frame.amounts.slice(locksOnly ? 3 : 0);
 		return this.look.width(this.root);
 	}
@@ -176,11 +175,15 @@ class FlameGraph {
 		return (event) => event.target.frame && keys(event);
 	}
 
+	names() {
+		return [...new Set(this.frames.slice(1).flatMap((frame) => [frame.symbol, frameLabel(frame)]))];
+	}
+
 	search(exactly) {
 		const query = this.query.value.trim();
 
 		try {
-			this.found = query ? new Set(exactly ? [query] : findNames(query, this.names)) : null;
+			this.found = query ? new Set(exactly ? [query] : findNames(query, this.names())) : null;
 			this.mistake = null;
 		} catch (error) {
 			this.found = null;
@@ -205,6 +208,11 @@ class FlameGraph {
 		return this.found ? outermost(frame, (each) => this.isMatch(each) && this.look.width(each)) : [];
 	}
 
+	hiddenMatches(frame) {
+		return this.found ?
+			frame.children.flatMap((child) => (this.boxes.has(child) ? [] : this.matchesFrom(child))) : [];
+	}
+
 	// Each call goes to the next narrower one.
 	zoomToMatch() {
 		const { width } = this.look;
@@ -214,7 +222,8 @@ class FlameGraph {
 			this.zoom(matches[(matches.indexOf(this.zoomed) + 1) % matches.length]);
 	}
 
-	statusText(anyHidden) {
+	statusText() {
+		const anyHidden = this.graph.querySelector(".hides-match");
 		const matches = this.matchesFrom(this.root);
 
 		if (this.mistake)
@@ -241,12 +250,12 @@ class FlameGraph {
 				top: `${frame.depth * FRAME_HEIGHT}px`,
 				background: this.look.paint(frame, this.folded),
 			},
-			tip: () => [frame.symbol, frame.dso, this.look.describe(frame), box.hides.length &&
-				`Matches below it that are not drawn: ${this.look.amount(totalOf(box.hides))}`],
+			tip: () => [frame.symbol, frame.dso, this.look.describe(frame), box.matches(".hides-match") &&
+				`Matches below it that are not drawn: ${this.look.amount(totalOf(this.hiddenMatches(frame)))}`],
 			on: { click: () => this.zoom(frame) },
 		}, width > LABELLED_WIDTH && frameLabel(frame));
 
-		this.boxes.set(frame, Object.assign(box, { frame, labelled: width > LABELLED_WIDTH }));
+		this.boxes.set(frame, Object.assign(box, { frame }));
 	}
 
 	layOut(top) {
@@ -278,15 +287,14 @@ class FlameGraph {
 	draw() {
 		const top = this.nearestShown(this.zoomed);
 		const content = document.createDocumentFragment();
-		let deepest = 0, deepestRead = 0, anyHidden = false;
+		let deepest = 0, deepestRead = 0;
 
 		this.layOut(top);
 		for (const [frame, box] of this.boxes) {
-			box.hides = frame.children.flatMap((child) => (this.boxes.has(child) ? [] : this.matchesFrom(child)));
-			box.classList.toggle("hides-match", box.hides.length > 0);
-			anyHidden = anyHidden || box.hides.length > 0;
+			if (this.hiddenMatches(frame).length)
+				box.classList.add("hides-match");
 			deepest = Math.max(deepest, frame.depth);
-			if (box.labelled || box.hides.length || this.isMatch(frame))
+			if (box.textContent || (this.found && box.matches(".match, .hides-match")))
 				deepestRead = Math.max(deepestRead, frame.depth);
 			content.append(box);
 		}
@@ -294,7 +302,7 @@ class FlameGraph {
 		this.graph.style.height = `${(Math.min(deepest, deepestRead + SLIVER_ROWS) + 1) * FRAME_HEIGHT}px`;
 		moveTabStop(this.graph, this.boxes.get(top));
 		this.reset.disabled = this.zoomed === this.root;
-		this.status.textContent = this.statusText(anyHidden);
+		this.status.textContent = this.statusText();
 		this.query.setAttribute("aria-invalid", Boolean(this.mistake));
 	}
 }

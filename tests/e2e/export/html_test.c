@@ -127,6 +127,8 @@ static void check_marks(struct browser *browser)
 	browser_click(browser, "one('#fold')");
 	browser_click(browser, FRAME("copy_page"));
 	assert_page(browser, "texts('.hides-match')", "syscall");
+	browser_hover(browser, "one('.hides-match')");
+	assert_page_has(browser, TOOLTIP, "not drawn: 15.00% of the time");
 
 	browser_search(browser, "rare");
 	browser_click(browser, "one('#reset')");

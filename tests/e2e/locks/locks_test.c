@@ -240,6 +240,9 @@ Test(locks, page_opens_on_the_locks_and_unfolds_each)
 		"40.00% of the time goes to mm_struct.mmap_lock, mostly while mprotect holds it.");
 	assert_page(browser, "one('section').id", "locks");
 	assert_page(browser, "texts('.lock[open] .name')", "munmap|mmap|mprotect|madvise");
+	assert_page(browser, "texts('.lock[open] .number')",
+		    "40.00%|40.00% spinning|Lock time|Spinning|30.00%|30.00%|10.00%|10.00%|"
+		    "Holding|Blocks|40.00%|35.56%|5.00%|4.44%");
 	browser_click(browser, "one('.lock summary', 'ioctl')");
 	assert_page(browser, "texts('.lock[open] .name')", "munmap|mmap|mprotect|madvise|ioctl");
 	browser_click(browser, "one('.lock .name', 'mprotect')");
