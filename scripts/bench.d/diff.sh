@@ -17,6 +17,9 @@ full=$(big_recording 2)
 cp "$full" copy.data
 compare 'perf -g' "$full" copy.data
 
-record_samples 2000000 short.data lprof record --depth 2 >&2
-cp short.data copy.data
-compare 'depth 2' short.data copy.data
+record_short() {
+	record_samples 2000000 "$1" lprof record --depth 2
+}
+short=$(shared_file short.data record_short)
+cp "$short" copy.data
+compare 'depth 2' "$short" copy.data

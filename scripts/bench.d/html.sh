@@ -35,5 +35,5 @@ page_figures() {
 
 measure blank "${browser[@]}" about:blank
 figure 'HTML: Chromium alone, which each "open" includes' "${wall[blank]}" s
-page_figures 'of the lock workload' "$(big_recording)"
+page_figures 'of the mixed load' "$(big_recording)"
 page_figures 'of random stacks' "$(shared_file maze.data record_maze)"

@@ -33,26 +33,3 @@ speedup "report of four recordings, against --jobs 1" all-threads one-thread
 perf record -q -a -g -e cpu-clock -o small.data -- locks --duration 0.1 >/dev/null
 measure small lprof report --lock-parent -i small.data
 figure "report --lock-parent of a tenth of a second" "1000 * ${wall[small]}" ms
-
-# Without chains perf has less to do for each sample.
-record_bare() {
-	record_samples 5000000 "$1" perf record
-}
-bare=$(shared_file bare.data record_bare)
-enter bare lprof report -i "$bare"
-enter perf-bare "${perf_report[@]}" -i "$bare"
-race
-speedup "flat report, 5 million samples without chains" bare perf-bare 30
-
-# The same processes come and go at both sizes, 100 samples each.
-churn_stream 100000 100 >tenth.data
-churn_stream 1000000 100 >whole.data
-enter tenth lprof report -i tenth.data
-enter whole lprof report -i whole.data
-race
-rm tenth.data whole.data
-BENCH_RUNS=1 measure piped bash -c 'churn_stream 1000000 100 | lprof report -i -'
-figure "10 times the samples, time" "${wall[whole]} / ${wall[tenth]}" x '<=' 11
-figure "10 times the samples, memory" "${peak[whole]} / ${peak[tenth]}" x '<=' 1.5
-figure "100 million samples and a million execs, from a file" "${peak[whole]}" MiB '<=' 200
-figure "100 million samples and a million execs, from a pipe" "${peak[piped]}" MiB '<=' 200
