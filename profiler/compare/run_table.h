@@ -1,6 +1,6 @@
 /*
  * A run table: runs as CSV, with a line for each run and row. It holds all that a verdict needs,
- * and travels through databases and spreadsheets. docs/run-table.md describes the columns.
+ * and travels through databases and spreadsheets. docs/reference/fleet.md describes the columns.
  */
 #pragma once
 

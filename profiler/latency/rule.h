@@ -1,4 +1,4 @@
-/* Rules say which events start and end a wait. docs/latency.md describes their form. */
+/* Rules say which events start and end a wait. docs/reference/latency.md describes their form. */
 #pragma once
 
 #include "profiler/perfdata/header.h"

@@ -1,4 +1,4 @@
-/* perf.data as it is on disk, for this directory's own use. docs/file-format.md describes it. */
+/* perf.data as it is on disk, for this directory's own use: docs/reference/file-format.md. */
 #pragma once
 
 #include <glib.h>

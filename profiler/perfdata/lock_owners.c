@@ -2,7 +2,7 @@
 
 #include "symbols/packed.h"
 
-/* docs/latency.md describes the layout. */
+/* docs/reference/file-format.md describes the layout. */
 #define FLAG_WITH_STACKS 1
 #define SUMS_MAX (256 << 10)
 

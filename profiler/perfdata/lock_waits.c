@@ -2,7 +2,7 @@
 
 #include "symbols/cursor.h"
 
-/* docs/latency.md describes the layout. */
+/* docs/reference/file-format.md describes the layout. */
 #define VERSION 1
 #define FLAG_BY_ADDRESS 1
 

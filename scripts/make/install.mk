@@ -1,4 +1,4 @@
-# make install, uninstall, deb and static. docs/install.md describes them.
+# make install, uninstall, deb and static. docs/reference/install.md describes them.
 
 PREFIX ?= /usr/local
 PROGRAM_FILE = $(DESTDIR)$(PREFIX)/bin/lprof
@@ -22,6 +22,8 @@ define install_files
 	scripts/install/man-pages $(BUILD)/lprof "$(MAN_DIR)"
 	install -D -m 644 -t "$(DOC_DIR)" LICENSE scripts/install/NOTICE README.md
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.*
+	install -D -m 644 -t "$(DOC_DIR)/docs/guide" docs/guide/*
+	install -D -m 644 -t "$(DOC_DIR)/docs/reference" docs/reference/*
 	install -D -m 644 -t "$(DOC_DIR)/examples" scripts/install/lprof.service
 endef
 

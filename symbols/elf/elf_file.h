@@ -12,7 +12,7 @@
 
 struct elf_file;
 
-/** @fd stays the caller's. Fails if it is no ELF file, or is past a limit of docs/root.md. */
+/** @fd stays the caller's. Fails unless it is ELF, within docs/reference/root.md's limits. */
 struct elf_file *elf_file_open(int fd, const char *path, GError **error);
 /** The same for an @image, which is taken over, and which nobody else may use. */
 struct elf_file *elf_file_of_image(GBytes *image, const char *path, GError **error);

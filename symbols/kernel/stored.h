@@ -1,4 +1,4 @@
-/* The symbols that a recording carries, as bytes. docs/symbols.md gives the format. */
+/* The symbols that a recording carries, as bytes: see docs/reference/file-format.md. */
 #pragma once
 
 #include "symbols/kernel/kallsyms.h"

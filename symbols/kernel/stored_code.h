@@ -1,5 +1,5 @@
-/* The code of some kernel functions, as a recording carries it. docs/file-format.md has the format.
- */
+/* The code of some kernel functions, as a recording carries it.
+ * docs/reference/file-format.md has the format. */
 #pragma once
 
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /*
  * What the kernel's own code says about a chain's locks: where the lock's address is, what the
- * lock is called, and which locks are held. docs/lock-analysis.md has the method.
+ * lock is called, and which locks are held. docs/reference/lock-names.md has the method.
  *
  * Each function is analysed once, when first needed. Not for use by two threads at once.
  */

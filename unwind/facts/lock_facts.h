@@ -1,7 +1,7 @@
 /*
  * What is known about a recording's locks: the results of the data-flow pass by call path, and the
  * names of lock addresses by time. A recorder fills one and stores it; a reader decodes it, or
- * fills it from a vmlinux. docs/file-format.md gives the format.
+ * fills it from a vmlinux. docs/reference/file-format.md gives the format.
  *
  * A path is kernel frames, leaf first, as a reader has them: without context markers or inlined
  * frames, and with arm64's link register in its place if link_register_is_caller().

@@ -15,7 +15,7 @@ bool modules_have(const GArray *modules, const struct listed_module *module);
 
 /**
  * Appends KSYMBOL records, with the trailer of @event, for what is in only one of two such lists.
- * docs/file-format.md describes them. The second call reads kallsyms if it has anything to add.
+ * docs/reference/file-format.md describes them. The second call reads kallsyms if it adds any.
  */
 void modules_add_removed(GByteArray *records, const struct event *event, const GArray *before,
 			 const GArray *now);

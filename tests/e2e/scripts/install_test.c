@@ -28,6 +28,7 @@ Test(install, uninstall_removes_what_install_put_and_nothing_else)
 	assert_finds_the_lock_parent("'a b/opt/bin/lprof'");
 	sh_ok("cd 'a b/opt/share'; ls bash-completion/completions/lprof doc/lprof/NOTICE "
 	      "doc/lprof/examples/lprof.service");
+	sh_ok("cd 'a b/opt/share/doc/lprof'; \"$ROOT/scripts/check-links\" README.md docs/*/*.md");
 
 	sh_ok(MAKE "uninstall DESTDIR=\"$PWD/a b\" PREFIX=/opt");
 	cr_assert_str_eq(sh_ok("find 'a b' -type f"), "a b/opt/bin/other\n");

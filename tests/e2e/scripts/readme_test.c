@@ -18,11 +18,18 @@ Test(live_readme, every_lprof_command_in_it_works)
 	assert_contains(sh_ok("cat locks.html"), "_raw_spin");
 }
 
-Test(readme, links_lead_to_files)
+Test(readme, links_lead_to_files_and_headings)
 {
-	cr_assert_str_empty(
-		sh_ok("cd \"$ROOT\"; for page in README.md docs/*.md; do "
-		      "grep -oP '\\]\\(\\K(?!https?:)[^)#]+' $page | while read -r link; do "
-		      "test -e \"$(dirname $page)/$link\" || echo \"$page: $link\"; done; "
-		      "done; true"));
+	sh_ok("\"$ROOT/scripts/check-links\"");
+}
+
+Test(readme, a_broken_link_is_named)
+{
+	struct outcome outcome =
+		sh("printf '# A `b`, c\\n[1](#a-b-c) [2](a.md#d) [3](e.md)' >a.md; "
+		   "\"$ROOT/scripts/check-links\" a.md");
+
+	cr_assert_eq(outcome.status, 1);
+	cr_assert_str_eq(outcome.err,
+			 "a.md: a.md#d leads to no heading\na.md: e.md leads to no file\n");
 }
