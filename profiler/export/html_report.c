@@ -191,12 +191,12 @@ static struct json_object *describe_report(const void *subject, const struct htm
 			   { "timeline", describe_timeline(page->timeline, limits->cells) });
 }
 
-static GHashTable *flames_create(const struct profile *profile)
+static GHashTable *flames_create(const struct profile *profile, const struct lock_options *locks)
 {
 	GHashTable *flames = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)flame_destroy);
 	struct profile_entry entry;
 
-	for (size_t position = 0; profile_next(profile, &position, &entry);) {
+	for (size_t position = 0; profile_next_as(profile, locks, &position, &entry);) {
 		if (entry.idle)
 			continue;
 		if (!g_hash_table_contains(flames, entry.event_name))
@@ -237,16 +237,27 @@ static struct profile *create_profile(struct recording *recording)
 	return profile_create(recording, &needs);
 }
 
+/* What was recorded for `lprof locks` has its classes all over the page, so that the parts agree.
+ */
+static struct lock_options page_lock_options(struct recording *recording)
+{
+	struct lock_options locks = recording_options(recording)->locks;
+
+	if (!locks.classes && lock_source_has_holders(recording_lock_source(recording)))
+		locks.classes = LOCK_KERNEL_CLASSES;
+	return locks;
+}
+
 /* In one pass, since a pipe can be read only once. */
 static bool read_recording(struct report_page *page, GError **error)
 {
-	struct report_options options = { .locks = recording_options(page->recording)->locks,
-					  .only_locks = true };
 	g_autoptr(LatencySurvey) survey = latency_survey_create(page->recording);
 	const struct sample *sample = recording_next(page->recording);
 	g_autoptr(Profile) profile = create_profile(page->recording);
+	struct report_options options = { .locks = page_lock_options(page->recording),
+					  .only_locks = true };
 
-	page->timeline = timeline_create(page->recording);
+	page->timeline = timeline_create(page->recording, &options.locks);
 	for (; sample; sample = recording_next(page->recording)) {
 		profile_add(profile, sample);
 		timeline_add(page->timeline, sample);
@@ -258,7 +269,7 @@ static bool read_recording(struct report_page *page, GError **error)
 
 	timeline_finish(page->timeline);
 	page->latencies = latency_survey_finish(survey);
-	page->flames = flames_create(profile);
+	page->flames = flames_create(profile, &options.locks);
 	page->report = report_create(&options);
 	report_add(page->report, profile);
 	report_finish(page->report);

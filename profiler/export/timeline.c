@@ -38,21 +38,25 @@ static void cells_add(GHashTable *cells, const struct timeline_cell *part)
 	cell->lock_period += part->lock_period;
 }
 
-static struct profile *batch_create(struct recording *recording, uint64_t slice_ns)
+static struct profile *batch_create(const struct timeline *timeline, struct recording *recording)
 {
-	struct profile_options options = { KEY_CPU, CHAIN_LOCK_PARENT, slice_ns };
+	/* The short chains are cut for the recording's own classes. */
+	bool own = timeline->locks.classes == recording_options(recording)->locks.classes;
+	struct profile_options options = { KEY_CPU, own ? CHAIN_LOCK_PARENT : CHAIN_KERNEL,
+					   timeline->slice_ns };
 
 	return profile_create(recording, &options);
 }
 
-struct timeline *timeline_create(struct recording *recording)
+struct timeline *timeline_create(struct recording *recording, const struct lock_options *locks)
 {
 	struct timeline *timeline = g_new0(struct timeline, 1);
 
 	timeline->cells = cells_create();
 	timeline->slice_ns = FIRST_SLICE_NS;
 	timeline->first_slice = UINT64_MAX;
-	timeline->batch = batch_create(recording, timeline->slice_ns);
+	timeline->locks = *locks;
+	timeline->batch = batch_create(timeline, recording);
 	return timeline;
 }
 
@@ -94,7 +98,7 @@ static void drain_batch(struct timeline *timeline)
 	uint64_t batch_slice_ns = timeline->slice_ns;
 	struct profile_entry entry;
 
-	for (size_t position = 0; profile_next(batch, &position, &entry);) {
+	for (size_t position = 0; profile_next_as(batch, &timeline->locks, &position, &entry);) {
 		struct timeline_cell cell = {
 			.event_name = entry.event_name,
 			.cpu = entry.context.cpu,
@@ -114,7 +118,7 @@ static void drain_batch(struct timeline *timeline)
 		while (timeline_columns(timeline) > TIMELINE_COLUMNS)
 			timeline_coarsen(timeline);
 	}
-	timeline->batch = batch_create(profile_recording(batch), timeline->slice_ns);
+	timeline->batch = batch_create(timeline, profile_recording(batch));
 	timeline->batch_samples = 0;
 }
 
@@ -127,7 +131,7 @@ void timeline_add(struct timeline *timeline, const struct sample *sample)
 	if (timeline->slice_ns == FIRST_SLICE_NS && interval_ns > FIRST_SLICE_NS) {
 		profile_destroy(timeline->batch);
 		timeline->slice_ns = MIN(interval_ns, INT64_MAX / TIMELINE_COLUMNS);
-		timeline->batch = batch_create(recording, timeline->slice_ns);
+		timeline->batch = batch_create(timeline, recording);
 	}
 	profile_add(timeline->batch, sample);
 	if (++timeline->batch_samples == BATCH_SAMPLES)

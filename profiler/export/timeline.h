@@ -17,12 +17,13 @@ typedef struct timeline {
 	GHashTable *cells; /* a set of struct timeline_cell; none is empty */
 	uint64_t slice_ns;
 	uint64_t first_slice, last_slice; /* they span at most TIMELINE_COLUMNS */
+	struct lock_options locks;
 	struct profile *batch;
 	unsigned int batch_samples;
 } Timeline;
 
-/** @recording must outlive the result. */
-struct timeline *timeline_create(struct recording *recording);
+/** @locks says what lock time is. @recording must outlive the result. */
+struct timeline *timeline_create(struct recording *recording, const struct lock_options *locks);
 void timeline_destroy(struct timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_destroy)
 

@@ -243,9 +243,23 @@ Test(locks, page_opens_on_the_locks_and_unfolds_each)
 	assert_page(browser, "texts('.lock[open] .number')",
 		    "40.00%|40.00% spinning|Lock time|Spinning|30.00%|30.00%|10.00%|10.00%|"
 		    "Holding|Blocks|40.00%|35.56%|5.00%|4.44%");
+	assert_page_has(browser, "one('#callers tbody tr').textContent", "munmap30.00%");
+	assert_page_has(browser, "texts('.frame.lock')", "rwsem_spin_on_owner");
+	assert_page_has(browser, "texts('#timeline div')", "50.0% overall");
 	browser_click(browser, "one('.lock summary', 'ioctl')");
 	assert_page(browser, "texts('.lock[open] .name')", "munmap|mmap|mprotect|madvise|ioctl");
 	browser_click(browser, "one('.lock .name', 'mprotect')");
 	assert_page(browser, "texts('.match')", "mprotect");
 	assert_lacks(sh_ok("cat page.html"), "ffff8880");
+
+	g_auto(FakeLocks) plain = fake_locks_create(false);
+
+	fake_site(&plain, "munmap", MMAP_LOCK);
+	fake_sample(plain.fake, .stack = RWSEM "munmap syscall");
+	fake_sample(plain.fake, .stack = SPIN "ioctl");
+	fake_locks_save(&plain, "plain.data");
+	sh_ok("lprof export --format html -i plain.data -o plain.html");
+	browser_open(browser, "plain.html");
+	assert_page_has(browser, "texts('h2')", "Locks|Spinlock callers");
+	assert_page(browser, "texts('#callers .name')", "ioctl");
 }

@@ -21,7 +21,8 @@ Test(timeline, every_sample_is_in_the_slice_of_its_time)
 
 	g_autoptr(Recording) recording =
 		recording_open("perf.data", &(struct recording_options){ 0 }, NULL);
-	g_autoptr(Timeline) timeline = timeline_create(recording);
+	g_autoptr(Timeline) timeline =
+		timeline_create(recording, &recording_options(recording)->locks);
 
 	for (const struct sample *sample; (sample = recording_next(recording));)
 		timeline_add(timeline, sample);
