@@ -110,5 +110,7 @@ def holder_figures:
 (named("zoo|holder|real") | by_workload[] | workload_line),
 "",
 (named("zoo|holder") | by_workload | naming_figures),
+(.[] | select(.name == "proper") |
+	at_least("lock samples with an address, wrappers aside"; percent(.addressed_samples; .lock_samples); 98)),
 (named("word") | word_figures("file_lock"), word_figures("mmap_lock")),
 (named("holder") | holder_figures)
