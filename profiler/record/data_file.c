@@ -43,7 +43,6 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 	header->identity->wrappers = options->depth ? lock_wrappers_now() : NULL;
 	header->identity->pmu_has_nmi = kernel_pmu_has_nmi(file->kernel.kallsyms, header->arch);
 	header->identity->aggregate_ns = options->aggregate_ns;
-	header->identity->holders = options->holders && file->kernel.kallsyms;
 	header->identity->labels = g_strdup(options->labels);
 	if (origin->target->command)
 		header->identity->command = g_strjoinv(" ", (char **)origin->target->command);
@@ -70,6 +69,7 @@ void data_file_describe(struct data_file *file, const struct file_origin *origin
 			.news = writer_is_pipe(file->writer) ? file->writer : NULL,
 			.summed = origin->lock_sightings,
 		});
+	header->identity->holders = file->locks && lock_namer_finds_holders(file->locks);
 }
 
 static void add_processes(struct data_file *file, struct synthesizer *synthesizer,

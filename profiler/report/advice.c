@@ -26,6 +26,12 @@ static unsigned int wanted_lock_keys(const struct report *report)
 	return needs.keys & LOCK_KEYS;
 }
 
+/* A recorder that could read no code has said why, and --holders would not have helped it. */
+static bool was_refused_code(const struct lock_facts *facts)
+{
+	return lock_facts_caveats(facts)->len && !lock_facts_has_sites(facts);
+}
+
 void advice_on_lock_names(struct report *report, struct recording *recording)
 {
 	const struct identity *identity = recording_header(recording)->identity;
@@ -34,7 +40,9 @@ void advice_on_lock_names(struct report *report, struct recording *recording)
 
 	if (wanted || report->lock_parent)
 		lock_source_caveats(source, report->advice);
-	if (wanted && !lock_source_has_names(source))
+	if (!wanted || was_refused_code(lock_source_facts(source)))
+		return;
+	if (!lock_source_has_names(source))
 		note_add(report->advice,
 			 "Locks are only described, since their names and holders were not "
 			 "recorded: "

@@ -139,6 +139,11 @@ const struct lock_span *lock_facts_span(const struct lock_facts *facts, uint64_t
 	return has_first && has_last ? found : NULL;
 }
 
+bool lock_facts_has_sites(const struct lock_facts *facts)
+{
+	return facts->all.sites->len;
+}
+
 bool lock_facts_has_address(const struct lock_facts *facts, uint64_t address)
 {
 	return g_hash_table_contains(facts->addresses, &address);

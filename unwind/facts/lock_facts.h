@@ -71,6 +71,7 @@ bool lock_facts_has_address(const struct lock_facts *facts, uint64_t address);
 
 /** Whether something was left out because the table had reached its limits. */
 bool lock_facts_is_full(const struct lock_facts *facts);
+bool lock_facts_has_sites(const struct lock_facts *facts);
 
 /* These copy what they are given. A site gives way only to one with a name. */
 void lock_facts_add_site(struct lock_facts *facts, const uint64_t *path, unsigned int depth,

@@ -232,6 +232,11 @@ struct lock_namer *lock_namer_create(const struct lock_namer_setup *setup)
 	return namer;
 }
 
+bool lock_namer_finds_holders(const struct lock_namer *namer)
+{
+	return namer->context.rules;
+}
+
 static void stop(struct lock_namer *namer, gint64 grace_us)
 {
 	if (!namer->thread)

@@ -24,6 +24,9 @@ struct lock_namer;
 struct lock_namer *lock_namer_create(const struct lock_namer_setup *setup);
 void lock_namer_destroy(struct lock_namer *namer);
 
+/** False without .holders, and where the kernel's code cannot be read. */
+bool lock_namer_finds_holders(const struct lock_namer *namer);
+
 /* What one draining thread has seen. It belongs to the namer. */
 struct lock_watch;
 

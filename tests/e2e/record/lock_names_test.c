@@ -130,6 +130,12 @@ Test(live_lock_names, a_user_who_may_not_read_the_kernel_is_told_and_gets_the_re
 	assert_contains(outcome.err, "locks have no names and no holders: ");
 	assert_contains(outcome.err, "CAP_BPF");
 	cr_assert_gt(json_int(sh_json("lprof report --format json"), "/events/0/samples"), 0);
+
+	const char *screen = sh_ok("lprof locks --percent-limit 0");
+
+	assert_contains(screen, "CAP_BPF");
+	assert_lacks(screen, "  holds");
+	assert_lacks(screen, "--holders");
 }
 
 Test(stored_locks, a_recording_of_version_1_keeps_its_names_holders_and_code)
