@@ -107,8 +107,8 @@ Test(live_machines, list_has_the_aliases_that_can_be_sampled)
 #ifdef __x86_64__ /* libpfm4 has only the events of the architecture that it is built for */
 Test(live_machines, vendors_names_are_listed)
 {
-	/* A newer libpfm4 wants the core's PMU to be there. */
-	sh_ok("mkdir devices/cpu && echo 4 >devices/cpu/type");
+	/* A newer libpfm4 wants the core's PMU to be there, and knows one by these files. */
+	sh_ok("mkdir devices/cpu && echo 4 | tee devices/cpu/{type,perf_event_mux_interval_ms}");
 	assert_contains(sh_ok("LIBPFM_FORCE_PMU=skl on_machine new lprof list --raw-dump vendor"),
 			"\nmem_load_retired.l3_miss\n");
 }
