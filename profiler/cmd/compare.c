@@ -77,6 +77,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 's':
 		sort_order_parse(arg, &compare->sort, &error);
 		option_check(state, "--sort", error);
+		if (sort_order_find(&compare->sort, "time") >= 0)
+			argp_error(state, "no two runs share a time, so it cannot make their rows; "
+					  "compare one span of each with --time 10%%-50%%");
 		break;
 	case 'e':
 		compare->event = arg;

@@ -95,7 +95,7 @@ static char *row_label(const struct row_name *name, const struct sort_order *sor
 
 		if (name->symbol && !strcmp(key, "dso"))
 			continue;
-		g_string_append(label, label->len ? ", " : "");
+		g_string_append(label, label->len ? " / " : "");
 		if (sort->keys[i]->numeric)
 			g_string_append_printf(label, "%s ", key);
 		g_string_append(label, value);

@@ -31,7 +31,8 @@ enum gate_result {
 /** Sets @error unless it passed. Without a gate or planned repeats, every diff passes. */
 enum gate_result gate_judge(const struct gate *gate, const struct study *diff, GError **error);
 
-/** For a diff that passed: adds a note for each kind of confirmed harm that was under its limit. */
+/** For a diff that passed: notes confirmed harm that was within its limits, and what it may miss.
+ */
 void gate_explain_pass(const struct gate *gate, const struct study *diff, GPtrArray *notes);
 
 /* The selected classes come first, and then each of the others. */

@@ -125,4 +125,10 @@ void gate_explain_pass(const struct gate *gate, const struct study *diff, GPtrAr
 	else if (gate->on_regression && findings.slowdown >= 0)
 		note_add(notes, "throughput fell by %.3g%%, which only --fail-on-slowdown fails",
 			 findings.slowdown);
+	if (gate->on_slowdown && gate->min_detectable &&
+	    diff->throughput->test.detectable > gate->min_detectable)
+		note_add(
+			notes,
+			"--min-detectable is of lock time; in throughput these runs detect only %s",
+			format_detectable(&diff->throughput->test).text);
 }

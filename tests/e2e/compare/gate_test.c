@@ -155,6 +155,8 @@ Test(gate, an_early_pass_needs_runs_that_would_have_shown_a_slowdown)
 	make_runs("runs", { { SPIN "alloc_fd", 300 } }, 2, "a", .work = 500, .append = true);
 	sh_ok("%s --fail-on-regression runs runs", look);
 	cr_assert_eq(sh("%s --fail-on-slowdown runs runs", look).status, 4);
+	assert_contains(sh(DIFF "--min-detectable 2 --fail-on-slowdown runs runs").err,
+			"in throughput these runs detect only");
 }
 
 Test(gate, the_table_is_the_verdict_and_the_rows_that_changed)
@@ -190,6 +192,7 @@ Test(gate, rows_are_made_by_the_sort_keys)
 	cr_assert_eq(json_int(diff, "/rows/0/cpu"), 0);
 	cr_assert_str_eq(json_string(diff, "/rows/0/verdict"), "regressed");
 	assert_contains(sh(DIFF "--sort cgroup old new").err, "--all-cgroups");
+	cr_assert_eq(sh(DIFF "--sort time old new").status, 2);
 }
 
 #define FILES "files_struct.file_lock"
