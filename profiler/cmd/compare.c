@@ -11,6 +11,7 @@ static const char *const format_names[] = { "table", "markdown", "json", "csv", 
 enum {
 	OPT_NORMALIZE = 0x500,
 	OPT_BOOT_NOISE,
+	OPT_ALIAS,
 	OPT_FORMAT,
 	OPT_PERCENT_LIMIT,
 };
@@ -26,6 +27,8 @@ static const struct argp_option options[] = {
 	  "Compare this event, or lock-waits (default: the first that all runs have)" },
 	{ "boot-noise", OPT_BOOT_NOISE, "PERCENT", 0,
 	  "The spread between boots to assume when runs come from only one (default: 10)" },
+	{ "alias", OPT_ALIAS, "OLD=NEW", 0,
+	  "Give a function or a lock the name that it has in the last build; may be repeated" },
 
 	{ .doc = "Output:", .group = GROUP_OUTPUT },
 	{ "format", OPT_FORMAT, "FORMAT", 0, "table (default), markdown, json, csv or html" },
@@ -58,6 +61,22 @@ static const struct argp_child children[] = {
 	{ 0 },
 };
 
+static void parse_alias(struct argp_state *state, const char *arg, GHashTable *aliases)
+{
+	g_auto(GStrv) names = g_strsplit(arg, "=", 2);
+	g_autofree char *safe = text_safe(arg);
+
+	if (g_strv_length(names) < 2 || !*g_strstrip(names[0]) || !*g_strstrip(names[1]))
+		argp_error(state, "--alias takes OLD=NEW, not '%s'", safe);
+
+	const char *old = stable_name(names[0]), *new = stable_name(names[1]);
+	const char *earlier = g_hash_table_lookup(aliases, old);
+
+	if (earlier && earlier != new)
+		argp_error(state, "--alias '%s' renames what another --alias renamed", safe);
+	g_hash_table_insert(aliases, (char *)old, (char *)new);
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct compare_arguments *arguments = state->input;
@@ -86,6 +105,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_BOOT_NOISE:
 		compare->boot_noise = option_percent(state, "--boot-noise", arg, 100) / 100;
+		break;
+	case OPT_ALIAS:
+		parse_alias(state, arg, compare->aliases);
 		break;
 	case OPT_FORMAT:
 		arguments->format = option_choice(state, "--format", arg, format_names);

@@ -12,7 +12,7 @@ enum compare_format {
 	FORMAT_HTML,
 };
 
-/* Starts zeroed. */
+/* Starts zeroed, but for an empty table in options.aliases. */
 struct compare_arguments {
 	struct input input;
 	struct compare_options options;

@@ -11,8 +11,7 @@ struct arguments {
 };
 
 enum {
-	OPT_ALIAS = 0x400,
-	OPT_FAIL,
+	OPT_FAIL = 0x400,
 	OPT_FAIL_SLOWDOWN,
 	OPT_MIN_DETECTABLE,
 	OPT_MAX_BOOTS,
@@ -23,9 +22,6 @@ enum {
 };
 
 static const struct argp_option options[] = {
-	{ "alias", OPT_ALIAS, "OLD=NEW", 0, "Rename a function on the base side; may be repeated",
-	  GROUP_COMPARISON },
-
 	{ .doc = "For scripts and git bisect:", .group = GROUP_COMPARISON + 1 },
 	{ "fail-on-regression", OPT_FAIL, "POINTS", OPTION_ARG_OPTIONAL,
 	  "Exit with 3 on a confirmed regression, of at least POINTS percent of a base run if "
@@ -48,23 +44,6 @@ static const struct argp_option options[] = {
 	{ "new-symfs", OPT_SYMFS + NEW, "DIR", 0, "--symfs for the new side" },
 	{ 0 },
 };
-
-static void parse_alias(struct argp_state *state, const char *arg, GHashTable *aliases)
-{
-	g_auto(GStrv) names = g_strsplit(arg, "=", 2);
-	g_autofree char *safe = text_safe(arg);
-
-	if (g_strv_length(names) < 2 || !*g_strstrip(names[0]) || !*g_strstrip(names[1]))
-		argp_error(state, "--alias takes OLD=NEW, not '%s'", safe);
-
-	const char *old = stable_name(names[0]), *new = stable_name(names[1]);
-	const char *earlier = g_hash_table_lookup(aliases, old);
-
-	if (earlier && earlier != new)
-		argp_error(state, "--alias '%s' renames a function that another --alias renamed",
-			   safe);
-	g_hash_table_insert(aliases, (char *)old, (char *)new);
-}
 
 /* "2" or "2x". */
 static double parse_ratio(struct argp_state *state, const char *option, const char *arg)
@@ -115,9 +94,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &arguments->compare;
-		break;
-	case OPT_ALIAS:
-		parse_alias(state, arg, arguments->compare.options.aliases);
 		break;
 	case OPT_FAIL:
 		gate->on_regression = true;

@@ -110,8 +110,9 @@ static void print_trend(const struct study *trend, enum compare_format format)
 
 static int run_trend(int argc, char **argv, GError **error)
 {
+	g_autoptr(GHashTable) aliases = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-	struct arguments arguments = { 0 };
+	struct arguments arguments = { .compare.options.aliases = aliases };
 	struct compare_arguments *compare = &arguments.compare;
 
 	argp_parse(&parser, argc, argv, 0, NULL, &arguments);

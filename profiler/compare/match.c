@@ -116,6 +116,7 @@ static const struct row_name *row_name_of(const struct matcher *matcher, unsigne
 	struct row_name name = { 0 };
 
 	full.symbol = study_name(matcher->study, s, full.symbol);
+	full.lockname = study_name(matcher->study, s, full.lockname);
 	if (*full.symbol != '[' && g_hash_table_lookup(matcher->earlier_dsos, full.symbol))
 		full.dso = g_hash_table_lookup(matcher->last_dsos, full.symbol) ?: full.dso;
 	for (unsigned int i = 0; i < matcher->sort->count; i++)
@@ -169,7 +170,8 @@ static void match_run(struct matcher *matcher, unsigned int s, unsigned int run)
 		if (entry->caller)
 			weights_add(cell->callers, study_name(study, s, entry->caller), weight);
 		if (lockname_is_real(entry->name->lockname))
-			weights_add(cell->locks, entry->name->lockname, weight);
+			weights_add(cell->locks, study_name(study, s, entry->name->lockname),
+				    weight);
 	}
 }
 
@@ -209,7 +211,7 @@ GPtrArray *rows_match(struct study *study, unsigned int view, const struct sort_
 	return rows;
 }
 
-static bool set_has_function(const struct run_set *set, const char *symbol)
+static bool set_has_name(const struct run_set *set, const char *name)
 {
 	for (unsigned int run = 0; run < set->runs->len; run++) {
 		const GArray *entries = set->series[run]->entries;
@@ -217,7 +219,8 @@ static bool set_has_function(const struct run_set *set, const char *symbol)
 		for (unsigned int i = 0; i < entries->len; i++) {
 			const struct entry *entry = &g_array_index(entries, struct entry, i);
 
-			if (entry->name->symbol == symbol || entry->caller == symbol)
+			if (entry->name->symbol == name || entry->name->lockname == name ||
+			    entry->caller == name)
 				return true;
 		}
 	}
@@ -231,9 +234,14 @@ void aliases_check(struct study *study)
 
 	names = g_list_sort(names, (GCompareFunc)strcmp);
 	for (const GList *name = names; name; name = name->next) {
-		if (!set_has_function(study->sets[0], name->data))
-			note_add(study->warnings,
-				 "An alias renamed nothing: the %s has no row called %s.",
-				 study->sets[0]->title, (const char *)name->data);
+		bool found = false;
+
+		for (unsigned int s = 0; s + 1 < study->count; s++)
+			found = found || set_has_name(study->sets[s], name->data);
+		if (!found)
+			note_add(study->warnings, "An alias renamed nothing: %s row called %s.",
+				 study->sets[0]->is_side ? "the base side has no"
+							 : "no set before the last has a",
+				 (const char *)name->data);
 	}
 }

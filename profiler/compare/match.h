@@ -17,5 +17,5 @@ void row_average(const struct study *study, struct study_row *row);
 GPtrArray *rows_match(struct study *study, unsigned int view, const struct sort_order *sort,
 		      struct study_row *total);
 
-/** Warns of each alias whose function the first set lacks. */
+/** Warns of each alias whose old name is in no set before the last. */
 void aliases_check(struct study *study);

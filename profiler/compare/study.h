@@ -85,7 +85,7 @@ struct study *study_create(GPtrArray *sets, const char *label, const struct view
 void study_destroy(struct study *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_destroy)
 
-/** What the function @symbol of the set at @index is called in the rows. */
+/** What the function or lock @symbol of the set at @index is called in the rows. */
 static inline const char *study_name(const struct study *study, unsigned int index,
 				     const char *symbol)
 {

@@ -12,6 +12,11 @@ struct pairing {
 	double distance; /* between their shares */
 };
 
+const char *rename_subject(const struct study_row *row)
+{
+	return row->name->symbol ?: row->name->lockname;
+}
+
 static gint by_share(gconstpointer left, gconstpointer right, gpointer side)
 {
 	const struct study_row *a = *(void *const *)left, *b = *(void *const *)right;
@@ -20,7 +25,7 @@ static gint by_share(gconstpointer left, gconstpointer right, gpointer side)
 			       a->cells[GPOINTER_TO_INT(side)].share);
 }
 
-/* The functions that are, near enough, on side @s alone. */
+/* The functions or locks that are, near enough, on side @s alone. */
 static GPtrArray *find_candidates(const struct study *diff, enum side s)
 {
 	GPtrArray *rows = g_ptr_array_new();
@@ -28,8 +33,8 @@ static GPtrArray *find_candidates(const struct study *diff, enum side s)
 	for (unsigned int i = 0; diff->options.lock_parent && i < diff->rows->len; i++) {
 		struct study_row *row = diff->rows->pdata[i];
 
-		if (row->name->symbol && *row->name->symbol != '[' && row_is_only_in(row, s, !s) &&
-		    weights_total(row->cells[s].symbols) >= COUNT_MIN)
+		if (rename_subject(row) && *rename_subject(row) != '[' &&
+		    row_is_only_in(row, s, !s) && weights_total(row->cells[s].symbols) >= COUNT_MIN)
 			g_ptr_array_add(rows, row);
 	}
 	g_ptr_array_sort_with_data(rows, by_share, GINT_TO_POINTER(s));
@@ -60,7 +65,7 @@ GArray *renames_find(const struct study *diff)
 						   fabs(log(to->cells[NEW].share /
 							    from->cells[BASE].share)) };
 
-			if (pairing.rename.evidence && from->name->symbol != to->name->symbol)
+			if (pairing.rename.evidence && rename_subject(from) != rename_subject(to))
 				g_array_append_val(pairings, pairing);
 		}
 	}
@@ -69,10 +74,10 @@ GArray *renames_find(const struct study *diff)
 	for (unsigned int i = 0; i < pairings->len; i++) {
 		struct rename *rename = &g_array_index(pairings, struct pairing, i).rename;
 
-		if (g_hash_table_contains(taken, rename->from->name->symbol) ||
+		if (g_hash_table_contains(taken, rename_subject(rename->from)) ||
 		    g_hash_table_contains(taken, rename->to))
 			continue;
-		g_hash_table_add(taken, (void *)rename->from->name->symbol);
+		g_hash_table_add(taken, (void *)rename_subject(rename->from));
 		g_hash_table_add(taken, (void *)rename->to);
 		g_array_append_vals(renames, rename, 1);
 	}

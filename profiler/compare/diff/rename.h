@@ -14,3 +14,6 @@ GArray *renames_find(const struct study *diff);
 
 /** Whether callers came and went, and neither their chains nor lock names could tell why. */
 bool renames_are_hidden(const struct study *diff);
+
+/** What an alias would rename of @row: its function, or else its lock. NULL if it has neither. */
+const char *rename_subject(const struct study_row *row);

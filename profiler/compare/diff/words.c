@@ -88,8 +88,13 @@ static void tell_of_group(const struct study *diff, const struct row_group *grou
 			 verb, names);
 }
 
-static void tell_of_cause(const struct cause *cause, GPtrArray *sentences)
+static void tell_of_cause(const struct study_row *row, GPtrArray *sentences)
 {
+	const struct cause *cause = &row->cause;
+
+	/* That a new lock has new holders goes without saying. */
+	if (!row->cells[BASE].amount && !isfinite(cause->held_ratio))
+		return;
 	if (cause->culprit == CULPRIT_HOLDER && isfinite(cause->held_ratio))
 		note_add(sentences,
 			 "The holder of %s changed: it is held %s as long, and %s grew most.",
@@ -177,8 +182,7 @@ GPtrArray *diff_headline(const struct study *diff)
 			tell_of_group(diff, &group, verdict, sentences);
 			for (unsigned int i = 0;
 			     verdict == VERDICT_REGRESSED && i < group.rows->len; i++)
-				tell_of_cause(&((struct study_row *)group.rows->pdata[i])->cause,
-					      sentences);
+				tell_of_cause(group.rows->pdata[i], sentences);
 		}
 		if (verdict == VERDICT_REGRESSED)
 			tell_of_pace(diff, worst, sentences);
@@ -201,7 +205,7 @@ GPtrArray *diff_headline(const struct study *diff)
 
 static void explain_rename(const struct rename *rename, GPtrArray *sentences)
 {
-	const char *from = rename->from->name->symbol, *to = rename->to->name->symbol;
+	const char *from = rename_subject(rename->from), *to = rename_subject(rename->to);
 	g_autofree char *alias = g_strconcat(from, "=", to, NULL);
 	g_autofree char *quoted = g_shell_quote(alias);
 	bool plain = !alias[strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:=")];
@@ -210,7 +214,10 @@ static void explain_rename(const struct rename *rename, GPtrArray *sentences)
 	note_add(sentences,
 		 "A likely rename: lock time left %s and appeared in %s; %s%s. To match them: "
 		 "--alias %s",
-		 from, to, by_lock ? "both take " : "their outer frames agree",
+		 from, to,
+		 by_lock			       ? "both take "
+		 : rename->evidence == EVIDENCE_MEMBER ? "the same functions take both"
+						       : "their outer frames agree",
 		 by_lock ? weights_top(rename->to->cells[NEW].locks) : "", plain ? alias : quoted);
 }
 

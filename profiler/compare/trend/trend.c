@@ -16,11 +16,13 @@ bool row_drifts(const struct study_row *row)
 		return false;
 	for (unsigned int s = 0; s + 1 < row->design->count; s++) {
 		double change = log(row->steps[s].ratio.value);
+		bool confirmed = comparison_is_confirmed(&row->steps[s]);
 
-		if (comparison_is_confirmed(&row->steps[s]))
-			stepped = true;
-		else if (isfinite(change))
-			rest += change;
+		/* No line runs through a row that came or went. */
+		if (confirmed && !isfinite(change))
+			return false;
+		stepped |= confirmed;
+		rest += !confirmed && isfinite(change) ? change : 0;
 	}
 	return !stepped || rest / log(row->test.ratio.value) >= DRIFT_PART_MIN;
 }

@@ -219,6 +219,31 @@ Test(gate, the_name_of_a_lock_shows_a_move_and_rules_one_out)
 	assert_contains(sh("lprof diff --sort lockname old unnamed").err, "has no lock names");
 }
 
+Test(gate, a_lock_whose_structure_was_renamed_has_moved_and_an_alias_joins_its_rows)
+{
+	const char *gate = "lprof diff --sort lockname --fail-on-regression";
+
+	make_runs("old", { { SPIN "change_protection", 300, "page.ptl" } });
+	make_runs("renamed", { { SPIN "change_protection", 300, "ptdesc.ptl" } });
+	make_runs("worse", { { SPIN "change_protection", 900, "ptdesc.ptl" } });
+	make_runs("elsewhere", { { SPIN "do_anonymous_page", 300, "ptdesc.ptl" } });
+	make_runs("other", { { SPIN "change_protection", 300, "lruvec.lru_lock" } });
+
+	struct json_object *diff = sh_json("%s --format json old renamed", gate);
+
+	cr_assert_str_eq(json_string(diff, "/renames/0/alias"), "page.ptl=ptdesc.ptl");
+	cr_assert_eq(sh("%s old worse", gate).status, 3);
+	cr_assert_eq(sh("%s old elsewhere", gate).status, 3);
+	cr_assert_eq(sh("%s old other", gate).status, 3);
+
+	struct json_object *trend =
+		sh_json("lprof trend --alias page.ptl=ptdesc.ptl --format json old renamed worse");
+
+	cr_assert_eq(json_object_array_length(json_at(trend, "/rows")), 1);
+	cr_assert_str_eq(json_string(trend, "/rows/0/steps/0/to"), "worse");
+	cr_assert_str_eq(json_string(trend, "/warnings"), "[ ]");
+}
+
 Test(gate, a_lock_that_regressed_is_put_down_to_its_holder_or_its_waiters)
 {
 	make_runs("old",
