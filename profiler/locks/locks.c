@@ -163,6 +163,16 @@ static void user_add(struct locks_report *report, struct lock_user *user,
 				entry->samples, entry->period);
 }
 
+/* As the spinlocks are that a mutex's unlock takes to wake a waiter. */
+static bool is_inside_another_lock(const struct trace *trace)
+{
+	for (unsigned int i = trace->lock.inner + 1; i <= trace->lock.outer; i++) {
+		if (trace->uncut[i]->role.classes & (LOCK_SPIN | LOCK_SLEEP))
+			return true;
+	}
+	return false;
+}
+
 static void add_waiter(struct locks_report *report, const struct profile_entry *entry)
 {
 	const struct trace *trace = &entry->trace;
@@ -172,6 +182,8 @@ static void add_waiter(struct locks_report *report, const struct profile_entry *
 	uint64_t spinning = trace->lock.kind == LOCK_SPINNING ? entry->period : 0;
 
 	lock_time_add(&row->time, report->event, entry);
+	if (trace->lock.irqs_off && !report->event->sees_irqs_off && !is_inside_another_lock(trace))
+		row->hidden_period += entry->period;
 	user_add(report, waiter, entry, trace->frames + trace->first, trace->depth - trace->first);
 	waiter->spinning_period += spinning;
 	blocking_add_waiter(blocking_of(report, row), entry->context.pid, entry->context.tid,
@@ -398,5 +410,5 @@ double lock_row_hottest_share(const struct lock_row *row)
 
 bool lock_row_hides_holders(const struct lock_row *row)
 {
-	return row->time.irqs_off_period > row->time.total.period / 2;
+	return row->hidden_period > row->time.total.period / 2;
 }

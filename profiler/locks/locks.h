@@ -43,6 +43,7 @@ struct lock_row {
 	bool named; /* else @name only describes it */
 	enum lock_type type;
 	struct lock_time time;
+	uint64_t hidden_period; /* of its time with interrupts off, what its own unlock ended */
 	struct count held, may_be_held;
 	GArray *instances;  /* struct lock_instance; empty if no address is known */
 	GPtrArray *waiters; /* struct lock_user */

@@ -156,6 +156,24 @@ Test(locks, a_long_hold_of_a_sleeping_lock_outranks_a_little_more_spinning)
 	assert_contains(sh_ok("lprof locks"), "  holds     mprotect 90% (blocks 40%)");
 }
 
+Test(locks, only_a_lock_that_itself_turns_interrupts_off_hides_its_holders)
+{
+	g_auto(FakeLocks) locks = fake_locks_create(true);
+
+	fake_site(&locks, "mmap", MMAP_LOCK);
+	fake_site(&locks, "eventfd_write", "eventfd_ctx.wqh.lock");
+	fake_holds(&locks, "mprotect", { MMAP_LOCK });
+	fake_sample(locks.fake, .stack = "_raw_spin_unlock_irqrestore rwsem_wake up_write mmap");
+	fake_sample(locks.fake, .stack = "_raw_spin_unlock_irqrestore eventfd_write");
+	fake_sample(locks.fake, .stack = "mprotect");
+	fake_locks_save(&locks, "perf.data");
+
+	const char *screen = sh_ok("lprof locks");
+
+	assert_contains(screen, "mmap 100%\n  holds     mprotect 100%");
+	assert_contains(screen, "eventfd_write 100%\n  holds     with interrupts off");
+}
+
 Test(locks, the_run_is_as_long_as_the_time_that_was_chosen)
 {
 	const char *duration = "--format json | jq .duration_ns";
