@@ -20,6 +20,8 @@ Test(live_demo, ordinary_user_gets_the_bundled_report_in_a_tree_that_root_built)
 	struct outcome outcome = sh("touch build/demo.data; setpriv --reuid 65534 " DEMO);
 
 	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+	assert_contains(outcome.out, "mm_struct.mmap_lock");
+	assert_contains(outcome.out, "holds     do_mprotect_pkey");
 	assert_contains(outcome.out, "alloc_fd");
 	assert_contains(outcome.err, "perf_event_paranoid");
 	assert_contains(outcome.err, "sudo scripts/demo");
