@@ -42,7 +42,11 @@ Test(live_switch, each_file_of_a_running_process_is_complete_and_has_its_symbols
 		"mkdir none; lprof report --format json --symfs none -i \"$(ls out/* | tail -1)\"");
 
 	cr_assert(json_object_get_boolean(json_at(last, "/complete")));
-	assert_contains(json_string(last, "/events/0/rows/0/symbol"), "write");
+
+	/* From glibc 2.41 on, one function makes all the calls that can be cancelled. */
+	const char *symbol = json_string(last, "/events/0/rows/0/symbol");
+
+	cr_assert(strstr(symbol, "write") || strstr(symbol, "syscall_cancel"), "%s", symbol);
 }
 
 Test(live_switch, each_file_names_its_locks_also_when_counted)
