@@ -161,6 +161,7 @@ static void match_run(struct matcher *matcher, unsigned int s, unsigned int run)
 
 		struct study_row *row = row_get(matcher, s, entry);
 		struct cell *cell = &row->cells[s];
+		const char *lock = study_name(study, s, entry->name->lockname);
 		double weight = entry->seen.count;
 
 		observation_add(&row->test.sets[s].runs[run], entry->seen);
@@ -169,9 +170,9 @@ static void match_run(struct matcher *matcher, unsigned int s, unsigned int run)
 		weights_add(cell->symbols, study_name(study, s, entry->name->symbol), weight);
 		if (entry->caller)
 			weights_add(cell->callers, study_name(study, s, entry->caller), weight);
-		if (lockname_is_real(entry->name->lockname))
-			weights_add(cell->locks, study_name(study, s, entry->name->lockname),
-				    weight);
+		if (lockname_is_real(lock))
+			weights_add(cell->locks,
+				    g_hash_table_lookup(study->lock_renames, lock) ?: lock, weight);
 	}
 }
 

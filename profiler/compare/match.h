@@ -5,7 +5,7 @@
 
 /** An empty row of study.design, which @study owns. */
 struct study_row *row_create(struct study *study, const char *label);
-void row_destroy(gpointer row);
+void row_destroy(gpointer data);
 
 /** Sets the cells' shares and amounts from the runs. */
 void row_average(const struct study *study, struct study_row *row);

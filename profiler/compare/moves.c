@@ -8,8 +8,6 @@
 #define LEFT_BEHIND 0.1
 /* The part of a row's samples that evidence must cover. */
 #define EVIDENCE_MIN 0.5
-/* Likewise for the functions that take a renamed lock, many of which are renamed with it. */
-#define SAME_TAKERS_MIN 0.1
 /* The part of a rise that others must have lost, unless all of it is in new rows. */
 #define BALANCE_MIN 0.5
 /* Of the rows that rose or fell in a step, the first so many: this bounds the pairs to try. */
@@ -44,15 +42,6 @@ static bool calls(const struct cell *caller, const struct cell *callee)
 							 weights_total(caller->symbols));
 }
 
-/* As page.ptl became ptdesc.ptl. That both are called "lock" or "mutex" says nothing. */
-static bool is_same_member(const char *a, const char *b)
-{
-	const char *member = lockname_is_real(a) && lockname_is_real(b) ? strchr(a, '.') : NULL;
-
-	return member && !g_strcmp0(member, strchr(b, '.')) && strcmp(member, ".lock") != 0 &&
-	       strcmp(member, ".mutex") != 0;
-}
-
 enum evidence move_evidence(const struct study_row *from, const struct study_row *to,
 			    unsigned int step)
 {
@@ -60,11 +49,7 @@ enum evidence move_evidence(const struct study_row *from, const struct study_row
 	bool named = named_part(before) >= EVIDENCE_MIN && named_part(after) >= EVIDENCE_MIN;
 	bool replaced = row_is_only_in(from, step, step + 1) && row_is_only_in(to, step + 1, step);
 
-	if (replaced && from->name->lockname != to->name->lockname &&
-	    is_same_member(from->name->lockname, to->name->lockname) &&
-	    weights_overlap(before->symbols, after->symbols) >= SAME_TAKERS_MIN)
-		return EVIDENCE_MEMBER;
-	/* Otherwise two names are two locks, however alike their callers are. */
+	/* Two names are two locks, however alike their callers are. */
 	if (named && weights_overlap(before->locks, after->locks) < EVIDENCE_MIN)
 		return EVIDENCE_NONE;
 	if (calls(before, after) || calls(after, before))

@@ -7,7 +7,6 @@
 enum evidence {
 	EVIDENCE_NONE,
 	EVIDENCE_LOCK,	 /* they take the same named lock */
-	EVIDENCE_MEMBER, /* one member of two structures, which some of the same functions take */
 	EVIDENCE_CHAINS, /* one calls the other, or took its place under the same callers */
 };
 

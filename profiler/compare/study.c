@@ -3,6 +3,7 @@
 #include "profiler/compare/causes.h"
 #include "profiler/compare/facts.h"
 #include "profiler/compare/judge.h"
+#include "profiler/compare/lock_renames.h"
 #include "profiler/compare/match.h"
 
 /* Operations are no random arrivals, so their count has next to no error of its own. */
@@ -14,6 +15,7 @@ void study_destroy(struct study *study)
 {
 	g_ptr_array_unref(study->all_rows);
 	g_clear_pointer(&study->rows, g_ptr_array_unref);
+	g_clear_pointer(&study->lock_renames, g_hash_table_unref);
 	for (unsigned int i = 0; i < study->class_count; i++)
 		g_ptr_array_unref(study->classes[i].rows);
 	for (int i = 0; i < NORMALIZATIONS; i++)
@@ -256,6 +258,7 @@ struct study *study_create(GPtrArray *sets, const char *label, const struct view
 	if (!choose_event(study, error) || !lay_out(study, error))
 		return NULL;
 
+	study->lock_renames = lock_renames_find(study);
 	study->total = row_create(study, TOTAL_NAME);
 	study->rows = rows_match(study, 0, &study->options.sort, study->total);
 	for (unsigned int view = 1; view < views->count; view++)

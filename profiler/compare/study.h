@@ -60,6 +60,7 @@ typedef struct study {
 	struct design designs[NORMALIZATIONS];
 	const struct design *design; /* of the rows */
 	double level;		     /* the chance of any false verdict */
+	GHashTable *lock_renames;    /* as lock_renames_find(); cell.locks has the later names */
 
 	struct study_row *total; /* all lock time */
 	GPtrArray *rows;	 /* as row_group.rows */

@@ -104,9 +104,6 @@ static struct json_object *whole_run_json(const struct study *diff, const struct
 
 static struct json_object *rename_json(const struct rename *rename)
 {
-	static const char *const evidence_names[] = {
-		[EVIDENCE_LOCK] = "lock", [EVIDENCE_MEMBER] = "member", [EVIDENCE_CHAINS] = "chains"
-	};
 	const char *from = rename_subject(rename->from), *to = rename_subject(rename->to);
 	struct json_object *object = json_object_new_object();
 	g_autofree char *alias = g_strconcat(from, "=", to, NULL);
@@ -114,7 +111,7 @@ static struct json_object *rename_json(const struct rename *rename)
 	json_put_text(object, "from", from);
 	json_put_text(object, "to", to);
 	json_put_text(object, "likelihood", "likely");
-	json_put_text(object, "evidence", evidence_names[rename->evidence]);
+	json_put_text(object, "evidence", rename->evidence == EVIDENCE_LOCK ? "lock" : "chains");
 	json_put_text(object, "alias", alias);
 	return object;
 }

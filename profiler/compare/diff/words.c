@@ -209,16 +209,17 @@ static void explain_rename(const struct rename *rename, GPtrArray *sentences)
 	g_autofree char *alias = g_strconcat(from, "=", to, NULL);
 	g_autofree char *quoted = g_shell_quote(alias);
 	bool plain = !alias[strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:=")];
-	bool by_lock = rename->evidence == EVIDENCE_LOCK;
+	bool of_function = rename->to->name->symbol;
+	bool by_lock = of_function && rename->evidence == EVIDENCE_LOCK;
+	const char *reason = by_lock	   ? "both take "
+			     : of_function ? "their outer frames agree"
+					   : "the same functions take both";
 
 	note_add(sentences,
 		 "A likely rename: lock time left %s and appeared in %s; %s%s. To match them: "
 		 "--alias %s",
-		 from, to,
-		 by_lock			       ? "both take "
-		 : rename->evidence == EVIDENCE_MEMBER ? "the same functions take both"
-						       : "their outer frames agree",
-		 by_lock ? weights_top(rename->to->cells[NEW].locks) : "", plain ? alias : quoted);
+		 from, to, reason, by_lock ? weights_top(rename->to->cells[NEW].locks) : "",
+		 plain ? alias : quoted);
 }
 
 struct tally {

@@ -232,6 +232,10 @@ Test(gate, a_lock_whose_structure_was_renamed_has_moved_and_an_alias_joins_its_r
 	struct json_object *diff = sh_json("%s --format json old renamed", gate);
 
 	cr_assert_str_eq(json_string(diff, "/renames/0/alias"), "page.ptl=ptdesc.ptl");
+	make_runs("wrapped", { { SPIN "take change_protection", 300, "ptdesc.ptl" } });
+	sh_ok("lprof export --format runs -i wrapped | sed 's/,[^,]*,take,/,ptdesc.ptl,take,/' "
+	      ">w.csv");
+	sh_ok("%s old w.csv && " GATE "old w.csv", gate);
 	cr_assert_eq(sh("%s old worse", gate).status, 3);
 	cr_assert_eq(sh("%s old elsewhere", gate).status, 3);
 	cr_assert_eq(sh("%s old other", gate).status, 3);
