@@ -23,6 +23,28 @@ static const char *top_waiter(const struct study_row *row)
 	return weights_top(growth);
 }
 
+/*
+ * The largest of the functions that did not wait before, if those do most of the waiting now.
+ * Unless the earlier ones still wait, they may just have been renamed.
+ */
+static const char *top_newcomer(const struct study_row *row)
+{
+	GHashTable *before = row->cells[0].symbols, *after = row->cells[1].symbols;
+	g_autoptr(GHashTable) newcomers = weights_create();
+	GHashTableIter iter;
+	gpointer name, weight;
+
+	g_hash_table_iter_init(&iter, after);
+	while (g_hash_table_iter_next(&iter, &name, &weight)) {
+		if (!weights_get(before, name))
+			weights_add(newcomers, name, *(double *)weight);
+	}
+	return weights_get(after, weights_top(before)) &&
+			       2 * weights_total(newcomers) > weights_total(after)
+		       ? weights_top(newcomers)
+		       : NULL;
+}
+
 static void add_rows_of_lock(GPtrArray *family, const GPtrArray *rows, const char *lockname,
 			     const struct design *design)
 {
@@ -71,6 +93,7 @@ static void find_cause(const struct study *study, struct study_row *row, const G
 	if (grew) {
 		row->cause.culprit = CULPRIT_HOLDER;
 		row->cause.symbol = holder->name->symbol;
+		row->cause.new_waiter = top_newcomer(row);
 	} else if (cleared) {
 		row->cause.culprit = CULPRIT_WAITERS;
 		row->cause.symbol = top_waiter(row);

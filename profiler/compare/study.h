@@ -27,7 +27,8 @@ enum culprit {
 struct cause {
 	const char *lockname; /* NULL unless the runs have holders of the row's lock */
 	enum culprit culprit;
-	const char *symbol;		    /* the holder or waiter that grew most */
+	const char *symbol;	/* the holder or waiter that grew most */
+	const char *new_waiter; /* where the holder grew, but most waiting is new too; or NULL */
 	double held_ratio, held_detectable; /* of the time in which it is held */
 };
 

@@ -55,6 +55,7 @@ static void put_cause(struct json_object *row, const struct cause *cause)
 	json_put_text(object, "lockname", cause->lockname);
 	json_put_text(object, "changed", culprits[cause->culprit]);
 	json_put_text(object, "symbol", cause->symbol);
+	json_put_text(object, "new_waiter", cause->new_waiter);
 	json_put_real(object, "held_ratio", cause->held_ratio);
 }
 

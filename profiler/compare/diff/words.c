@@ -95,7 +95,14 @@ static void tell_of_cause(const struct study_row *row, GPtrArray *sentences)
 	/* That a new lock has new holders goes without saying. */
 	if (!row->cells[BASE].amount && !isfinite(cause->held_ratio))
 		return;
-	if (cause->culprit == CULPRIT_HOLDER && isfinite(cause->held_ratio))
+	if (cause->new_waiter && isfinite(cause->held_ratio))
+		note_add(sentences,
+			 "Both the waiters and the holder of %s changed: %s now waits for it, and "
+			 "it "
+			 "is held %s as long, in %s above all.",
+			 cause->lockname, cause->new_waiter, format_times(cause->held_ratio).text,
+			 cause->symbol);
+	else if (cause->culprit == CULPRIT_HOLDER && isfinite(cause->held_ratio))
 		note_add(sentences,
 			 "The holder of %s changed: it is held %s as long, and %s grew most.",
 			 cause->lockname, format_times(cause->held_ratio).text, cause->symbol);

@@ -261,6 +261,13 @@ Test(gate, a_lock_that_regressed_is_put_down_to_its_holder_or_its_waiters)
 		    { SPIN "dup_fd", 400, FILES },
 		    { "close_range", 200, .holds = FILES } },
 		  .holders = true, .work = 1000);
+	make_runs("both",
+		  { { SPIN "alloc_fd", 100, FILES },
+		    { SPIN "dup_fd", 400, FILES },
+		    { "close_range", 600, .holds = FILES } },
+		  .holders = true, .work = 1000);
+	assert_contains(sh_ok("lprof diff --sort lockname old both"), "dup_fd now waits for it");
+	assert_lacks(sh_ok("lprof diff --sort lockname old longer"), "now waits");
 
 	struct json_object *diff = sh_json("lprof diff --sort lockname --format json old more");
 
