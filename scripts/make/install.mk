@@ -22,6 +22,7 @@ define install_files
 	scripts/install/man-pages $(BUILD)/lprof "$(MAN_DIR)"
 	install -D -m 644 -t "$(DOC_DIR)" LICENSE scripts/install/NOTICE README.md
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.*
+	install -D -m 644 -t "$(DOC_DIR)/docs/guide" docs/guide/*
 	install -D -m 644 -t "$(DOC_DIR)/docs/reference" docs/reference/*
 	install -D -m 644 -t "$(DOC_DIR)/examples" scripts/install/lprof.service
 endef
