@@ -81,9 +81,11 @@ static const struct argp_option options[] = {
 	  "Group by fields of the start or the end, by caller, or by a key of report --sort other "
 	  "than holder and held; locks also by lockname, type or address" },
 	{ "sort", 's', "ORDER", 0, "Order rows by total (default), count, p50, p99, max or key" },
-	{ "entries", 'E', "N", 0, "Show only the first N rows" },
+	{ "entries", 'E', "N", 0,
+	  "Show only the first N rows, and N owners (default: all, and 10)" },
 	{ "worst", KEY_WORST, "N", 0,
-	  "Show the N longest waits (default: " G_STRINGIFY(DEFAULT_WORST) ")" },
+	  "Show the N longest waits, at most " G_STRINGIFY(
+		  LATENCY_WORST_MAX) " (default: " G_STRINGIFY(DEFAULT_WORST) ")" },
 	{ "format", KEY_FORMAT, "FORMAT", 0, "text (default) or json" },
 	{ NULL, 0, NULL, 0, "Recording:", 3 },
 	{ "output", 'o', "FILE", 0, "Keep the recording, for lprof script or lprof diff" },

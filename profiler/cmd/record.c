@@ -142,8 +142,8 @@ static const struct argp_option record_options[] = {
 	  "Take the number of operations done from the command's output, or failing that its "
 	  "errors: what REGEX or its first group matches, summed over all lines" },
 	{ "rate", KEY_RATE, "REGEX", 0,
-	  "Likewise take the command's own figure for operations a second, which may end in k, M "
-	  "or G" },
+	  "As --work, but take the command's own figure for operations a second, which may end in "
+	  "k, M or G" },
 	{ "label", KEY_LABEL, "KEY=VALUE", 0,
 	  "Label the recording, for lprof trend --by KEY; may be repeated" },
 	{ "quiet", 'q', NULL, 0, "Print nothing but errors" },
