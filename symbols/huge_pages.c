@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <malloc.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #define HUGE_PAGE (2 << 20)
@@ -17,6 +19,16 @@ void *prefer_huge_pages(void *memory, size_t size)
 	if (size >= skipped + HUGE_PAGE)
 		madvise((char *)memory + skipped, (size - skipped) & -HUGE_PAGE, MADV_HUGEPAGE);
 	return memory;
+}
+
+/* Fresh pages that calloc() leaves alone would fault twice: when read, and when written. */
+void *huge_table(size_t size)
+{
+	void *memory = NULL;
+
+	if (size < HUGE_PAGE || posix_memalign(&memory, HUGE_PAGE, size))
+		return g_malloc0(size);
+	return memset(prefer_huge_pages(memory, size), 0, size);
 }
 
 void heap_prefer_huge_pages(void)

@@ -319,6 +319,8 @@ static unsigned int name_frames(struct namer *namer, const location_t *locations
 	unsigned int kernel_depth = 0;
 
 	namer->frames->len = namer->seam = 0;
+	for (unsigned int i = 1; i < count; i++)
+		word_map_prefetch(&namer->named, locations[i]);
 	for (unsigned int i = 0; i < count; i++) {
 		location_t location = locations[i];
 

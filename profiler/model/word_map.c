@@ -38,8 +38,7 @@ static void grow(struct word_map *map)
 	g_autofree struct word_slot *old = map->slots;
 	size_t count = map->mask + 1;
 
-	map->slots =
-		prefer_huge_pages(g_new0(struct word_slot, 2 * count), 2 * count * sizeof(*old));
+	map->slots = huge_table(2 * count * sizeof(*old));
 	map->mask = 2 * count - 1;
 	for (size_t i = 0; i < count; i++) {
 		if (old[i].value)

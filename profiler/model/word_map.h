@@ -37,9 +37,20 @@ void word_map_insert(struct word_map *map, uint64_t key, void *value);
  */
 void *word_map_get(struct word_map *map, uint64_t first, uint64_t second, size_t size);
 
+static inline size_t word_map_hash(uint64_t key)
+{
+	return hash_mix(0, key ^ key >> 32) >> 32;
+}
+
+/** Before many look-ups in a row, so that their cache misses overlap. */
+static inline void word_map_prefetch(const struct word_map *map, uint64_t key)
+{
+	__builtin_prefetch(&map->slots[word_map_hash(key) & map->mask]);
+}
+
 static inline struct word_slot *word_map_slot(const struct word_map *map, uint64_t key)
 {
-	for (size_t i = hash_mix(0, key ^ key >> 32) >> 32;; i++) {
+	for (size_t i = word_map_hash(key);; i++) {
 		struct word_slot *slot = &map->slots[i & map->mask];
 
 		if (slot->key == key || !slot->value)

@@ -35,10 +35,11 @@ struct precount {
 	struct profile *profile;
 	struct sample_reader *reader;
 	struct fingerprinter *printer; /* NULL if there can be no fingerprints */
+	bool reads_ahead;
 	size_t context_size;
 	struct word_map memory; /* of the firsts */
 	struct keyed *firsts;	/* each struct first by its leaf, in the order in which they came */
-	size_t used;
+	size_t used, locations; /* how many firsts there are, and what they hold */
 	struct slot *slots;
 	unsigned int bits;
 	struct sample sample;
@@ -50,25 +51,28 @@ static void make_slots(struct precount *precount, unsigned int bits)
 
 	precount->bits = bits;
 	precount->firsts = g_renew(struct keyed, precount->firsts, (size_t)1 << bits);
-	precount->slots = prefer_huge_pages(g_malloc0(size), size);
+	precount->slots = huge_table(size);
 }
 
 static void start_empty(struct precount *precount)
 {
 	make_slots(precount, FIRST_BITS);
 	word_map_init(&precount->memory);
-	precount->used = 0;
+	precount->used = precount->locations = 0;
 }
 
 static struct precount *precount_create(struct profile *profile)
 {
 	struct precount *precount = g_new0(struct precount, 1);
 	const struct profile_options *options = profile_options(profile);
+	unsigned int jobs = recording_options(profile_recording(profile))->jobs;
 
 	precount->profile = profile;
 	precount->reader = recording_reader(profile_recording(profile));
 	precount->printer = fingerprinter_create(precount->reader->tracer, options);
 	precount->context_size = options->keys & ~LOCK_KEYS ? sizeof(struct sample_context) : 0;
+	/* The records and the kernel's symbols have a thread each already. */
+	precount->reads_ahead = jobs ? jobs > 3 : g_get_num_processors() > 1;
 	start_empty(precount);
 	return precount;
 }
@@ -132,6 +136,7 @@ static void drain(struct precount *precount, bool by_function)
 	}
 	g_free(precount->slots);
 
+	profile_reserve(precount->profile, length, precount->locations);
 	if (by_function)
 		stand_ins_choose(precount->reader->tracer, firsts, length);
 	for (size_t i = 0; i < length; i++) {
@@ -173,11 +178,18 @@ static struct first *keep_first(struct precount *precount, const struct chain_co
 
 	first->event = count->event;
 	first->depth = count->depth;
+	precount->locations += count->depth;
 	first->idle_task = count->idle_task;
 	memcpy(first->locations, count->locations, size);
 	memcpy(first->locations + first->depth, &count->context, precount->context_size);
 	precount->firsts[precount->used++] = (struct keyed){ first->locations[0], first };
 	return first;
+}
+
+static void read_names_ahead(const struct precount *precount, location_t leaf)
+{
+	if (precount->reads_ahead && location_is_known(leaf) && !(leaf & LOCATION_KERNEL))
+		dso_read_ahead(regions_get(precount->reader->tracer->machine->regions, leaf)->dso);
 }
 
 /* False if the sample has to wait for its user frames. */
@@ -191,6 +203,7 @@ static G_GNUC_NO_INLINE bool fill_slot(struct precount *precount, struct slot *s
 	profile_describe(precount->profile, &precount->sample, &count);
 	slot->hash = hash;
 	slot->first = keep_first(precount, &count);
+	read_names_ahead(precount, count.locations[0]);
 	return true;
 }
 

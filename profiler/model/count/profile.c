@@ -142,10 +142,9 @@ static void index_bucket(struct profile *profile, size_t position)
 
 static void grow_slots(struct profile *profile)
 {
-	profile->slot_mask = profile->slot_mask * 2 + 1;
+	profile->slot_mask = profile->slot_mask * 4 + 3;
 	g_free(profile->slots);
-	profile->slots = g_new0(uint64_t, profile->slot_mask + 1);
-	prefer_huge_pages(profile->slots, (profile->slot_mask + 1) * sizeof(uint64_t));
+	profile->slots = huge_table((profile->slot_mask + 1) * sizeof(uint64_t));
 	for (size_t at = 0; at < profile->used;
 	     at += bucket_words(profile, bucket_at(profile, at)->shape))
 		index_bucket(profile, at);
@@ -157,7 +156,7 @@ static G_GNUC_NO_INLINE struct bucket *bucket_create(struct profile *profile, ui
 	unsigned int words = bucket_words(profile, shape) - BUCKET_WORDS;
 	size_t position = profile->used;
 
-	if (++profile->buckets * 3 > profile->slot_mask)
+	if (++profile->buckets * 2 > profile->slot_mask)
 		grow_slots(profile);
 	profile->used += BUCKET_WORDS + words;
 	if (profile->used > profile->allocated) {
@@ -171,6 +170,17 @@ static G_GNUC_NO_INLINE struct bucket *bucket_create(struct profile *profile, ui
 	memcpy(bucket->key, key, words * sizeof(*key));
 	index_bucket(profile, position);
 	return bucket;
+}
+
+void profile_reserve(struct profile *profile, size_t chains, size_t locations)
+{
+	size_t words = profile->used + chains * bucket_words(profile, 0) + locations;
+
+	if (words <= profile->allocated)
+		return;
+	profile->allocated = words;
+	profile->words = prefer_huge_pages(g_renew(uint64_t, profile->words, words),
+					   words * sizeof(uint64_t));
 }
 
 static inline struct bucket *bucket_get(struct profile *profile, uint64_t hash, uint64_t shape,

@@ -97,6 +97,8 @@ void profile_describe(struct profile *profile, const struct sample *sample,
 		      struct chain_count *ret);
 /** The chain is of the profile's recording, and has 1 to CHAIN_MAX locations. */
 void profile_add_chain(struct profile *profile, const struct chain_count *count);
+/** Makes room at once for up to so many more chains, which have @locations in all. */
+void profile_reserve(struct profile *profile, size_t chains, size_t locations);
 /** Adds the counts of another profile, which has the same recording and options. */
 void profile_merge(struct profile *profile, const struct profile *other);
 /** A new profile of the samples that have the thread or CPU of @context, as @keys choose. */

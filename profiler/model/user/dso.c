@@ -46,6 +46,13 @@ struct dso {
 	GError *problem;     /* with the file, until it is told */
 	GPtrArray *jit_maps; /* struct symtab, the newest last */
 	off_t jit_map_size;
+
+	struct {
+		bool tried;
+		GMutex lock; /* held while the other thread reads @binary */
+		struct binary *binary;
+		struct dso_wanted wanted;
+	} ahead;
 };
 
 struct dsos {
@@ -62,6 +69,7 @@ struct dsos {
 	unsigned int missing, mismatched; /* files that were needed */
 	GString *missing_names;
 	const char *missing_note; /* in @notes */
+	GThreadPool *reader;	  /* for dso_read_ahead() */
 };
 
 static unsigned int identity_hash(const void *key)
@@ -91,6 +99,8 @@ static void dso_destroy(void *data)
 	struct dso *dso = data;
 
 	binary_destroy(dso->binary);
+	binary_destroy(dso->ahead.binary);
+	g_mutex_clear(&dso->ahead.lock);
 	g_clear_error(&dso->problem);
 	g_clear_pointer(&dso->jit_maps, g_ptr_array_unref);
 	g_free(dso);
@@ -118,6 +128,8 @@ void dsos_destroy(struct dsos *dsos)
 {
 	if (!dsos)
 		return;
+	if (dsos->reader)
+		g_thread_pool_free(dsos->reader, true, true);
 	g_hash_table_unref(dsos->all);
 	g_hash_table_unref(dsos->versions);
 	shown_names_destroy(dsos->names);
@@ -266,6 +278,7 @@ static struct dso *dso_create(struct dsos *dsos, const struct dso_identity *iden
 	dso->identity = *identity;
 	dso->identity.path = shown_names_keep(dsos->names, identity->path);
 	dso->dsos = dsos;
+	g_mutex_init(&dso->ahead.lock);
 	if (identity->kind == DSO_JIT) {
 		dsos->jit_processes++;
 		name_jit(dso);
@@ -322,6 +335,63 @@ const struct build_id *dso_build_id(const struct dso *dso)
 		       ?: mapped;
 }
 
+static struct dso_wanted wanted_file(struct dso *dso)
+{
+	struct dso_wanted wanted = { dso->path, dso->identity.id, dso->identity.kind == DSO_VDSO,
+				     !dso_stored(dso) && dso->shares_path };
+
+	wanted.id.build_id = *dso_build_id(dso);
+	return wanted;
+}
+
+static void read_functions(void *data, void *unused G_GNUC_UNUSED)
+{
+	struct dso *dso = data;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&dso->ahead.lock);
+
+	if (dso->ahead.binary)
+		binary_functions(dso->ahead.binary);
+}
+
+void dso_read_ahead(struct dso *dso)
+{
+	struct dsos *dsos = dso->dsos;
+
+	/* lprof's own recordings store their names. */
+	if (dso->ahead.tried || dso->sought_binary || dso->identity.kind != DSO_FILE ||
+	    dso->path[0] != '/' || dsos->header->identity || dsos->options->debuginfod)
+		return;
+
+	g_autoptr(GError) problem = NULL;
+
+	dso->ahead.tried = true;
+	dso->ahead.wanted = wanted_file(dso);
+
+	g_autoptr(Binary) binary =
+		dso_file_open(&dso->ahead.wanted, dsos->header, dsos->options, &problem);
+
+	if (!binary || problem)
+		return;
+	dso->ahead.binary = g_steal_pointer(&binary);
+	if (!dsos->reader)
+		dsos->reader = g_thread_pool_new(read_functions, NULL, 1, true, NULL);
+	if (dsos->reader)
+		g_thread_pool_push(dsos->reader, dso, NULL);
+}
+
+/* NULL also if later records have changed which file is @wanted. */
+static struct binary *take_read_ahead(struct dso *dso, const struct dso_wanted *wanted)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&dso->ahead.lock);
+	g_autoptr(Binary) binary = g_steal_pointer(&dso->ahead.binary);
+	const struct dso_wanted *then = &dso->ahead.wanted;
+
+	if (then->inode_too != wanted->inode_too ||
+	    memcmp(&then->id.build_id, &wanted->id.build_id, sizeof(struct build_id)) != 0)
+		return NULL;
+	return g_steal_pointer(&binary);
+}
+
 static struct binary *find_binary(struct dso *dso)
 {
 	enum dso_kind kind = dso->identity.kind;
@@ -329,11 +399,11 @@ static struct binary *find_binary(struct dso *dso)
 	if (dso->sought_binary || kind == DSO_JIT || (kind == DSO_FILE && dso->path[0] != '/'))
 		return dso->binary;
 
-	struct dso_wanted wanted = { dso->path, dso->identity.id, kind == DSO_VDSO,
-				     !dso_stored(dso) && dso->shares_path };
+	struct dso_wanted wanted = wanted_file(dso);
 
-	wanted.id.build_id = *dso_build_id(dso);
-	dso->binary = dso_file_open(&wanted, dso->dsos->header, dso->dsos->options, &dso->problem);
+	dso->binary = take_read_ahead(dso, &wanted)
+			      ?: dso_file_open(&wanted, dso->dsos->header, dso->dsos->options,
+					       &dso->problem);
 	dso->sought_binary = true;
 	return dso->binary;
 }

@@ -48,5 +48,8 @@ bool dso_symbol(struct dso *dso, uint64_t offset, struct symbol *ret);
  */
 unsigned int dso_lines(struct dso *dso, uint64_t offset, const struct source_line **ret);
 
+/** Has another thread read the file's functions, which will be needed. It changes no result. */
+void dso_read_ahead(struct dso *dso);
+
 /** The matching ELF file, opened on first use and owned by @dso. NULL if there is none. */
 struct binary *dso_binary(struct dso *dso);

@@ -152,6 +152,29 @@ Test(dso, rebuilt_file_is_told_by_the_header)
 	assert_contains(note(scene), "build id");
 }
 
+Test(dso, a_file_that_was_read_ahead_is_not_opened_again)
+{
+	g_autoptr(Scene) scene = scene_create();
+
+	dso_read_ahead(mapped(scene));
+	build("other");
+	cr_assert_str_eq(name(scene), "ns::work");
+}
+
+Test(dso, a_file_that_was_read_ahead_is_checked_against_a_later_build_id)
+{
+	g_autoptr(Scene) scene = scene_create();
+	struct build_id recorded = scene->mmap.mmap.id.build_id;
+
+	build("other");
+	identify_by_inode(scene);
+	dso_read_ahead(mapped(scene));
+	g_hash_table_insert(scene->header->build_ids, g_strdup(scene->path),
+			    g_memdup2(&recorded, sizeof(recorded)));
+	cr_assert_str_eq(name(scene), "none");
+	assert_contains(note(scene), "build id");
+}
+
 Test(dso, rebuilt_file_is_told_by_inode)
 {
 	g_autoptr(Scene) scene = scene_create();
