@@ -83,8 +83,16 @@ function latencyAnswer({ rule, all, groups: { rows: [first] } }) {
 	];
 }
 
+// A run of one name takes one line: code without frame pointers leaves a hundred [unknown].
 function stackList({ rows, omitted }) {
-	return rows.length && html("ol", { class: "stack" }, rows.map((name) => html("li", {}, html("code", {}, name))),
+	const starts = [...rows.keys()].filter((at) => rows[at] !== rows[at - 1]);
+	const line = (at, index) => {
+		const count = (starts[index + 1] ?? rows.length) - at;
+
+		return html("li", { value: at + 1 }, html("code", {}, rows[at]), count > 1 && ` × ${count}`);
+	};
+
+	return rows.length && html("ol", { class: "stack" }, starts.map(line),
 		omitted && html("li", { class: "dim" }, `and ${formatCount(omitted)} more`));
 }
 

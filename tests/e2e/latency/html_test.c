@@ -40,7 +40,8 @@ static void add_lock_waits(struct fake_recording *fake)
 		uint64_t start = UPTIME_NS + i * MS;
 
 		fake_sample(fake, .event = begin, .time = start, .cpu = 1,
-			    .stack = i == 6 ? SLEEPING "dup_mmap fork" : SPINNING "alloc_fd dup",
+			    .stack = i == 6 ? SLEEPING "dup_mmap fork fork fork"
+					    : SPINNING "alloc_fd dup",
 			    .fields = "lock_addr=0x1000 flags=1");
 		fake_sample(fake, .event = end, .time = start + (i == 6 ? 900 * US : 2 * US),
 			    .cpu = 1, .stack = "native_queued_spin_lock_slowpath",
@@ -52,7 +53,7 @@ static void check_dots(struct browser *browser)
 {
 	browser_click(browser, "all('.point')[6]");
 	assert_page(browser, "texts('#chosen .stack li')",
-		    "rwsem_down_write_slowpath|down_write|dup_mmap|fork");
+		    "rwsem_down_write_slowpath|down_write|dup_mmap|fork × 3");
 	browser_press(browser, "End");
 	assert_page(browser, "texts('#tooltip div')", "2 µs|at 150 ms|<b>worker 100, CPU 1");
 	browser_press(browser, "Enter");
