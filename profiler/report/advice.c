@@ -152,7 +152,11 @@ static void advise_on_irqs_off(struct report *report, const struct report_event 
 static void advise_on_locks(struct report *report, const struct report_event *event)
 {
 	double share = percent(event->in_locks.samples, event->total.samples);
+	bool several = report->events->len > 1;
 
+	if (!strcmp(event->name, "lock:contention_begin"))
+		note_add(report->advice, "Lock waits are only counted here: 'lprof latency --rule "
+					 "lock -i FILE' times them.");
 	advise_on_hidden(report, event);
 	if (!report->lock_parent && wanted_lock_keys(report) & KEY_LOCKNAME) {
 		advise_on_classes(report, event);
@@ -160,10 +164,11 @@ static void advise_on_locks(struct report *report, const struct report_event *ev
 	}
 	if (!report->lock_parent) {
 		if (share > WORTH_SAYING)
-			note_add(report->advice,
-				 "%.1f%% of the samples are in lock code: --lock-parent charges "
-				 "them to its callers.",
-				 share);
+			note_add(
+				report->advice,
+				"%.1f%% of the %s%ssamples are in lock code: --lock-parent charges "
+				"them to its callers.",
+				share, several ? event->name : "", several ? " " : "");
 		return;
 	}
 	if (!event->sees_kernel && !(report->lock_classes & (LOCK_USER | LOCK_EXTRA)))
