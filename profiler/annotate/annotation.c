@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "profiler/annotate/choose_symbol.h"
+#include "profiler/capture/bpf/kernel_memory.h"
 #include "profiler/model/code/call_check.h"
 #include "profiler/model/code/code.h"
 #include "profiler/model/code/source_text.h"
+#include "profiler/model/kernel/kernel.h"
 #include "unwind/code/spin_loop.h"
 
 /* The samples of one chain. */
@@ -56,11 +58,68 @@ static void count_event(struct builder *builder, const char *event, struct count
 	add_count(total, count);
 }
 
+static bool is_wanted(const struct frame *frame, const char *symbol, const char *dso)
+{
+	return symbol_is_wanted(frame->symbol, symbol) && (!dso || frame->dso_name == dso);
+}
+
+/* The index of the function's first frame, from @start on and round; or the depth. */
+static unsigned int find_frame(const struct trace *trace, unsigned int start, const char *symbol,
+			       const char *dso)
+{
+	for (unsigned int i = 0; i < trace->depth; i++) {
+		unsigned int at = (start + i) % trace->depth;
+
+		if (is_wanted(trace->frames[at], symbol, dso))
+			return at;
+	}
+	return trace->depth;
+}
+
+/* Of a recursive function, it is the frame that leads most directly to @focus->with. */
+static const struct frame *calling_frame(const struct trace *trace, const char *symbol,
+					 const struct annotation_focus *focus)
+{
+	unsigned int at = focus->with ? find_frame(trace, 0, focus->with, NULL) : 0;
+
+	if (at < trace->depth)
+		at = find_frame(trace, at, symbol, focus->dso);
+	while (at < trace->depth && trace->frames[at]->inlined)
+		at++;
+	return at < trace->depth ? trace->frames[at] : NULL;
+}
+
+/* The frame that an entry counts for, or NULL. */
+static const struct frame *hit_frame(const struct profile_entry *entry, const char *symbol,
+				     const struct annotation_focus *focus)
+{
+	const struct trace *trace = &entry->trace;
+
+	if (focus->scope == SCOPE_OWN)
+		return is_wanted(trace->charged, symbol, focus->dso) ? trace->charged : NULL;
+	if (focus->scope == SCOPE_CALLS)
+		return calling_frame(trace, symbol, focus);
+	for (unsigned int i = 0; i < entry->locks.held_count; i++) {
+		const struct holding *held = &entry->locks.held[i];
+
+		if (held->lock->name == focus->lock && is_wanted(held->holder, symbol, focus->dso))
+			return held->holder;
+	}
+	return NULL;
+}
+
+static bool is_lock_time(const struct profile_entry *entry, const char *lock)
+{
+	return entry->trace.lock.length &&
+	       (!lock || (entry->locks.lock && entry->locks.lock->name == lock));
+}
+
 static void collect_hits(struct builder *builder, const struct profile *profile, const char *symbol)
 {
 	struct recording *recording = profile_recording(profile);
 	g_autoptr(CallCheck) check = call_check_create(recording);
-	bool lock_parent = builder->options->locks->parent;
+	const struct annotation_focus *focus = &builder->options->focus;
+	bool lock_parent = builder->annotation->lock_parent;
 	struct profile_entry entry;
 	uint64_t cut_off = 0;
 
@@ -68,14 +127,16 @@ static void collect_hits(struct builder *builder, const struct profile *profile,
 	     profile_next_as(profile, builder->options->locks, &position, &entry);) {
 		const struct trace *trace = &entry.trace;
 		struct hit hit = { entry.event_name,
-				   trace->charged,
+				   hit_frame(&entry, symbol, focus),
 				   { entry.samples, entry.period } };
 
+		if (focus->event && hit.event != focus->event)
+			continue;
 		count_event(builder, hit.event, hit.count);
 		cut_off += lock_parent && trace->lock.cut_off ? entry.samples : 0;
-		if (!hit.frame->end || !symbol_is_wanted(hit.frame->symbol, symbol))
+		if (!hit.frame || !hit.frame->end)
 			continue;
-		if (lock_parent && trace->lock.length) {
+		if (lock_parent && is_lock_time(&entry, focus->lock)) {
 			hit.lock_leaf = trace->uncut[0]->symbol;
 			hit.doubtful = call_check_parent(check, trace).verdict == CALL_WRONG;
 		}
@@ -83,7 +144,7 @@ static void collect_hits(struct builder *builder, const struct profile *profile,
 	}
 	g_array_sort(builder->hits, compare_hits);
 	if (cut_off)
-		note_add(recording_notes(recording),
+		note_add(builder->annotation->notes,
 			 "%" PRIu64 " lock samples have no caller and are left out; 'lprof report "
 			 "--lock-parent' says why",
 			 cut_off);
@@ -225,6 +286,27 @@ static void drop_padding(struct annotated_function *function)
 	g_array_set_size(function->instructions, count);
 }
 
+static bool read_running_kernel(uint64_t address, void *buffer, size_t size)
+{
+	g_autoptr(KernelMemory) memory = kernel_memory_open(address, NULL);
+
+	return memory && kernel_memory_read(memory, address, buffer, size);
+}
+
+/* Without /proc/kcore, that takes a BPF program, which a mere report should not load. */
+static GArray *disassemble_function(const struct code *code, const struct symbol *bounds,
+				    enum syntax syntax, GError **error)
+{
+	if (code->kernel)
+		kernel_set_reader(code->kernel, read_running_kernel);
+
+	GArray *instructions = code_disassemble(code, bounds, syntax, error);
+
+	if (code->kernel)
+		kernel_set_reader(code->kernel, NULL);
+	return instructions;
+}
+
 static bool add_function(const struct builder *builder, const struct hit *hits, unsigned int count,
 			 GError **error)
 {
@@ -237,7 +319,7 @@ static bool add_function(const struct builder *builder, const struct hit *hits, 
 	if (!code_of_frame(builder->annotation->recording, frame, &code, error))
 		return false;
 	bounds = (struct symbol){ frame->start + code.bias, frame->end + code.bias };
-	instructions = code_disassemble(&code, &bounds, builder->options->syntax, error);
+	instructions = disassemble_function(&code, &bounds, builder->options->syntax, error);
 	if (!instructions)
 		return false;
 
@@ -276,8 +358,7 @@ static bool add_functions(const struct builder *builder, GError **error)
 	}
 	if (!builder->annotation->functions->len)
 		return fail(error, "%s", (const char *)failures->pdata[0]);
-	g_ptr_array_extend_and_steal(recording_notes(builder->annotation->recording),
-				     g_steal_pointer(&failures));
+	g_ptr_array_extend_and_steal(builder->annotation->notes, g_steal_pointer(&failures));
 	return true;
 }
 
@@ -293,7 +374,10 @@ static int compare_functions(const void *a, const void *b)
 struct annotation *annotation_create(const struct profile *profile,
 				     const struct annotation_options *options, GError **error)
 {
-	const char *symbol = annotation_symbol(profile, options->locks, options->symbol, error);
+	bool own = options->focus.scope == SCOPE_OWN;
+	const char *symbol =
+		own ? annotation_symbol(profile, options->locks, options->symbol, error)
+		    : options->symbol;
 	g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GArray) hits = g_array_new(false, false, sizeof(struct hit));
 	struct builder builder = { NULL, options, hits, totals };
@@ -303,11 +387,17 @@ struct annotation *annotation_create(const struct profile *profile,
 		return NULL;
 	builder.annotation = annotation = g_new(struct annotation, 1);
 	annotation->recording = profile_recording(profile);
-	annotation->lock_parent = options->locks->parent;
+	annotation->lock_parent = own && options->locks->parent;
+	annotation->focus = options->focus;
+	annotation->notes = g_ptr_array_new_with_free_func(g_free);
 	annotation->functions = g_ptr_array_new_with_free_func(function_destroy);
 	annotation->sources = source_text_create(options->source_dir);
 
 	collect_hits(&builder, profile, symbol);
+	if (!hits->len) {
+		fail(error, "none of these samples leads through %s", symbol);
+		return NULL;
+	}
 	if (!add_functions(&builder, error))
 		return NULL;
 	g_ptr_array_sort(annotation->functions, compare_functions);
@@ -319,6 +409,7 @@ void annotation_destroy(struct annotation *annotation)
 	if (!annotation)
 		return;
 	g_ptr_array_unref(annotation->functions);
+	g_ptr_array_unref(annotation->notes);
 	source_text_destroy(annotation->sources);
 	g_free(annotation);
 }

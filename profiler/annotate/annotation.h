@@ -4,8 +4,24 @@
 #include "profiler/report/report.h"
 #include "unwind/code/instruction.h"
 
+/* Which samples count. But for the first, each counts where its chain passes the function. */
+enum annotation_scope {
+	SCOPE_OWN,     /* those that are charged to the function */
+	SCOPE_CALLS,   /* all whose chain has it; this and the next need CHAIN_FULL */
+	SCOPE_HOLDING, /* those in which it holds the lock; it needs KEY_HOLDER too */
+};
+
+/* Its names are interned, or NULL. */
+struct annotation_focus {
+	enum annotation_scope scope;
+	const char *event, *dso; /* leave the others out */
+	const char *with;	 /* a function that the chain must have too */
+	const char *lock;	 /* the one that is held, or else the one whose time is lock time */
+};
+
 struct annotation_options {
-	const char *symbol; /* NULL for the function with the most samples */
+	const char *symbol; /* with SCOPE_OWN, NULL for the function with the most samples */
+	struct annotation_focus focus;
 	enum syntax syntax;
 	bool no_source;
 	const char *source_dir; /* may be NULL */
@@ -44,6 +60,8 @@ struct annotated_function {
 typedef struct annotation {
 	struct recording *recording;
 	bool lock_parent;
+	struct annotation_focus focus;
+	GPtrArray *notes;     /* sentences about what is left out */
 	GPtrArray *functions; /* struct annotated_function, by event and then largest first */
 	struct source_text *sources;
 } Annotation;

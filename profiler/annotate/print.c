@@ -22,6 +22,13 @@ struct instruction_bytes format_instruction_bytes(const struct instruction *inst
 	return bytes;
 }
 
+static void list_lines(const struct listing_options *options, unsigned int count,
+		       const struct annotated_instruction *annotated)
+{
+	while (options->lines && count--)
+		g_ptr_array_add(options->lines, (void *)annotated);
+}
+
 static void add_columns(const struct listing *listing)
 {
 	table_column(listing->table, "Share", COLUMN_NUMBER);
@@ -29,7 +36,8 @@ static void add_columns(const struct listing *listing)
 		table_column(listing->table, "Samples", COLUMN_NUMBER);
 	if (listing->locks)
 		table_column(listing->table, "In locks", COLUMN_NUMBER);
-	table_column(listing->table, "Address", COLUMN_NUMBER);
+	if (!listing->options->brief)
+		table_column(listing->table, "Address", COLUMN_NUMBER);
 	table_column(listing->table, "Offset", COLUMN_NUMBER);
 	table_column(listing->table, "Marks", 0);
 	if (listing->options->raw)
@@ -45,8 +53,9 @@ static bool same_line(const struct source_line *a, const struct source_line *b)
 static void add_source_row(const struct listing *listing, const struct annotated_line *line,
 			   bool inlined)
 {
+	const struct listing_options *options = listing->options;
 	unsigned int blanks =
-		4 + listing->options->samples + listing->locks + listing->options->raw;
+		3 + !options->brief + options->samples + listing->locks + options->raw;
 	g_autoptr(GString) text = g_string_new(inlined ? ";   " : "; ");
 
 	g_string_append_printf(text, "%s:%u", line->where.path, line->where.line);
@@ -58,6 +67,7 @@ static void add_source_row(const struct listing *listing, const struct annotated
 		table_cell(listing->table, "");
 	table_cell(listing->table, text->str);
 	table_colour(listing->table, COLOUR_DIM);
+	list_lines(options, 1, NULL);
 }
 
 static void add_source(struct listing *listing, const struct annotated_instruction *annotated)
@@ -90,6 +100,8 @@ static void add_text(const struct listing *listing, const struct annotated_instr
 
 	if (target && g_str_has_prefix(target, own) && target[strlen(own)] == '+')
 		target += strlen(own);
+	if (target && listing->options->brief && annotated->code.target && strchr(text->str, ' '))
+		g_string_truncate(text, strrchr(text->str, ' ') - text->str);
 	if (target)
 		g_string_append_printf(text, " <%s>", target);
 	if (annotated->doubtful)
@@ -110,7 +122,8 @@ static void add_instruction(const struct listing *listing,
 					  : "");
 	if (listing->locks)
 		add_share(listing, annotated->lock);
-	table_cellf(table, "%" PRIx64, code->address);
+	if (!listing->options->brief)
+		table_cellf(table, "%" PRIx64, code->address);
 	table_cellf(table, "%s+0x%" PRIx64, annotated->jumped_to ? "> " : "",
 		    code->address - listing->function->start);
 	table_cellf(table, "%s%s", annotated->spin_loop ? "spin " : "",
@@ -118,23 +131,27 @@ static void add_instruction(const struct listing *listing,
 	if (listing->options->raw)
 		table_cell(table, format_instruction_bytes(code).text);
 	add_text(listing, annotated);
+	list_lines(listing->options, 1, annotated);
 }
 
-static void print_title(const struct annotated_function *function, bool locks, FILE *out)
+static void print_title(const struct annotation *annotation,
+			const struct annotated_function *function, FILE *out)
 {
-	g_autofree char *title = g_strdup_printf(
-		"%s in %s: %s sample%s, %s of %s", function->frame->symbol,
-		function->frame->dso_name, format_count(function->count.samples).text,
-		function->count.samples == 1 ? "" : "s",
-		format_percent(function->count.period, function->event_total.period).text,
-		function->event);
-	g_autofree char *safe = text_safe(title);
+	g_autoptr(GString) title = g_string_new(NULL);
 
-	fputs(safe, out);
-	if (locks)
-		fprintf(out, "; %s in locks that it took",
-			format_count(function->lock.samples).text);
-	fputs("\n\n", out);
+	g_string_printf(title, "%s in %s: %s sample%s, %s of %s", function->frame->symbol,
+			function->frame->dso_name, format_count(function->count.samples).text,
+			function->count.samples == 1 ? "" : "s",
+			format_percent(function->count.period, function->event_total.period).text,
+			function->event);
+	if (annotation->lock_parent)
+		g_string_append_printf(title, "; %s in %s",
+				       format_count(function->lock.samples).text,
+				       annotation->focus.lock ?: "locks that it took");
+
+	g_autofree char *safe = text_safe(title->str);
+
+	fprintf(out, "%s\n\n", safe);
 }
 
 void annotation_print(const struct annotation *annotation, const struct listing_options *options,
@@ -148,6 +165,8 @@ void annotation_print(const struct annotation *annotation, const struct listing_
 		const GArray *instructions = listing.function->instructions;
 
 		add_columns(&listing);
+		list_lines(options, i ? 4 : 3,
+			   NULL); /* the title, blank lines and the columns' titles */
 		for (unsigned int j = 0; j < instructions->len; j++) {
 			const struct annotated_instruction *next =
 				&g_array_index(instructions, struct annotated_instruction, j);
@@ -157,7 +176,7 @@ void annotation_print(const struct annotation *annotation, const struct listing_
 		}
 		if (i)
 			fputc('\n', out);
-		print_title(listing.function, locks, out);
+		print_title(annotation, listing.function, out);
 		table_print(table, &options->style, out);
 	}
 }

@@ -6,8 +6,10 @@
 
 struct listing_options {
 	struct table_style style;
-	bool samples; /* show counts beside the shares */
-	bool raw;     /* show each instruction's bytes */
+	bool samples;	  /* show counts beside the shares */
+	bool raw;	  /* show each instruction's bytes */
+	bool brief;	  /* leave addresses out, for a narrow screen */
+	GPtrArray *lines; /* if set, gets the struct annotated_instruction of each line, or NULL */
 };
 
 void annotation_print(const struct annotation *annotation, const struct listing_options *options,

@@ -122,6 +122,7 @@ static int annotate_main(int argc, char **argv, GError **error)
 		say_notes(recording_notes(recording));
 	if (!annotation)
 		return 0;
+	say_notes(annotation->notes);
 	if (args.json) {
 		annotation_print_json(annotation, stdout);
 		return 0;

@@ -188,6 +188,10 @@ static struct tui_setup browsing(const struct arguments *args)
 				   .event = args->options.event,
 				   .by_lock = true };
 
+	if (args->percent_limit_chosen)
+		setup.view.percent_limit = args->view.percent_limit;
+	if (args->graph_limit_chosen)
+		setup.view.graph.limit = args->view.graph.limit;
 	sort_order_parse(SORT_DEFAULT, &setup.options.sort, NULL);
 	return setup;
 }

@@ -13,6 +13,10 @@ void locks_print_csv(const struct locks_report *report, const struct report_view
 /** Its heading as two safe lines. Free it. */
 char *lock_row_describe(const struct locks_report *report, const struct lock_row *row);
 
+/** The percentage of the lock's spinning that @holder caused; 0 if there is too little to say. */
+double lock_holder_blocks(const struct locks_report *report, const struct lock_row *row,
+			  const struct lock_user *holder);
+
 /** Whether @view shows the row: for its lock time, or for being held much of the time. */
 bool locks_shows_row(const struct locks_report *report, const struct report_view *view,
 		     const struct lock_row *row);

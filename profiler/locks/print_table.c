@@ -198,10 +198,13 @@ static double blocking_share(const struct lock_row *row, const struct lock_user 
 }
 
 /* Blame for spinning that the heading rounds to nothing would only mislead. */
-static bool shows_spinning(const struct page *page, const struct lock_row *row)
+double lock_holder_blocks(const struct locks_report *report, const struct lock_row *row,
+			  const struct lock_user *holder)
 {
-	return percent(row->time.kind_period[LOCK_SPINNING], page->report->event->total.period) >=
-	       0.05;
+	double spinning =
+		percent(row->time.kind_period[LOCK_SPINNING], report->event->total.period);
+
+	return spinning >= 0.05 ? blocking_share(row, holder) : 0;
 }
 
 static void add_holder(const struct page *page, const struct lock_row *row,
@@ -210,7 +213,7 @@ static void add_holder(const struct page *page, const struct lock_row *row,
 	add_item(page, "", holder->symbol, held_share(row, holder), 1);
 	if (holder->shared)
 		g_string_append(page->out, " as a reader");
-	if (blocking_share(row, holder) >= 0.5 && shows_spinning(page, row))
+	if (lock_holder_blocks(page->report, row, holder) >= 0.5)
 		g_string_append_printf(page->out, " (blocks %.0f%%)", blocking_share(row, holder));
 	add_doing(page, holder);
 	g_string_append_c(page->out, '\n');

@@ -10,6 +10,7 @@ struct drawing {
 	enum graph_value value;
 	uint64_t whole;
 	double least_period;
+	GPtrArray *nodes;
 };
 
 /* The samples whose chains end at @last. */
@@ -37,6 +38,13 @@ static void append_name(GString *out, const struct call_node *node)
 		g_string_append(out, " (inlined)");
 }
 
+static void end_line(const struct drawing *drawing, const struct call_node *node)
+{
+	g_string_append_c(drawing->out, '\n');
+	if (drawing->nodes)
+		g_ptr_array_add(drawing->nodes, (void *)node);
+}
+
 /* A path goes straight down for as long as it does not branch, as in perf. */
 static void append_branches(const struct drawing *drawing, const struct call_node *parent)
 {
@@ -53,7 +61,7 @@ static void append_branches(const struct drawing *drawing, const struct call_nod
 		g_string_append(margin, last ? "   " : "|  ");
 		for (;; step = step->child) {
 			append_name(out, step);
-			g_string_append_c(out, '\n');
+			end_line(drawing, step);
 			if (!step->child || step->child->samples != step->samples)
 				break;
 			g_string_append_printf(out, "%s%7s", margin->str, "");
@@ -84,19 +92,23 @@ static gint heaviest_first(gconstpointer a, gconstpointer b)
 	return (x->period < y->period) - (x->period > y->period);
 }
 
-static void append_path(GString *out, const struct call_node *node, const char *joint)
+static void append_path(const struct drawing *drawing, const struct call_node *node, bool folded)
 {
 	if (node->parent->parent) {
-		append_path(out, node->parent, joint);
-		g_string_append(out, joint);
+		append_path(drawing, node->parent, folded);
+		if (folded) {
+			g_string_append_c(drawing->out, ';');
+		} else {
+			end_line(drawing, node->parent);
+			g_string_append_printf(drawing->out, "%s%7s", drawing->margin->str, "");
+		}
 	}
-	append_name(out, node);
+	append_name(drawing->out, node);
 }
 
 static void append_paths(const struct drawing *drawing, const struct call_node *root, bool folded)
 {
 	g_autoptr(GArray) paths = g_array_new(false, false, sizeof(struct path));
-	g_autofree char *new_line = g_strdup_printf("\n%s%7s", drawing->margin->str, "");
 
 	collect_paths(paths, root, drawing->least_period);
 	g_array_sort(paths, heaviest_first);
@@ -107,8 +119,8 @@ static void append_paths(const struct drawing *drawing, const struct call_node *
 		g_string_append_printf(drawing->out, "%s%*s ", folded ? "" : drawing->margin->str,
 				       folded ? 0 : 6,
 				       format_value(drawing, path->samples, path->period).text);
-		append_path(drawing->out, path->last, folded ? ";" : new_line);
-		g_string_append_c(drawing->out, '\n');
+		append_path(drawing, path->last, folded);
+		end_line(drawing, path->last);
 	}
 }
 
@@ -116,8 +128,10 @@ void graph_append(GString *out, const struct call_node *root, uint64_t whole_per
 		  const struct graph_style *style, unsigned int indent)
 {
 	g_autoptr(GString) margin = g_string_new(NULL);
-	struct drawing drawing = { out, margin, style->value, whole_period,
-				   whole_period * style->limit / 100 };
+	struct drawing drawing = {
+		out,	     margin, style->value, whole_period, whole_period * style->limit / 100,
+		style->nodes
+	};
 
 	g_string_printf(margin, "%*s", indent, "");
 	if (style->layout == LAYOUT_TREE)

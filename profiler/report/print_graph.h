@@ -18,7 +18,8 @@ enum graph_value {
 struct graph_style {
 	enum graph_layout layout;
 	enum graph_value value;
-	double limit; /* smaller branches and paths are left out; in percent */
+	double limit;	  /* smaller branches and paths are left out; in percent */
+	GPtrArray *nodes; /* if set, gets the struct call_node that each line ends with */
 };
 
 /** Appends safe lines. Shares, and the limit, are of @whole_period. */

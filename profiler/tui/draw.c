@@ -1,41 +1,6 @@
 /* Lays the browser out: a title, the totals, a part of the top page, and the keys. */
 #include "profiler/tui/state.h"
 
-/* Takes over what open_memstream() gave. */
-static GStrv split_lines(FILE *out, char **text)
-{
-	fclose(out);
-
-	GStrv lines = g_strsplit(g_strchomp(*text), "\n", 0);
-
-	g_free(*text);
-	return lines;
-}
-
-void sheet_clear(struct sheet *sheet)
-{
-	g_clear_pointer(&sheet->lines, g_strfreev);
-	g_clear_pointer(&sheet->links, g_array_unref);
-}
-
-const struct sheet *tui_sheet(struct tui *tui)
-{
-	struct sheet *sheet = &tui->sheet;
-	char *text;
-	size_t size;
-
-	if (sheet->lines)
-		return sheet;
-
-	FILE *out = open_memstream(&text, &size);
-
-	sheet->links = g_array_new(false, true, sizeof(struct subject));
-	page_print(tui, top_page(tui), out, sheet->links);
-	sheet->lines = split_lines(out, &text);
-	sheet->count = MAX((int)g_strv_length(sheet->lines) - 1, 0);
-	return sheet;
-}
-
 static GStrv summary_lines(struct tui *tui)
 {
 	const struct report *report = tui_summary(tui);
@@ -48,7 +13,18 @@ static GStrv summary_lines(struct tui *tui)
 		report_print_summary(report, event,
 				     &(struct report_view){ .style.width = tui->size.columns },
 				     out);
-	return split_lines(out, &text);
+	fclose(out);
+
+	GStrv lines = g_strsplit(g_strchomp(text), "\n", 0);
+
+	g_free(text);
+	return lines;
+}
+
+/* Code and prose need the room, and have no shares that the totals would explain. */
+static bool has_summary(enum page_kind kind)
+{
+	return kind != PAGE_CODE && kind != PAGE_HELP && kind != PAGE_NOTES;
 }
 
 /* Returns the first row below it. */
@@ -68,6 +44,8 @@ static int draw_header(struct tui *tui, Screen *screen, const char *title)
 	if (tui->narrow_keys & KEY_CPU)
 		g_string_append_printf(line, "  only CPU %d", (int)tui->narrow.cpu);
 	screen_line(screen, row++, line->str, SCREEN_REVERSE);
+	if (!has_summary(top_page(tui)->subject.kind))
+		return row;
 	for (char **text = summary; *text && row < tui->size.rows / 2; text++)
 		screen_line(screen, row++, *text, SCREEN_PLAIN);
 	return row + 1;
@@ -82,22 +60,12 @@ static int first_link(const struct sheet *sheet)
 	return 0;
 }
 
-/* In a listing of code, an instruction that has samples begins with its share. */
-static int hottest_line(const struct sheet *sheet)
+/* What is left of a line that is scrolled sideways. */
+static const char *shifted(const char *text, unsigned int columns)
 {
-	double most = 0;
-	int hottest = 0;
-
-	for (int i = 0; i < sheet->count; i++) {
-		char *end;
-		double share = g_ascii_strtod(sheet->lines[1 + i], &end);
-
-		if (*end == '%' && share > most) {
-			most = share;
-			hottest = i;
-		}
-	}
-	return hottest;
+	for (; *text && columns; columns--)
+		text = g_utf8_next_char(text);
+	return text;
 }
 
 static void draw_page(struct tui *tui, Screen *screen, int row)
@@ -107,26 +75,32 @@ static void draw_page(struct tui *tui, Screen *screen, int row)
 	int lines = tui->page_lines;
 
 	if (!page->drawn) {
-		page->cursor =
-			page->subject.kind == PAGE_CODE ? hottest_line(sheet) : first_link(sheet);
+		page->cursor = sheet->start ?: first_link(sheet);
 		page->scroll = page->cursor - lines / 2;
 		page->drawn = true;
 	}
 	page->cursor = MAX(0, MIN(page->cursor, sheet->count - 1));
 	page->scroll = CLAMP(page->scroll, 0, MAX(0, sheet->count - lines));
-	page->scroll = CLAMP(page->scroll, page->cursor - lines + 1, page->cursor);
+
+	/* Once the titles have scrolled off, they take the place of the first line. */
+	bool pins = sheet->titles && lines > 1 && page->cursor > sheet->titles;
+
+	page->scroll = CLAMP(page->scroll, page->cursor - lines + 1, page->cursor - pins);
 	if (*sheet->lines)
-		screen_line(screen, row++, *sheet->lines, SCREEN_BOLD);
-	for (int i = page->scroll; i < MIN(sheet->count, page->scroll + lines); i++)
-		screen_line(screen, row++, sheet->lines[1 + i],
+		screen_line(screen, row++, shifted(*sheet->lines, page->shift), SCREEN_BOLD);
+	for (int i = page->scroll; i < MIN(sheet->count, page->scroll + lines); i++) {
+		int line = pins && i == page->scroll ? MIN(i, sheet->titles) : i;
+
+		screen_line(screen, row++, shifted(sheet->lines[1 + line], page->shift),
 			    i == page->cursor ? SCREEN_REVERSE : SCREEN_PLAIN);
+	}
 }
 
 static const char *enter_hint(struct tui *tui)
 {
 	static const char *const hints[PAGE_KINDS] = {
 		[PAGE_ROW] = "Enter callers  ",	   [PAGE_USER] = "Enter callers  ",
-		[PAGE_LOCK] = "Enter holders  ",   [PAGE_CODE] = "Enter code  ",
+		[PAGE_LOCK] = "Enter open  ",	   [PAGE_CODE] = "Enter code  ",
 		[PAGE_THREADS] = "Enter narrow  ", [PAGE_CPUS] = "Enter narrow  ",
 	};
 	const GArray *links = tui_sheet(tui)->links;
@@ -145,9 +119,10 @@ static char *footer(struct tui *tui)
 		return g_strconcat("/", pattern, NULL);
 	if (tui->message)
 		return g_strdup(tui->message);
-	return g_strdup_printf("h help  q quit  %s%s/ search  L %s  %sn notes (%u)",
+	return g_strdup_printf("h help  q quit  %s%s/ search  L %s  %s%sn notes (%u)",
 			       enter_hint(tui), tui->depth > 1 ? "Esc back  " : "",
 			       tui->pages->subject.kind == PAGE_LOCKS ? "functions" : "locks",
+			       tui_summary(tui)->events->len > 1 ? "e event  " : "",
 			       tui->setup.live ? "p pause  " : "", tui_note_count(tui));
 }
 

@@ -87,9 +87,15 @@ static bool change_rows(struct tui *tui, int key)
 		first = first == PAGE_LOCKS ? PAGE_ROWS : PAGE_LOCKS;
 		break;
 	case 'e':
+		if (tui_report(tui)->events->len < 2) {
+			tui->message = "There is no other event.";
+			return true;
+		}
 		tui->event++;
 		break;
 	case 'u':
+		if (!tui->narrow_keys)
+			return true;
 		tui->narrow_keys = 0;
 		break;
 	default:
@@ -145,35 +151,58 @@ static void toggle_page(struct tui *tui, enum page_kind kind)
 /* From the line after the cursor, and round. An empty pattern is the last one again. */
 static void search(struct tui *tui)
 {
-	const struct sheet *sheet = tui_sheet(tui);
 	struct page *page = top_page(tui);
+	struct sheet whole;
 
 	if (tui->pattern->len) {
 		g_free(tui->last_pattern);
 		tui->last_pattern = g_strdup(tui->pattern->str);
 	}
-	for (int step = 1; tui->last_pattern && step <= sheet->count; step++) {
-		int line = (page->cursor + step) % sheet->count;
+	if (!tui->last_pattern)
+		return;
+	sheet_fill(&whole, tui, true);
+	tui->message = "No line on this page has that text.";
+	for (int step = 1; tui->message && step <= whole.count; step++) {
+		int line = (page->cursor + step) % whole.count;
 
-		if (strcasestr(sheet->lines[1 + line], tui->last_pattern)) {
+		if (strcasestr(whole.lines[1 + line], tui->last_pattern)) {
 			page->cursor = line;
-			return;
+			tui->message = NULL;
 		}
 	}
-	tui->message = "No line on this page has that text.";
+	sheet_clear(&whole);
 }
 
 static void type(struct tui *tui, int key)
 {
 	GString *pattern = tui->pattern;
+	const char *last = g_utf8_find_prev_char(pattern->str, pattern->str + pattern->len);
 
 	tui->typing = key != SCREEN_OPEN && key != SCREEN_BACK;
 	if (key == SCREEN_OPEN)
 		search(tui);
-	else if (key == SCREEN_ERASE && pattern->len)
-		g_string_truncate(pattern, pattern->len - 1);
+	else if (key == SCREEN_ERASE)
+		g_string_truncate(pattern, last ? last - pattern->str : 0);
 	else if (key >= ' ' && key <= UCHAR_MAX)
 		g_string_append_c(pattern, key);
+}
+
+/* By half a screen, for as long as some line goes on beyond it. */
+static void scroll_sideways(struct tui *tui, bool right)
+{
+	struct page *page = top_page(tui);
+	unsigned int step = tui->size.columns / 2, longest = 0;
+	struct sheet whole;
+
+	sheet_fill(&whole, tui, true);
+	for (char **line = whole.lines; *line; line++)
+		longest = MAX(longest, text_width(*line));
+	if (!right)
+		page->shift -= MIN(page->shift, step);
+	else if (page->shift + tui->size.columns < longest)
+		page->shift += step;
+	sheet_clear(&whole);
+	sheet_clear(&tui->sheet);
 }
 
 /* Drawing keeps the cursor within what there is. */
@@ -224,6 +253,8 @@ bool tui_press(struct tui *tui, int key)
 	} else if (key == '/') {
 		tui->typing = true;
 		g_string_truncate(tui->pattern, 0);
+	} else if (key == '<' || key == '>') {
+		scroll_sideways(tui, key == '>');
 	} else if (key == SCREEN_OPEN) {
 		open_line(tui);
 	} else if (key == SCREEN_BACK || key == SCREEN_ERASE) {

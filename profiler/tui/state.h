@@ -1,10 +1,11 @@
 /* What the parts of the browser share. */
 #pragma once
 
+#include "profiler/annotate/annotation.h"
 #include "profiler/locks/locks.h"
 #include "profiler/tui/tui.h"
 
-#define PAGES_MAX 8
+#define PAGES_MAX 32
 
 enum page_kind {
 	PAGE_NONE,
@@ -27,20 +28,30 @@ struct subject {
 	const char *lock, *symbol; /* interned */
 	unsigned int row;	   /* of a report, until the page is opened */
 	bool holds, certain, shared;
+	struct annotation_focus focus; /* of code */
 };
 
 struct page {
 	struct subject subject;
 	union attribute_value values[SORT_MAX]; /* of its row */
 	int cursor, scroll;			/* in the lines below the heading */
+	unsigned int shift;			/* columns scrolled off to the left */
 	bool drawn;
 };
 
-/* The top page as text. The first line is its heading. */
+/* A page as text. The first line is its heading, and the others are numbered from 0. */
 struct sheet {
 	GStrv lines;
 	int count;     /* below the heading */
 	GArray *links; /* struct subject: what each opens; lines past its end open nothing */
+	int start;     /* where the cursor begins; if 0, at the first link */
+	int titles;    /* if not 0, the line of a table's titles, which stays in view */
+
+	/* While it is printed. */
+	unsigned int width;
+	FILE *out;
+	char *text;
+	size_t size;
 };
 
 struct tui {
@@ -93,10 +104,22 @@ unsigned int tui_note_count(struct tui *tui);
 /** The rows of PAGE_THREADS or PAGE_CPUS, of all samples. The caller destroys it. */
 struct report *tui_choices(struct tui *tui, enum page_kind kind);
 
+/** The top page, as the screen shows it. */
 const struct sheet *tui_sheet(struct tui *tui);
+/** Prints it to an empty @sheet; a @whole one has no name cut short. */
+void sheet_fill(struct sheet *sheet, struct tui *tui, bool whole);
 void sheet_clear(struct sheet *sheet);
 
-/** Prints a page, and appends to @links what each line below the heading opens. */
-void page_print(struct tui *tui, const struct page *page, FILE *out, GArray *links);
-/** For the pages of locks alone. */
-void lock_page_print(struct tui *tui, const struct subject *subject, FILE *out, GArray *links);
+/** The number of the line that will be printed next. */
+int sheet_next_line(struct sheet *sheet);
+/** Makes @line open @subject. */
+void sheet_link(struct sheet *sheet, unsigned int line, struct subject subject);
+/** The same for a function's code, if it has a name. */
+void sheet_link_code(struct sheet *sheet, unsigned int line, const char *symbol,
+		     struct annotation_focus focus);
+/** The same for the lines of a tree just printed, whose paths all have the function @with. */
+void sheet_link_tree(struct sheet *sheet, const GPtrArray *nodes, const char *with);
+
+void page_print(struct tui *tui, const struct page *page, struct sheet *sheet);
+void lock_page_print(struct tui *tui, const struct subject *subject, struct sheet *sheet);
+void code_page_print(struct tui *tui, const struct subject *subject, struct sheet *sheet);

@@ -170,7 +170,8 @@ unsigned int tui_note_count(struct tui *tui)
 {
 	const struct report *report = tui_summary(tui);
 
-	return tui_warnings(tui)->len + (report->samples ? report->advice->len : 0);
+	return tui_warnings(tui)->len +
+	       (report->samples || !tui->setup.live ? report->advice->len : 0);
 }
 
 struct report *tui_choices(struct tui *tui, enum page_kind kind)
@@ -188,10 +189,27 @@ bool tui_check_terminal(GError **error)
 				 "print a table");
 }
 
+static bool check_event(struct tui *tui, GError **error)
+{
+	const GPtrArray *events = tui_report(tui)->events;
+	const char *wanted = tui->setup.event;
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (unsigned int i = 0; wanted && i < events->len; i++) {
+		const struct report_event *event = events->pdata[i];
+
+		if (!strcmp(event->name, wanted))
+			return true;
+		g_string_append_printf(names, "%s%s", i ? ", " : "", event->name);
+	}
+	return !wanted ||
+	       fail(error, "there is no event %s; the events are %s", wanted, names->str);
+}
+
 static bool browse(const struct tui_setup *setup, const char *title, GError **error)
 {
 	g_autoptr(Tui) tui = tui_create(setup);
-	g_autoptr(Screen) screen = screen_create(error);
+	g_autoptr(Screen) screen = check_event(tui, error) ? screen_create(error) : NULL;
 	struct pollfd keyboard = { STDIN_FILENO, POLLIN };
 
 	if (!screen)

@@ -14,6 +14,7 @@ struct kernel {
 	struct kernel_source *source;
 	struct shown_names *names;
 	struct stored_code *code; /* NULL until it is asked for */
+	bool (*read)(uint64_t address, void *buffer, size_t size);
 	GPtrArray *notes;
 
 	struct kernel_choice choice;
@@ -369,5 +370,12 @@ bool kernel_code(struct kernel *kernel, uint64_t address, void *buffer, size_t s
 		memcpy(buffer, stored, size);
 		return true;
 	}
-	return kernel_debug_code(kernel->debug, &place, running, buffer, size, error);
+	return (running && kernel->read && kernel->read(address, buffer, size)) ||
+	       kernel_debug_code(kernel->debug, &place, running, buffer, size, error);
+}
+
+void kernel_set_reader(struct kernel *kernel,
+		       bool (*read)(uint64_t address, void *buffer, size_t size))
+{
+	kernel->read = read;
 }

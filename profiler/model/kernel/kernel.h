@@ -64,3 +64,6 @@ unsigned int kernel_lines(struct kernel *kernel, uint64_t address, const struct 
 /** Copies code from vmlinux, a module or /proc/kcore. The error says what to install. */
 bool kernel_code(struct kernel *kernel, uint64_t address, void *buffer, size_t size,
 		 GError **error);
+/** Gives kernel_code() one more way to the running kernel's memory, or with NULL takes it away. */
+void kernel_set_reader(struct kernel *kernel,
+		       bool (*read)(uint64_t address, void *buffer, size_t size));

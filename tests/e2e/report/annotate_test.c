@@ -1,6 +1,6 @@
 /* Synthetic samples in small assembled libraries, so that every figure is known. */
 #include "tests/support/fake_recording.h"
-#include "tests/support/shell.h"
+#include "tests/support/tmux.h"
 
 #include <inttypes.h>
 
@@ -84,6 +84,31 @@ Test(annotate, arm64_atomics_that_capstone_lacks_keep_their_samples)
 	cr_assert(json_int(instruction(json, "add"), "/atomic"));
 	cr_assert(json_int(instruction(json, "wait"), "/spin_loop"));
 	cr_assert_str_eq(json_string(instruction(json, "call"), "/target"), "helper");
+}
+
+/* The caller has no samples of its own, and most of its time goes to another call. */
+Test(annotate, in_the_browser_a_caller_opens_at_its_call_and_a_call_at_its_callee)
+{
+	g_autoptr(FakeRecording) fake = map_library(
+		"aarch64-linux-gnu-gcc",
+		FUNCTION("small", "nop\nin_small: ret\n") FUNCTION("large", "in_large: ret\n")
+			FUNCTION("work", "bl large\nfrom_large: bl small\nfrom_small: ret\n"));
+
+	sample_at(fake, 3, "in_large", "from_large");
+	sample_at(fake, 1, "in_small", "from_small");
+	fake_save(fake, "perf.data");
+	tmux_start("lprof report --tui");
+	tmux_await("q quit");
+	tmux_press("Down Enter End Enter");
+	tmux_await("^work and its calls, in chains with small\nwork in lib.so: 1 sample, 25.00%"
+		   "(.|\n)*^100.00% .* <small>");
+	tmux_press("Enter");
+	tmux_await("^small and its calls\n(.|\n)*^100.00% .*\\+0x4 +ret");
+	sh_ok(TMUX "resize-window -x 60");
+	tmux_press("Left");
+	tmux_await("^100.00% +\\+0x4 +bl +<small>$");
+	tmux_press("q");
+	assert_ends_with_the_terminal_restored(0);
 }
 
 Test(annotate, kernel_code_that_is_not_at_hand_gets_a_remedy)
