@@ -82,7 +82,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LockFlow, lock_flow_destroy)
 /** A bit for each DWARF register that lock_flow_address() can name. It needs no analysis. */
 uint64_t lock_flow_registers(unsigned int machine);
 
-/** False if no register is known to hold it. It needs no types. */
+/**
+ * False if no register is known to hold it. It needs no types. Without a lock part, the lock is
+ * that of lock_flow_irq_unlock().
+ */
 bool lock_flow_address(struct lock_flow *flow, const struct kernel_chain *chain,
 		       struct lock_address *ret);
 
@@ -121,3 +124,6 @@ struct lock_call lock_flow_call(struct lock_flow *flow, const struct kernel_chai
  */
 bool lock_flow_irq_unlock(struct lock_flow *flow, const struct kernel_chain *chain,
 			  struct lock_identity *ret);
+
+/** Whether that can be so at @address. It reads one instruction, and any thread may call it. */
+bool code_follows_irq_enable(const struct kernel_code *code, uint64_t address);

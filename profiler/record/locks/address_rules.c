@@ -6,6 +6,7 @@
 #define KERNEL_BIT (1ull << 55)
 
 struct address_rules {
+	const struct kernel_code *code;
 	GMutex lock;
 	struct lock_flow *flow;
 };
@@ -30,6 +31,7 @@ struct address_rules *address_rules_create(const struct kernel_code *code,
 {
 	struct address_rules *rules = g_new(struct address_rules, 1);
 
+	rules->code = code;
 	g_mutex_init(&rules->lock);
 	rules->flow = lock_flow_create(code);
 	analyse_lock_functions(rules->flow, symbols);
@@ -46,6 +48,9 @@ void address_rules_destroy(struct address_rules *rules)
 static struct recent_rule find_rule(struct address_rules *rules, const struct kernel_chain *chain,
 				    uint64_t key)
 {
+	if (!chain->parent && !code_follows_irq_enable(rules->code, chain->ips[0]))
+		return (struct recent_rule){ key };
+
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rules->lock);
 	struct lock_address where;
 

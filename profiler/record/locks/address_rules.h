@@ -1,6 +1,6 @@
 /*
  * Which register holds the lock's address, at each place in lock code. The lock functions are
- * analysed before the first sample, so that a draining thread only looks the answer up.
+ * analysed before the first sample, so that a draining thread seldom does more than look it up.
  */
 #pragma once
 

@@ -213,8 +213,8 @@ static void add_use(struct lock_analysis *analysis, const struct sighting_batch 
 	const struct lock_site *site = site_of(analysis, &chain);
 	const uint64_t *path = chain.ips + chain.parent;
 	unsigned int depth = chain.depth - chain.parent;
-	uint64_t site_key =
-		hash_words(use->type, path, site ? lock_site_depth(path, depth, &site->lock) : 0);
+	uint64_t site_key = hash_words(
+		use->type, path, site ? lock_site_depth(path, depth, &site->lock) : !chain.parent);
 	struct address_name found;
 
 	if (!names_fully(site)) {

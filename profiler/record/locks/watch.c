@@ -125,7 +125,7 @@ static uint64_t see_address(struct lock_watch *watch, const struct kernel_chain 
 {
 	struct sighting use = { .first_ns = time, .last_ns = time };
 
-	if (!chain->parent || !watch->context->rules)
+	if ((!chain->parent && THIS_MACHINE != EM_AARCH64) || !watch->context->rules)
 		return 0;
 	use.address = address_rules_apply(watch->context->rules, &watch->rules, chain, registers,
 					  &use.type);

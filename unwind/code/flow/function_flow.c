@@ -239,6 +239,15 @@ const struct entry_registers *flow_registers_at(const struct function_flow *flow
 	return find_range(flow->registers, address);
 }
 
+const struct irq_unlock *flow_irq_unlock_at(const struct function_flow *flow, uint64_t address)
+{
+	for (unsigned int i = 0; i < flow->irq_unlocks->len; i++) {
+		if (g_array_index(flow->irq_unlocks, struct irq_unlock, i).address == address)
+			return &g_array_index(flow->irq_unlocks, struct irq_unlock, i);
+	}
+	return NULL;
+}
+
 const struct call *flow_call_ending_at(const struct function_flow *flow, uint64_t end)
 {
 	const struct call *call = find_range(flow->calls, end - 1);

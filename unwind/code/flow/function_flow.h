@@ -62,6 +62,8 @@ struct entry_registers {
 struct irq_unlock {
 	uint64_t address;
 	unsigned int event;
+	uint64_t unlock; /* that instruction, or 0 if other paths join after it */
+	uint8_t reg;	 /* which has the lock's address there */
 };
 
 /* One way to return, which the caller can tell from the others by the result. */
@@ -94,6 +96,7 @@ void function_flows_destroy(struct program *program);
 /* Each is NULL if no path reaches such an instruction. */
 const struct stretch *flow_stretch_at(const struct function_flow *flow, uint64_t address);
 const struct entry_registers *flow_registers_at(const struct function_flow *flow, uint64_t address);
+const struct irq_unlock *flow_irq_unlock_at(const struct function_flow *flow, uint64_t address);
 const struct call *flow_call_ending_at(const struct function_flow *flow, uint64_t end);
 
 /** @events and all their kin. */

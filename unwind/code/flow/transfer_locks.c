@@ -209,6 +209,14 @@ static void note_irq_unlock(struct pass *pass, unsigned int index, const struct 
 	if (!pass->noting || !state->just_dropped || pass->steps[index].record)
 		return;
 	unlock.event = __builtin_ctzll(state->just_dropped);
+	for (unsigned int i = index; i && !unlock.unlock && !pass_operation(pass, i)->joins; i--) {
+		const struct operation *before = pass_operation(pass, i - 1);
+
+		if (before->kind == OP_RELEASE_STORE || before->kind == OP_RELEASE_ADD) {
+			unlock.unlock = before->address;
+			unlock.reg = before->src;
+		}
+	}
 	g_array_append_val(pass->flow->irq_unlocks, unlock);
 	pass->steps[index].record = pass->flow->irq_unlocks->len;
 }

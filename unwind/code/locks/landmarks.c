@@ -57,6 +57,11 @@ const struct landmarks *landmarks_find(struct inquiry *inquiry)
 	return landmarks;
 }
 
+const char *landmarks_page_table_lock(struct kernel_types *types)
+{
+	return kernel_types_struct(types, NULL, "ptdesc") ? "ptdesc.ptl" : "page.ptl";
+}
+
 /* Each function takes just one global lock of the type. */
 static const struct {
 	const char *name, *function;

@@ -143,6 +143,26 @@ static bool address_in_wrapper(const struct frames *frames, struct lock_address 
 			       sharing_origin(now, lock.lock.origin, lock.lock.offset), ret);
 }
 
+static bool address_after_unlock(const struct frames *frames, struct lock_address *ret)
+{
+	const struct function_flow *flow = registers_of(frames, 0);
+	const struct irq_unlock *irqs = flow ? flow_irq_unlock_at(flow, frames->all[0].ip) : NULL;
+	const struct entry_registers *then = irqs ? flow_registers_at(flow, irqs->unlock) : NULL;
+	const struct entry_registers *now = then ? flow_registers_at(flow, irqs->address) : NULL;
+
+	if (!now || irqs->reg >= REG_MACHINE_COUNT)
+		return false;
+
+	const struct lock_event *event = flow_event(flow, irqs->event);
+
+	*ret = (struct lock_address){ -1, (int64_t)event->lock.offset, event->type };
+	if (event->lock.origin == ORIGIN_NONE)
+		return is_kernel_address(event->lock.offset);
+	return choose_register(
+		frames->flow->program.convention,
+		sharing_origin(now, then->origin[irqs->reg], then->offset[irqs->reg]), ret);
+}
+
 static bool address_from_entry(const struct frames *frames, unsigned int index,
 			       struct lock_address *ret)
 {
@@ -185,6 +205,8 @@ bool lock_flow_address(struct lock_flow *flow, const struct kernel_chain *chain,
 
 	int index = frames_lock_function(&frames);
 
+	if (!frames.parent)
+		return frames.depth && address_after_unlock(&frames, ret);
 	if (index < 0)
 		return address_in_wrapper(&frames, ret);
 

@@ -89,20 +89,28 @@ bool lock_flow_irq_unlock(struct lock_flow *flow, const struct kernel_chain *cha
 			  struct lock_identity *ret)
 {
 	const struct function_flow *leaf;
+	const struct irq_unlock *unlock;
 	struct frames frames;
 
 	if (flow->program.code.machine != EM_AARCH64)
 		return false;
 	frames_init(&frames, flow, chain);
 	leaf = frame_flow(&frames, 0, 0);
-	for (unsigned int i = 0; leaf && i < leaf->irq_unlocks->len; i++) {
-		const struct irq_unlock *unlock =
-			&g_array_index(leaf->irq_unlocks, struct irq_unlock, i);
+	unlock = leaf ? flow_irq_unlock_at(leaf, chain->ips[0]) : NULL;
+	if (unlock)
+		*ret = event_identity(&frames, 0, leaf, unlock->event, chain->ips[0]);
+	return unlock;
+}
 
-		if (unlock->address == chain->ips[0]) {
-			*ret = event_identity(&frames, 0, leaf, unlock->event, chain->ips[0]);
-			return true;
-		}
-	}
-	return false;
+bool code_follows_irq_enable(const struct kernel_code *code, uint64_t address)
+{
+	uint8_t word[4];
+	struct code_part part = { address - sizeof(word), address, word };
+	struct decoded decoded = { 0 };
+
+	if (code->machine != EM_AARCH64 ||
+	    !code->read(code->context, part.start, word, sizeof(word)))
+		return false;
+	arm64_operations(NULL, &part, part.start, &decoded);
+	return decoded.count && decoded.operations[0].kind == OP_ENABLE_IRQS;
 }

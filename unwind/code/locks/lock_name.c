@@ -192,6 +192,16 @@ static const char *describe(struct trail *trail, const struct place *place, enum
 	return described_by(flow, type, outermost(trail)->function);
 }
 
+/* arm64 finds a page's descriptor by arithmetic alone, which has no type. */
+static bool locks_page_table(const struct trail *trail)
+{
+	const struct scope *taker = &trail->scopes[trail->start];
+
+	taker = taker->function->api && taker->caller ? taker->caller : taker;
+	return trail->type == LOCK_TYPE_SPINLOCK &&
+	       g_str_has_suffix(taker->function->symbol.name, "pte_offset_map_lock");
+}
+
 static struct answer inquire(struct trail *trail)
 {
 	struct lock_flow *flow = trail->frames->flow;
@@ -227,6 +237,8 @@ static struct answer inquire(struct trail *trail)
 	lock.type = lock.type ?: member.type;
 	lock.partial = !lock.name && member.name && member.partial;
 	lock.name = lock.name ?: member.name;
+	if (!lock.name && types && locks_page_table(trail))
+		lock.name = landmarks_page_table_lock(types);
 	if (!lock.name) {
 		lock.unnamed = why_unnamed(trail, &place, inquiry.wants_caller);
 		lock.name = describe(trail, &place, lock.type);

@@ -201,7 +201,7 @@ static bool is_page_table_lock(struct kernel_types *types, struct place address,
 	    !kernel_types_member(types, table, "ptl", &offset, &member) || address.offset != offset)
 		return false;
 	*ret = place_of_pointer(types, member, 0);
-	ret->owned_as = table == page ? "page.ptl" : "ptdesc.ptl";
+	ret->owned_as = landmarks_page_table_lock(types);
 	return ret->type;
 }
 

@@ -88,6 +88,7 @@ struct place place_by_stores(struct inquiry *inquiry, const struct scope *scope,
 			     uint64_t offset);
 
 const struct landmarks *landmarks_find(struct inquiry *inquiry);
+const char *landmarks_page_table_lock(struct kernel_types *types);
 /** The name of a global lock that has no symbol, by a function that is known to take it. */
 const char *landmarks_global_lock(struct program *program, uint64_t address, enum lock_type type);
 

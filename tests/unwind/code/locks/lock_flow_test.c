@@ -453,9 +453,18 @@ Test(lock_flow_arm64, interrupts_come_on_right_behind_an_inlined_unlock)
 	cr_expect_str_eq(lock.name, "files_struct.file_lock");
 	cr_expect_not(lock_flow_irq_unlock(flow, chain("files_unlocked"), &lock));
 	cr_expect_not(lock_flow_irq_unlock(flow, chain("irqs_long_on"), &lock));
+	cr_expect(code_follows_irq_enable(&kernel->code, at("irqs_on")));
+	cr_expect_not(code_follows_irq_enable(&kernel->code, at("irqs_long_on")));
+	expect_address("irqs_on", "r1+0");
+	expect_address("irqs_long_on", "none");
 }
 
 Test(lock_flow_arm64, a_switch_is_followed_through_its_table)
 {
 	expect_name("slow_waited | case_locked", "inode.i_lock");
+}
+
+Test(lock_flow_arm64, a_page_tables_lock_is_known_by_the_function_that_takes_it)
+{
+	expect_name("slow_waited | table_locked", "ptdesc.ptl");
 }
