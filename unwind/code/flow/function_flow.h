@@ -112,7 +112,9 @@ static inline const struct call *flow_call(const struct function_flow *flow, uns
 	return &g_array_index(flow->calls, struct call, index);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @bit is declared here */
 #define for_each_bit(bit, mask)                                       \
 	for (uint64_t bit##_rest = (mask), bit = 0;                   \
 	     bit##_rest && (bit = __builtin_ctzll(bit##_rest), true); \
 	     bit##_rest &= bit##_rest - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */

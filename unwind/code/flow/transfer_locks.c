@@ -81,32 +81,6 @@ static int event_index(struct pass *pass, unsigned int index, const struct lock_
 	return found;
 }
 
-static uint64_t begin_event(struct pass *pass, unsigned int index, struct state *state,
-			    const struct lock_event *event, bool doubtful)
-{
-	int found = event_index(pass, index, event);
-	uint64_t bit = found < 0 ? 0 : 1ULL << found;
-	struct lock_event *known;
-
-	if (!bit)
-		return 0;
-	known = flow_event(pass->flow, found);
-	known->lock = event->lock;
-	if (pass->noting)
-		known->every = value_either(pass->flow->origins, known->every, event->lock);
-	/* The call of an inlined lock's slow path is where its waiters are. */
-	if (known->inlined && !event->inlined) {
-		known->inlined = false;
-		known->site = event->site;
-	}
-	if (!doubtful)
-		state->locks.doubtful &= ~bit;
-	else if (!(state->locks.events & bit))
-		state->locks.doubtful |= bit;
-	state->locks.events |= bit;
-	return bit;
-}
-
 uint64_t locks_with_kin(const struct function_flow *flow, uint64_t events)
 {
 	uint64_t all = 0;
@@ -121,6 +95,49 @@ static void make_kin(struct function_flow *flow, uint64_t events)
 	events = locks_with_kin(flow, events);
 	for_each_bit(bit, events)
 		flow_event(flow, bit)->kin = events;
+}
+
+/* Each path may unlock the caller's lock by itself, and read the pointer to it anew. */
+static void relate_drop(struct pass *pass, unsigned int index)
+{
+	uint64_t others = (UINT64_MAX >> (EVENTS_MAX - pass->flow->events->len)) ^ 1ULL << index;
+	const struct lock_event *drop = flow_event(pass->flow, index);
+
+	for_each_bit(bit, others) {
+		const struct lock_event *other = flow_event(pass->flow, bit);
+
+		if (other->drop && other->type == drop->type &&
+		    likeness(pass, other->lock, drop->lock) == SAME_LOCK)
+			make_kin(pass->flow, 1ULL << index | 1ULL << bit);
+	}
+}
+
+static uint64_t begin_event(struct pass *pass, unsigned int index, struct state *state,
+			    const struct lock_event *event, bool doubtful)
+{
+	int found = event_index(pass, index, event);
+	uint64_t bit = found < 0 ? 0 : 1ULL << found;
+	struct lock_event *known;
+
+	if (!bit)
+		return 0;
+	known = flow_event(pass->flow, found);
+	known->lock = event->lock;
+	if (event->drop && !pass->noting)
+		relate_drop(pass, found);
+	if (pass->noting)
+		known->every = value_either(pass->flow->origins, known->every, event->lock);
+	/* The call of an inlined lock's slow path is where its waiters are. */
+	if (known->inlined && !event->inlined) {
+		known->inlined = false;
+		known->site = event->site;
+	}
+	if (!doubtful)
+		state->locks.doubtful &= ~bit;
+	else if (!(state->locks.events & bit))
+		state->locks.doubtful |= bit;
+	state->locks.events |= bit;
+	return bit;
 }
 
 /* What one instruction ends on different paths is one lock to the code between. */

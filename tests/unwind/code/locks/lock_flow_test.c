@@ -365,6 +365,12 @@ Test(lock_flow, a_callee_that_locks_another_of_the_kind_still_drops_its_callers)
 	expect_held("killed kill_called", "");
 }
 
+Test(lock_flow, a_lock_is_gone_once_every_path_of_a_callee_has_dropped_it)
+{
+	expect_held("drop_either_way drop_called", "[spinlock in hold_through_pointer]@1");
+	expect_held("dropped_either_way drop_called", "");
+}
+
 Test(lock_flow, a_lock_on_some_paths_only_may_be_held_up_to_its_unlock)
 {
 	expect_held("maybe_held", "inode.i_lock@0?");
