@@ -74,7 +74,8 @@ static void append_shares(GString *out, const struct page *page, const struct lo
 	if (!row->held.period || lock_row_hides_holders(row))
 		return;
 	if (occupancy >= 0)
-		g_string_append_printf(out, "; held %.0f%% of the run", 100 * occupancy);
+		g_string_append_printf(out, "; held %.*f%% of the run", occupancy < 0.01,
+				       100 * occupancy);
 	else
 		g_string_append_printf(out, "; %.1f%% holding it",
 				       percent(row->held.period, whole));

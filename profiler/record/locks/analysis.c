@@ -185,6 +185,15 @@ static const struct lock_site *site_of(struct lock_analysis *analysis,
 		       : lock_facts_learn_site(analysis->setup.facts, analysis->flow, chain);
 }
 
+/* "table+0x18" is one instance of "table[]". */
+static bool is_same_lock(const char *by_address, const char *by_type)
+{
+	size_t stem = strcspn(by_address, "+");
+
+	return g_str_equal(by_address, by_type) ||
+	       (!strncmp(by_address, by_type, stem) && g_str_equal(by_type + stem, "[]"));
+}
+
 /* Objects can be many, and most add nothing to what the code says. False for those. */
 static bool check_name(struct lock_analysis *analysis, const struct lock_site *site,
 		       const struct sighting *use, struct address_name *ret)
@@ -196,12 +205,12 @@ static bool check_name(struct lock_analysis *analysis, const struct lock_site *s
 		return false;
 	*ret = look_up(analysis, use);
 
-	bool differs = ret->named && strcmp(ret->name, site->lock.name) != 0;
+	bool differs = ret->named && !is_same_lock(ret->name, site->lock.name);
 
 	g_hash_table_insert(analysis->checks, (void *)site,
 			    GSIZE_TO_POINTER(differs ? 0 : checks + 1));
-	if (ret->name && !ret->named)
-		*ret = (struct address_name){ site->lock.name, true };
+	if (ret->name && !differs)
+		*ret = (struct address_name){ site->lock.name, true, ret->lasting };
 	return differs || has_spans;
 }
 
@@ -233,6 +242,9 @@ static void add_use(struct lock_analysis *analysis, const struct sighting_batch 
 		g_get_monotonic_time(),
 	};
 
+	/* The code has described it already, and knows whether it is one of an array. */
+	if (!found.name && site && site->lock.unnamed == LOCK_UNNAMED_GLOBAL)
+		return;
 	if (found.lasting)
 		lock_facts_add_span(facts, &(struct lock_span){ use->address, 0, UINT64_MAX,
 								found.name, true });

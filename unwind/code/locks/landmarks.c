@@ -114,3 +114,23 @@ const char *landmarks_global_lock(struct program *program, uint64_t address, enu
 	}
 	return NULL;
 }
+
+/* Hashed wait queues. Each function returns an element, or locks one first of all. */
+static const struct {
+	const char *name, *function;
+} global_arrays[] = {
+	{ "bit_wait_table[]", "__var_waitqueue" },
+	{ "folio_wait_table[]", "folio_wait_bit_common" },
+};
+
+const char *landmarks_global_array(struct program *program, uint64_t address)
+{
+	for (size_t i = 0; is_kernel_address(address) && i < G_N_ELEMENTS(global_arrays); i++) {
+		const struct function_flow *flow = flow_named(program, global_arrays[i].function);
+
+		if (flow && (flow->events->len ? flow_event(flow, 0)->lock : flow->result).offset ==
+				    address)
+			return global_arrays[i].name;
+	}
+	return NULL;
+}

@@ -47,12 +47,12 @@ static const char *global_name(struct lock_flow *flow, uint64_t address, bool in
 {
 	const struct kernel_code *code = &flow->program.code;
 	struct symbol variable;
-
 	uint64_t offset;
 	int length;
 
 	if (!code->variable || !code->variable(code->context, address, &variable))
-		return indexed ? NULL : landmarks_global_lock(&flow->program, address, type);
+		return indexed ? landmarks_global_array(&flow->program, address)
+			       : landmarks_global_lock(&flow->program, address, type);
 	offset = address - variable.start;
 
 	length = (int)name_stem_length(variable.name);

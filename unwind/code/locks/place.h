@@ -91,6 +91,8 @@ const struct landmarks *landmarks_find(struct inquiry *inquiry);
 const char *landmarks_page_table_lock(struct kernel_types *types);
 /** The name of a global lock that has no symbol, by a function that is known to take it. */
 const char *landmarks_global_lock(struct program *program, uint64_t address, enum lock_type type);
+/** Likewise for the locks of the array at @address. */
+const char *landmarks_global_array(struct program *program, uint64_t address);
 
 static inline bool is_kernel_address(uint64_t address)
 {

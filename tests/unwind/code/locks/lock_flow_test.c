@@ -182,6 +182,14 @@ Test(lock_flow, without_symbols_for_data_a_global_is_described_from_the_start_of
 	cr_expect_eq(lock_of("_raw_read_lock | tasklist_locked").unnamed, LOCK_UNNAMED_GLOBAL);
 }
 
+Test(lock_flow, a_table_of_wait_queues_is_one_lock_with_or_without_its_symbol)
+{
+	expect_name("spin_tried | queue_locked variable_woken", "bit_wait_table[]");
+	kernel->code.variable = NULL;
+	restart();
+	expect_name("spin_tried | queue_locked variable_woken", "bit_wait_table[]");
+}
+
 Test(lock_flow, types_come_from_current_per_cpu_variables_and_results)
 {
 	expect_name("spin_tried | files_locked", "files_struct.file_lock");
