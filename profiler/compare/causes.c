@@ -80,6 +80,8 @@ static void find_cause(const struct study *study, struct study_row *row, const G
 	rows_judge(study, family);
 	for (unsigned int i = 0; !holder && i < family->len; i++)
 		holder = family->pdata[i] != all ? family->pdata[i] : NULL;
+	if (!holder)
+		return;
 
 	/* A holder that was only renamed regresses too, but leaves the sum alone. */
 	bool grew = all->test.verdict == VERDICT_REGRESSED ||
