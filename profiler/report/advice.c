@@ -80,7 +80,9 @@ static void advise_on_cut_off(struct report *report, const struct report_event *
 		 percent(event->cut_off.samples, event->locks.total.samples), remedy);
 }
 
-static void advise_on_classes(struct report *report, const struct report_event *event)
+/* @option is what --locks needs beside it, if anything. */
+static void advise_on_classes(struct report *report, const struct report_event *event,
+			      const char *option)
 {
 	static const char *const places[MISSED_CLASSES] = {
 		"lock text", "spinlocks", "sleeping locks",
@@ -96,9 +98,9 @@ static void advise_on_classes(struct report *report, const struct report_event *
 		if (share <= WORTH_SAYING)
 			continue;
 		note_add(report->advice,
-			 "%.1f%% of the %s%ssamples are in %s: %s--locks %s%s shows them.", share,
+			 "%.1f%% of the %s%ssamples are in %s: %s%s--locks %s%s shows them.", share,
 			 several ? event->name : "", several ? " " : "", places[bit],
-			 needs_stacks ? "after 'record --call-graph dwarf', " : "",
+			 needs_stacks ? "after 'record --call-graph dwarf', " : "", option,
 			 1U << bit == LOCK_SPIN ? "" : "spin,", lock_class_name(bit));
 	}
 }
@@ -159,7 +161,7 @@ static void advise_on_locks(struct report *report, const struct report_event *ev
 					 "lock -i FILE' times them.");
 	advise_on_hidden(report, event);
 	if (!report->lock_parent && wanted_lock_keys(report) & KEY_LOCKNAME) {
-		advise_on_classes(report, event);
+		advise_on_classes(report, event, "");
 		return;
 	}
 	if (!report->lock_parent) {
@@ -169,6 +171,7 @@ static void advise_on_locks(struct report *report, const struct report_event *ev
 				"%.1f%% of the %s%ssamples are in lock code: --lock-parent charges "
 				"them to its callers.",
 				share, several ? event->name : "", several ? " " : "");
+		advise_on_classes(report, event, "--lock-parent ");
 		return;
 	}
 	if (!event->sees_kernel && !(report->lock_classes & (LOCK_USER | LOCK_EXTRA)))
@@ -179,7 +182,7 @@ static void advise_on_locks(struct report *report, const struct report_event *ev
 	advise_on_cut_off(report, event);
 	advise_on_doubts(report, event);
 	advise_on_irqs_off(report, event);
-	advise_on_classes(report, event);
+	advise_on_classes(report, event, "");
 }
 
 static void advise_on_fields(struct report *report, const struct report_event *event)

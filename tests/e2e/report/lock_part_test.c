@@ -178,6 +178,15 @@ Test(lock_part, comparison_with_such_chains_treats_both_sides_alike)
 		json_row(json_at(sh_json("%s inlined new", diff), "/rows"), "symbol", "xfs_ilock"));
 }
 
+Test(lock_part, a_plain_report_points_to_sleeping_locks_too)
+{
+	g_autoptr(FakeRecording) fake = of_cycles();
+
+	fake_sample(fake, .stack = "rwsem_spin_on_owner down_write vm_mmap_pgoff");
+	fake_save(fake, "perf.data");
+	assert_contains(sh_ok("lprof report"), "sleeping locks: --lock-parent --locks spin,sleep");
+}
+
 Test(lock_part, halting_for_a_lock_on_the_idle_task_is_not_idle)
 {
 	g_autoptr(FakeRecording) fake = of_cycles();
