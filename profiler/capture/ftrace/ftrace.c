@@ -282,6 +282,15 @@ static bool open_pipe(struct ftrace *ftrace, GError **error)
 	return ftrace->pipe_fd >= 0 || fail_errno(error, "cannot open %s in tracefs", path);
 }
 
+/* Linux 5.10 starts an instance's tracer without stacks, and heeds only a later change. */
+static bool renew_stacks(const struct ftrace *ftrace, GError **error)
+{
+	g_autofree char *path = path_of(ftrace, OF_BUFFER, "options/func_stack_trace");
+
+	return tracefs_write(ftrace->tracefs, path, "0", error) &&
+	       tracefs_write(ftrace->tracefs, path, "1", error);
+}
+
 static bool set_up(struct ftrace *ftrace, const struct ftrace_options *options,
 		   struct target *target, pid_t command, GError **error)
 {
@@ -295,7 +304,7 @@ static bool set_up(struct ftrace *ftrace, const struct ftrace_options *options,
 	ftrace->tasks = ftrace_tasks_create(ftrace->tracefs, ftrace->prefix, target, command,
 					    options->include_self, error);
 	return ftrace->tasks && set(ftrace, OF_BUFFER, "current_tracer", tracer, error) &&
-	       open_pipe(ftrace, error);
+	       (!options->call_graph || renew_stacks(ftrace, error)) && open_pipe(ftrace, error);
 }
 
 static bool top_buffer_is_unused(const struct tracefs *tracefs)
