@@ -43,20 +43,24 @@ void hotplug_destroy(struct hotplug *hotplug)
 	g_free(hotplug);
 }
 
-void hotplug_check(struct hotplug *hotplug, bool (*arrived)(int cpu, void *context), void *context)
+bool hotplug_check(struct hotplug *hotplug, bool (*arrived)(int cpu, void *context), void *context)
 {
 	gint64 now_us = g_get_monotonic_time();
 	g_autoptr(GArray) online = now_us >= hotplug->due_us ? cpus_online(NULL) : NULL;
+	bool any = false;
 
 	if (!online)
-		return;
+		return false;
 	hotplug->due_us = now_us + MAX(CHECK_MIN_US, online->len * CHECK_US_PER_CPU);
 	for (unsigned int i = 0; i < online->len; i++) {
 		int cpu = g_array_index(online, int, i);
 		void *stamp = GSIZE_TO_POINTER(stamp_of(cpu));
 
 		if (stamp != g_hash_table_lookup(hotplug->stamps, GINT_TO_POINTER(cpu)) &&
-		    arrived(cpu, context))
+		    arrived(cpu, context)) {
 			g_hash_table_insert(hotplug->stamps, GINT_TO_POINTER(cpu), stamp);
+			any = true;
+		}
 	}
+	return any;
 }

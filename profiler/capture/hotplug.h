@@ -13,5 +13,6 @@ void hotplug_destroy(struct hotplug *hotplug);
 /**
  * Calls @arrived for each CPU that has come since. If that returns false, the CPU is not ready,
  * and is offered again. It may be called often, and looks less often the more CPUs there are.
+ * Returns whether any CPU was taken.
  */
-void hotplug_check(struct hotplug *hotplug, bool (*arrived)(int cpu, void *context), void *context);
+bool hotplug_check(struct hotplug *hotplug, bool (*arrived)(int cpu, void *context), void *context);

@@ -139,6 +139,16 @@ static void append_and_empty(struct data_file *file, GByteArray *records)
 	g_byte_array_set_size(records, 0);
 }
 
+void data_file_renew_processes(struct data_file *file, uint64_t time)
+{
+	g_autoptr(GByteArray) records = g_byte_array_new();
+	struct synthesizer synthesizer = { records, header_event(file->header, 0), time };
+
+	add_processes(file, &synthesizer, NULL);
+	synthesizer_clear(&synthesizer);
+	data_file_add_sideband(file, records, NULL);
+}
+
 /* A removal is written at once, since reading a new module's symbols takes a while. */
 void data_file_follow_modules(struct data_file *file)
 {

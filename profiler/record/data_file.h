@@ -52,6 +52,9 @@ bool data_file_begin(struct data_file *file, const GArray *started, GError **err
 /** Appends records of tasks and mappings. Any thread may call it. */
 bool data_file_add_sideband(struct data_file *file, const GByteArray *records, GError **error);
 
+/** Writes all processes again, as of @time, after a gap in their records. */
+void data_file_renew_processes(struct data_file *file, uint64_t time);
+
 /** Writes which modules came and went since the last call. Call it many times a second. */
 void data_file_follow_modules(struct data_file *file);
 

@@ -461,6 +461,18 @@ static void release_all(struct drain *drain)
 		g_mutex_unlock(&drain->drainers[i].lock);
 }
 
+uint64_t drain_time(struct drain *drain)
+{
+	uint64_t time = 0;
+
+	make_passes(drain);
+	hold_all(drain);
+	for (const struct drainer *at = drain->drainers; at < drain->drainers + drain->count; at++)
+		time = MAX(time, MAX(at->newest_sideband, at->sample.time));
+	release_all(drain);
+	return time + 1;
+}
+
 static gboolean list_if_alive(void *pid, void *value G_GNUC_UNUSED, void *tasks)
 {
 	struct task task = { GPOINTER_TO_INT(pid), GPOINTER_TO_INT(pid) };

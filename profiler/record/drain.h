@@ -37,6 +37,10 @@ void drain_start(struct drain *drain);
  */
 void drain_flush(struct drain *drain, const GByteArray *counted);
 
+/** Empties the rings. Returns a time by the records' clock that is recent, and after all sideband.
+ */
+uint64_t drain_time(struct drain *drain);
+
 /**
  * Prepares for a new file. Records of tasks and mappings from now on will go to both, so that the
  * new one can take what came before from /proc. With setup.lists_started, the result has the live

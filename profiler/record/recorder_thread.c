@@ -68,6 +68,14 @@ static bool add_cpu(int cpu, void *context)
 	return true;
 }
 
+/* Until its events are open, nothing tells of the programs that start on a CPU. */
+static void follow_cpus(struct recorder *recorder)
+{
+	if (hotplug_check(recorder->capture->hotplug, add_cpu, recorder) &&
+	    recorder->capture->tracks_all_tasks)
+		data_file_renew_processes(recorder->file, drain_time(recorder->drain));
+}
+
 enum ending {
 	ENDING_DEADLINE,
 	ENDING_USER_SIGNAL, /* SIGUSR2, after which the recording goes on */
@@ -91,7 +99,7 @@ static enum ending wait_until(struct recorder *recorder, gint64 deadline_us)
 		poll(fds, G_N_ELEMENTS(fds),
 		     CLAMP(left_us / 1000 + 1, 0, MAX(CHECK_MS, recorder->pass_ms)));
 		data_file_follow_modules(recorder->file);
-		hotplug_check(recorder->capture->hotplug, add_cpu, recorder);
+		follow_cpus(recorder);
 		if (fds[0].revents)
 			recorder->stats.signal = stop_signals_read(fds[0].fd, recorder->workload);
 		if (recorder->stats.signal || fds[1].revents)

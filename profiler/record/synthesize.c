@@ -22,7 +22,7 @@ void synthesizer_clear(struct synthesizer *synthesizer)
 
 static void add(struct synthesizer *synthesizer, struct sideband record)
 {
-	sideband_append(synthesizer->records, synthesizer->event, 0, &record);
+	sideband_append(synthesizer->records, synthesizer->event, synthesizer->time, &record);
 }
 
 static void add_kernel_code(struct synthesizer *synthesizer, const char *name, uint64_t start,

@@ -7,6 +7,7 @@
 struct synthesizer {
 	GByteArray *records;	   /* to append to */
 	const struct event *event; /* whose trailer they get */
+	uint64_t time;		   /* as for sideband_append() */
 	GHashTable *build_ids;	   /* private; starts NULL */
 };
 
