@@ -69,11 +69,16 @@ static const char *usual_word(const char *word)
 unsigned int option_choice(struct argp_state *state, const char *option, const char *arg,
 			   const char *const *choices)
 {
+	g_autoptr(GString) list = g_string_new(NULL);
+
 	for (unsigned int i = 0; choices[i]; i++) {
 		if (!g_ascii_strcasecmp(usual_word(arg), usual_word(choices[i])))
 			return i;
+		if (i)
+			g_string_append(list, choices[i + 1] ? ", " : " or ");
+		g_string_append(list, choices[i]);
 	}
-	reject(state, option, arg, g_strjoinv(" or ", (char **)choices));
+	reject(state, option, arg, list->str);
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 #include "profiler/cmd/elsewhere.h"
 
-#define PERF_DOES "lprof has nothing like it"
+#define NO_COUNTERPART "lprof has nothing like it"
 
 static const struct {
 	const char *command, *subcommand, *advice;
@@ -9,9 +9,9 @@ static const struct {
 	  "'lprof locks' names locks and their holders, and 'lprof latency --rule lock' times "
 	  "each wait" },
 	{ "ftrace", "latency",
-	  "'lprof ftrace --graph-funcs FUNCTION' times each call, and 'lprof latency --start EVENT "
-	  "--end "
-	  "EVENT' gives a histogram" },
+	  "'lprof ftrace --graph-funcs FUNCTION' times each call, and "
+	  "'lprof latency --start EVENT --end EVENT' gives a histogram" },
+	{ "kwork", NULL, "'lprof latency --rule irq' and '--rule softirq' time interrupts" },
 	{ "sched", NULL, "'lprof latency --rule wakeup' times the wait for a CPU" },
 	{ "trace", NULL, "'lprof latency --rule syscall' times system calls" },
 	{ "data", NULL, "'lprof export' converts recordings" },
@@ -23,10 +23,10 @@ static const struct {
 	  "cache line" },
 	{ "mem", NULL, "lprof does not sample memory accesses; use 'perf mem'" },
 	{ "probe", NULL, "add the probe with 'perf probe', and 'lprof record -e' takes it" },
-	{ "inject", NULL, PERF_DOES },
-	{ "kmem", NULL, PERF_DOES },
-	{ "kvm", NULL, PERF_DOES },
-	{ "bench", NULL, PERF_DOES },
+	{ "inject", NULL, NO_COUNTERPART },
+	{ "kmem", NULL, NO_COUNTERPART },
+	{ "kvm", NULL, NO_COUNTERPART },
+	{ "bench", NULL, NO_COUNTERPART },
 };
 
 bool elsewhere_check(char *const *argv, GError **error)

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#define WORTH_SAYING 1.0 /* percent of the samples */
+#define WORTH_SAYING 1.0	  /* percent of the samples */
+#define IRQS_OFF_WORTH_SAYING 5.0 /* percent of the lock time */
 
 const char *lock_class_name(unsigned int bit)
 {
@@ -143,7 +144,7 @@ static void advise_on_irqs_off(struct report *report, const struct report_event 
 {
 	const struct lock_time *locks = &event->locks;
 
-	if (percent(locks->irqs_off_period, locks->total.period) > WORTH_SAYING)
+	if (percent(locks->irqs_off_period, locks->total.period) > IRQS_OFF_WORTH_SAYING)
 		note_add(report->advice,
 			 "%.0f%% of the release time ran with interrupts off, where %s cannot "
 			 "sample, so it includes waiting for those locks and holding them.",

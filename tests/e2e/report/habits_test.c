@@ -105,6 +105,23 @@ Test(habits, what_only_perf_does_gets_one_line)
 	}
 }
 
+Test(habits, a_sliver_of_time_with_interrupts_off_gets_no_note)
+{
+	g_autoptr(FakeRecording) fake = fake_create();
+
+	fake_sample(fake, .stack = "_raw_spin_lock alloc_fd", .repeat = 98);
+	fake_sample(fake, .stack = "_raw_spin_unlock_irq eventfd_read", .repeat = 2);
+	fake_save(fake, "perf.data");
+	assert_lacks(sh_ok("lprof report --lock-parent"), "of the release time");
+	assert_contains(sh_ok("lprof report --lock-parent --symbols eventfd_read"),
+			"100% of the release time");
+}
+
+Test(habits, a_wrong_word_gets_a_list_of_the_right_ones)
+{
+	assert_contains(sh("lprof report --format xml").err, "takes table, json or csv, not 'xml'");
+}
+
 Test(habits, top_hides_the_kernel_or_user_space)
 {
 	const char *top = "lprof top -e cpu-clock --stdio -E 0 -s dso";
