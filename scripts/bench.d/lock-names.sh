@@ -46,7 +46,7 @@ for ((round = 0; round < BENCH_RUNS; round++)); do
 done
 for ((round = 0; round < 3 * BENCH_RUNS; round++)); do
 	throughput bare
-	throughput perf perf record -q -N -g --
+	throughput perf perf record -q -N -g -o perf.data --
 	throughput holders lprof record -q --holders --
 done
 

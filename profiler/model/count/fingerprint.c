@@ -113,6 +113,13 @@ static inline bool is_whole(const struct record *record, const struct layout *la
 	       *word_at(record, layout->fixed_size) < room / sizeof(uint64_t);
 }
 
+/* A lock's name depends on when its address was seen, so such a sample is read in full. */
+static inline bool has_lock_address(const struct fingerprinter *printer,
+				    const struct record *record, const struct layout *layout)
+{
+	return layout->addr && printer->options->keys & LOCK_KEYS && *word_at(record, layout->addr);
+}
+
 /* User addresses count by location, so that all processes of a program share their fingerprints. */
 static inline __attribute__((always_inline)) uint64_t hash_chain(uint64_t hash,
 								 const unaligned_u64 *chain,
@@ -174,7 +181,8 @@ take_run(const struct fingerprinter *printer, const struct task_run run, enum ch
 		ret[i].hash = hash ?: 1;
 		ret[i].period = layout.period ? *word_at(record, layout.period) : fixed_period;
 	} while (++i < count && records[i].event == run.event && is_whole(&records[i], &layout) &&
-		 *word_at(&records[i], layout.tid) == run.task);
+		 *word_at(&records[i], layout.tid) == run.task &&
+		 !has_lock_address(printer, &records[i], &layout));
 	return i;
 }
 
@@ -182,8 +190,8 @@ static bool is_plain(const struct fingerprinter *printer, const struct record *r
 {
 	const struct layout *layout = &record->event->layout;
 
-	return layout->ip && layout->tid && !layout->has_more &&
-	       !(layout->addr && printer->options->keys & LOCK_KEYS) && is_whole(record, layout);
+	return layout->ip && layout->tid && !layout->has_more && is_whole(record, layout) &&
+	       !has_lock_address(printer, record, layout);
 }
 
 static uint64_t seed_of(const struct fingerprinter *printer, const struct event *event, int32_t pid,

@@ -64,6 +64,7 @@ struct irq_unlock {
 	unsigned int event;
 	uint64_t unlock; /* that instruction, or 0 if other paths join after it */
 	uint8_t reg;	 /* which has the lock's address there */
+	bool reg_kept;	 /* up to @address */
 };
 
 /* One way to return, which the caller can tell from the others by the result. */

@@ -218,6 +218,25 @@ static bool transfer_exchange(struct pass *pass, unsigned int index, struct stat
 	return true;
 }
 
+/* Looks back from the operation at @index, as far as only one path leads there. */
+static void find_unlock(const struct pass *pass, unsigned int index, struct irq_unlock *ret)
+{
+	uint64_t written = 0;
+
+	for (; index && !pass_operation(pass, index)->joins; index--) {
+		const struct operation *before = pass_operation(pass, index - 1);
+
+		if (before->kind == OP_RELEASE_STORE || before->kind == OP_RELEASE_ADD) {
+			ret->unlock = before->address;
+			ret->reg = before->src;
+			ret->reg_kept = !(written >> before->src & 1);
+			return;
+		}
+		if (before->kind != OP_NOTHING && before->kind < OP_STORE)
+			written |= 1ULL << before->dst;
+	}
+}
+
 static void note_irq_unlock(struct pass *pass, unsigned int index, const struct state *state)
 {
 	const struct operation *enable = pass_operation(pass, index);
@@ -226,14 +245,7 @@ static void note_irq_unlock(struct pass *pass, unsigned int index, const struct 
 	if (!pass->noting || !state->just_dropped || pass->steps[index].record)
 		return;
 	unlock.event = __builtin_ctzll(state->just_dropped);
-	for (unsigned int i = index; i && !unlock.unlock && !pass_operation(pass, i)->joins; i--) {
-		const struct operation *before = pass_operation(pass, i - 1);
-
-		if (before->kind == OP_RELEASE_STORE || before->kind == OP_RELEASE_ADD) {
-			unlock.unlock = before->address;
-			unlock.reg = before->src;
-		}
-	}
+	find_unlock(pass, index, &unlock);
 	g_array_append_val(pass->flow->irq_unlocks, unlock);
 	pass->steps[index].record = pass->flow->irq_unlocks->len;
 }

@@ -158,9 +158,15 @@ static bool address_after_unlock(const struct frames *frames, struct lock_addres
 	*ret = (struct lock_address){ -1, (int64_t)event->lock.offset, event->type };
 	if (event->lock.origin == ORIGIN_NONE)
 		return is_kernel_address(event->lock.offset);
-	return choose_register(
-		frames->flow->program.convention,
-		sharing_origin(now, then->origin[irqs->reg], then->offset[irqs->reg]), ret);
+
+	struct holders holders =
+		sharing_origin(now, then->origin[irqs->reg], then->offset[irqs->reg]);
+
+	if (irqs->reg_kept) {
+		holders.registers |= 1ULL << irqs->reg;
+		holders.offsets[irqs->reg] = 0;
+	}
+	return choose_register(frames->flow->program.convention, holders, ret);
 }
 
 static bool address_from_entry(const struct frames *frames, unsigned int index,

@@ -470,6 +470,7 @@ Test(lock_flow_arm64, interrupts_come_on_right_behind_an_inlined_unlock)
 	cr_expect(code_follows_irq_enable(&kernel->code, at("irqs_on")));
 	cr_expect_not(code_follows_irq_enable(&kernel->code, at("irqs_long_on")));
 	expect_address("irqs_on", "r1+0");
+	expect_address("switched", "r20+0");
 	expect_address("irqs_long_on", "none");
 }
 
