@@ -12,6 +12,8 @@
 
 /* What only building a report needs. */
 struct locks_index {
+	const char *event_name;	     /* interned; NULL until one is chosen */
+	const struct tracer *tracer; /* of the current recording */
 	struct call_forest *forest;
 	/* Rows by name, users by row and function, and places in the arrays of both. */
 	struct word_map rows, users, places;
@@ -23,6 +25,7 @@ struct profile_options locks_needs(const struct locks_options *options)
 	return (struct profile_options){
 		.keys = KEY_LOCKNAME | KEY_HOLDER | KEY_PID | KEY_TID,
 		.chains = options->paths ? CHAIN_FULL : CHAIN_KERNEL,
+		.by_function = true,
 	};
 }
 
@@ -47,6 +50,7 @@ struct locks_report *locks_create(const struct locks_options *options)
 	struct locks_report *report = g_new0(struct locks_report, 1);
 	struct locks_index *index = g_new0(struct locks_index, 1);
 
+	index->event_name = g_intern_string(options->event);
 	index->forest = call_forest_create();
 	word_map_init(&index->rows);
 	word_map_init(&index->users);
@@ -223,35 +227,48 @@ static void add_holder(struct locks_report *report, const struct profile_entry *
 }
 
 /* Whether the classes cover locks of this type. On PREEMPT_RT, spin has brought in sleep. */
-static bool is_selected(enum lock_type type, unsigned int classes)
+static bool is_selected(const struct locks_report *report, enum lock_type type)
 {
+	unsigned int classes =
+		tracer_classes(report->index->tracer, &report->summary->options.locks);
+
 	return classes & (lock_type_sleeps(type) ? LOCK_SLEEP : LOCK_TEXT | LOCK_SPIN);
 }
 
-static void add_entry(struct locks_report *report, const struct profile_entry *entry)
+static void add_entry(const struct report_event *event, const struct profile_entry *entry,
+		      void *data)
 {
 	const struct trace_locks *locks = &entry->locks;
+	struct locks_report *report = data;
 
+	if (event->name != report->index->event_name)
+		return;
+	report->event = event;
 	if (locks->lock)
 		add_waiter(report, entry);
 	for (unsigned int i = 0; i < locks->held_count; i++) {
-		if (is_selected(locks->held[i].lock->type, report->summary->lock_classes))
+		if (is_selected(report, locks->held[i].lock->type))
 			add_holder(report, entry, &locks->held[i]);
 	}
 	if (locks->may_hold_more)
 		count_add(&report->not_followed, entry);
 }
 
-static const struct report_event *choose_event(const struct locks_report *report)
+/* Of those that have samples. NULL if none has. */
+static const char *first_event(const struct locks_report *report, const struct profile *profile)
 {
-	for (unsigned int i = 0; i < report->summary->events->len; i++) {
-		const struct report_event *event = report->summary->events->pdata[i];
+	const struct lock_options *locks = &report->summary->options.locks;
+	unsigned int first = UINT_MAX;
+	struct profile_entry entry;
+	const char *name = NULL;
 
-		if (event->total.samples &&
-		    (!report->options.event || !strcmp(event->name, report->options.event)))
-			return event;
+	for (size_t position = 0; first && profile_next_as(profile, locks, &position, &entry);) {
+		if (entry.event->index < first) {
+			first = entry.event->index;
+			name = entry.event_name;
+		}
 	}
-	return NULL;
+	return name;
 }
 
 /* Ids and addresses mean nothing beyond one recording, so each is settled by itself. */
@@ -278,21 +295,15 @@ void locks_add(struct locks_report *report, const struct profile *profile)
 {
 	struct recording *recording = profile_recording(profile);
 	struct lock_source *source = recording_lock_source(recording);
-	const struct lock_options *locks = &report->summary->options.locks;
-	struct profile_entry entry;
+	struct locks_index *index = report->index;
 
-	report_add(report->summary, profile);
-	report->event = report->event ?: choose_event(report);
+	index->event_name = index->event_name ?: first_event(report, profile);
+	index->tracer = recording_tracer(recording);
+	report_add_sharing(report->summary, profile, add_entry, report);
 	report->has_holders |= lock_source_has_holders(source);
 	report->has_addresses |= lock_source_has_addresses(source);
 	report->duration_ns += duration_of(recording);
-
-	for (size_t position = 0;
-	     report->event && profile_next_as(profile, locks, &position, &entry);) {
-		if (entry.event_name == report->event->name)
-			add_entry(report, &entry);
-	}
-	g_hash_table_foreach_remove(report->index->blockings, settle_blocking, NULL);
+	g_hash_table_foreach_remove(index->blockings, settle_blocking, NULL);
 }
 
 static int compare_shares(const void *a, const void *b)

@@ -311,7 +311,8 @@ static void add_totals(struct report *report, struct recording *recording)
 		report->unwind_ends[end] += stats->unwind_ends[end];
 }
 
-void report_add(struct report *report, const struct profile *profile)
+void report_add_sharing(struct report *report, const struct profile *profile, report_entry_fn *also,
+			void *data)
 {
 	struct recording *recording = profile_recording(profile);
 	const struct lock_options *locks = &report->options.locks;
@@ -324,6 +325,8 @@ void report_add(struct report *report, const struct profile *profile)
 	add_totals(report, recording);
 	for (size_t position = 0; profile_next_as(profile, locks, &position, &entry);) {
 		add_entry(report, recording, &entry, check);
+		if (also)
+			also(event_get(report, entry.event_name), &entry, data);
 		in_kernel |= entry.trace.leaf->kernel;
 	}
 
@@ -332,6 +335,11 @@ void report_add(struct report *report, const struct profile *profile)
 		note_add(report->origins, "%s", kernel_origin(recording_kernel(recording)));
 	if (in_kernel)
 		advice_on_lock_names(report, recording);
+}
+
+void report_add(struct report *report, const struct profile *profile)
+{
+	report_add_sharing(report, profile, NULL, NULL);
 }
 
 int compare_counts(const struct count *x, const struct count *y)

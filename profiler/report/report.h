@@ -108,6 +108,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
 
 /** Adds the profile's counts, and its recording's totals and origin. */
 void report_add(struct report *report, const struct profile *profile);
+
+typedef void report_entry_fn(const struct report_event *event, const struct profile_entry *entry,
+			     void *data);
+/** The same, and shows each entry to @also, since naming them is most of the work. */
+void report_add_sharing(struct report *report, const struct profile *profile, report_entry_fn *also,
+			void *data);
 /** Sorts the rows and writes the advice. Nothing may be added afterwards. */
 void report_finish(struct report *report);
 

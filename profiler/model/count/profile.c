@@ -386,6 +386,8 @@ static struct lock_catalog *learn_locks(const struct profile *profile)
 
 	for (size_t position = 0;
 	     profile_has_lock_names(profile) && next_count(profile, &position, &count);) {
+		if (!(count.locations[0] & LOCATION_KERNEL))
+			continue;
 		tracer_trace(tracer, &(struct lock_options){ 0 }, count.locations, count.depth,
 			     &trace);
 		lock_catalog_learn(catalog, &trace, &count.sighting, count.period);
