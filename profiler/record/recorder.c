@@ -1,5 +1,6 @@
 #include "profiler/record/recorder.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -22,6 +23,7 @@
 #define OVERWRITTEN_RING_BYTES (4 << 20)
 /* Past this, opening events takes seconds and every fork of the target pays for them. */
 #define MAX_TASK_EVENTS 65536
+#define FREE_HEAP_KEPT (128 << 10)
 
 void recorder_note(struct recorder *recorder, const char *text)
 {
@@ -196,6 +198,9 @@ struct recorder *recorder_create(const struct record_options *options, struct ta
 		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_mutex_init(&recorder->notes_lock);
+	/* Left to itself, glibc raises this until each thread's arena keeps tens of MiB. */
+	if (options->switching.enabled)
+		mallopt(M_TRIM_THRESHOLD, FREE_HEAP_KEPT);
 	if (!catch_user_signal(recorder, error))
 		return NULL;
 	if (setup->signal_fd >= 0)
