@@ -105,7 +105,7 @@ const char *lock_flow_global_name(struct lock_flow *flow, uint64_t address, enum
 /**
  * Appends a struct held_lock to @ret for each lock that the sample holds, innermost first. A lock
  * that it still waits for, or that a callee has dropped, is left out. False if some frame's code
- * could not be followed, so that there may be more.
+ * could not be followed, so that there may be more. It needs no lock part.
  */
 bool lock_flow_held(struct lock_flow *flow, const struct kernel_chain *chain, GArray *ret);
 

@@ -182,9 +182,14 @@ static struct lock_part kernel_part(const struct trace *trace, unsigned int clas
 /* A wrapper may take several locks, so a lock is named from below it where it can be. */
 static struct lock_part naming_part(const struct trace *trace, unsigned int classes)
 {
-	struct lock_part part = kernel_part(trace, classes & LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER);
+	struct lock_part whole = kernel_part(trace, classes & LOCK_KERNEL_CLASSES);
 
-	return part.length ? part : kernel_part(trace, classes & LOCK_KERNEL_CLASSES);
+	if (!whole.length)
+		return whole;
+
+	struct lock_part below = kernel_part(trace, classes & LOCK_KERNEL_CLASSES & ~LOCK_WRAPPER);
+
+	return below.length ? below : whole;
 }
 
 static struct candidate better(struct candidate first, struct candidate second)
@@ -376,8 +381,7 @@ void lock_catalog_find_held(struct lock_catalog *catalog, const struct trace *tr
 	if (!trace->kernel_depth || !lock_source_has_holders(catalog->source))
 		return;
 
-	struct kernel_chain chain =
-		kernel_chain(catalog, trace, kernel_part(trace, LOCK_KERNEL_CLASSES).length);
+	struct kernel_chain chain = kernel_chain(catalog, trace, 0);
 
 	ret->may_hold_more = !lock_source_held(catalog->source, &chain, catalog->found);
 	g_array_set_size(catalog->held, 0);
