@@ -161,7 +161,8 @@ static void add_lock_time(struct report_event *event, struct report_row *row,
 			  const struct profile_entry *entry, struct call_check *check)
 {
 	const struct trace *trace = &entry->trace;
-	struct checked_call call = call_check_parent(check, trace);
+	struct checked_call call =
+		check ? call_check_parent(check, trace) : (struct checked_call){ CALL_UNKNOWN };
 	bool doubtful = trace->parent_skidded || call.verdict == CALL_WRONG;
 
 	lock_time_add(&event->locks, event, entry);
@@ -316,7 +317,9 @@ void report_add_sharing(struct report *report, const struct profile *profile, re
 {
 	struct recording *recording = profile_recording(profile);
 	const struct lock_options *locks = &report->options.locks;
-	g_autoptr(CallCheck) check = call_check_create(recording);
+	/* Only a row can show what the code says of its parent. */
+	g_autoptr(CallCheck) check =
+		report->options.sort.count ? call_check_create(recording) : NULL;
 	struct profile_entry entry;
 	bool in_kernel = false;
 
