@@ -60,10 +60,12 @@ count_beside_another_tracer() {
 	wait $!
 }
 
-# Prints each lock parent of the dup workload with a tenth of the lock time or more.
+# Prints each lock parent of the dup workload with a tenth of the lock time or more. On a busy
+# machine the threads seldom meet, and the locks of interrupts and the scheduler would count too.
 main_lock_parents() {
 	lprof record --depth 2 -e cpu-clock -F 10000 "$@" -- locks dup -t 2 -n 300000 >/dev/null
 	lprof report --only-locks --format json |
-		jq -r '.events[0].rows | (map(.lock_samples) | add) as $all | .[] |
+		jq -r '.events[0].rows | map(select(.locks | keys_unsorted[0] | test("irq") | not)) |
+			(map(.lock_samples) | add) as $all | .[] |
 			select(.lock_samples > $all / 10) | .symbol' | sort
 }
