@@ -65,7 +65,7 @@ count_beside_another_tracer() {
 main_lock_parents() {
 	lprof record --depth 2 -e cpu-clock -F 10000 "$@" -- locks dup -t 2 -n 300000 >/dev/null
 	lprof report --only-locks --format json |
-		jq -r '.events[0].rows | map(select(.locks | keys_unsorted[0] | test("irq") | not)) |
+		jq -r '.events[0].rows | map(select(.locks | keys_unsorted[0] // "" | test("irq") | not)) |
 			(map(.lock_samples) | add) as $all | .[] |
 			select(.lock_samples > $all / 10) | .symbol' | sort
 }
