@@ -1,8 +1,5 @@
 #include "profiler/record/locks/lock_namer.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "profiler/record/locks/analysis.h"
 #include "profiler/record/locks/watch.h"
 
@@ -10,8 +7,6 @@
 #define TOLD_SLOTS_HOLDERS (1 << 20)
 /* With so many batches behind it, a batch is too old for a look at memory. */
 #define BATCHES_BEHIND_MAX 256
-/* So that a target with many busy threads cannot delay that look. Below the rings' readers. */
-#define NICENESS (-5)
 #define NEWS_INTERVAL_US 200000
 #define POLL_INTERVAL_US 20000
 /* After the last sample. A recorder that has fallen further behind leaves the rest out. */
@@ -190,8 +185,6 @@ static void *work(void *data)
 {
 	struct lock_namer *namer = data;
 
-	if (namer->setup.holders)
-		setpriority(PRIO_PROCESS, gettid(), NICENESS);
 	for (void *batch; (batch = next_batch(namer)) != namer; send_news(namer))
 		take_turns(namer, batch);
 	if (namer->summed)
