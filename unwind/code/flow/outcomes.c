@@ -63,7 +63,7 @@ static void add_outcome(struct function_flow *flow, struct outcome outcome)
 
 		if (flow->outcome_count < OUTCOMES_MAX &&
 		    exclusions_disjoint(known->result.excluded, outcome.result.excluded) &&
-		    memcmp(&known->locks, &outcome.locks, sizeof(outcome.locks)))
+		    memcmp(&known->locks, &outcome.locks, sizeof(outcome.locks)) != 0)
 			continue;
 		merge_outcome(&outcome, known);
 		flow->outcomes[i] = flow->outcomes[--flow->outcome_count];
