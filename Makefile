@@ -1,7 +1,7 @@
 # `make` builds build/lprof and installs nothing. scripts/deps installs what it needs.
 # The other targets are in scripts/make/, one file for each job.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
