@@ -52,3 +52,9 @@ void note_add(GPtrArray *notes, const char *format, ...)
 	else
 		g_ptr_array_add(notes, note);
 }
+
+void notes_merge(GPtrArray *notes, const GPtrArray *more)
+{
+	for (unsigned int i = 0; i < more->len; i++)
+		note_add(notes, "%s", (const char *)more->pdata[i]);
+}

@@ -24,3 +24,4 @@ bool fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
  * are what degraded without failing; commands print them once, on standard error.
  */
 void note_add(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void notes_merge(GPtrArray *notes, const GPtrArray *more);

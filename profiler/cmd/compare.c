@@ -124,11 +124,31 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 const struct argp compare_argp = { options, parse_option, .children = children };
 
-void compare_say_warnings(const struct study *study, enum compare_format format)
+void compare_print(const struct study *study, enum compare_format format,
+		   const struct study_printers *print)
 {
+	struct table_style style = terminal_style();
+
 	/* The table has its warnings too, but one that is redirected may not be read. */
 	if (format != FORMAT_TABLE || !isatty(STDOUT_FILENO))
 		say_notes(study->warnings);
-	if (format == FORMAT_CSV)
+	switch (format) {
+	case FORMAT_TABLE:
+		terminal_page();
+		print->table(study, &style, stdout);
+		break;
+	case FORMAT_MARKDOWN:
+		print->markdown(study, stdout);
+		break;
+	case FORMAT_JSON:
+		json_print(stdout, print->json(study));
+		break;
+	case FORMAT_CSV:
 		say_notes(study->notes);
+		print->csv(study, stdout);
+		break;
+	case FORMAT_HTML:
+		print->html(study, stdout);
+		break;
+	}
 }

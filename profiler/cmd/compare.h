@@ -3,6 +3,8 @@
 
 #include "profiler/cmd/input.h"
 #include "profiler/compare/study.h"
+#include "profiler/output/json.h"
+#include "profiler/output/table.h"
 
 enum compare_format {
 	FORMAT_TABLE,
@@ -32,5 +34,14 @@ enum {
 
 extern const struct argp compare_argp;
 
-/** Says on standard error what a reader of this format might not see. */
-void compare_say_warnings(const struct study *study, enum compare_format format);
+struct study_printers {
+	void (*table)(const struct study *study, const struct table_style *style, FILE *out);
+	void (*markdown)(const struct study *study, FILE *out);
+	struct json_object *(*json)(const struct study *study);
+	void (*csv)(const struct study *study, FILE *out);
+	void (*html)(const struct study *study, FILE *out);
+};
+
+/** Also says on standard error what a reader of this format might not see. */
+void compare_print(const struct study *study, enum compare_format format,
+		   const struct study_printers *print);

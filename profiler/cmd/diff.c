@@ -169,30 +169,9 @@ static struct set_input side_input(const struct arguments *arguments, enum side 
 	return input;
 }
 
-static void print_diff(const struct study *diff, enum compare_format format)
-{
-	struct table_style style = terminal_style();
-
-	compare_say_warnings(diff, format);
-	switch (format) {
-	case FORMAT_TABLE:
-		terminal_page();
-		diff_print_table(diff, &style, stdout);
-		break;
-	case FORMAT_MARKDOWN:
-		diff_print_markdown(diff, stdout);
-		break;
-	case FORMAT_JSON:
-		json_print(stdout, diff_json(diff));
-		break;
-	case FORMAT_CSV:
-		diff_print_csv(diff, stdout);
-		break;
-	case FORMAT_HTML:
-		html_write_diff(diff, stdout);
-		break;
-	}
-}
+static const struct study_printers printers = {
+	diff_print_table, diff_print_markdown, diff_json, diff_print_csv, html_write_diff,
+};
 
 static int run_diff(int argc, char **argv, GError **error)
 {
@@ -213,7 +192,7 @@ static int run_diff(int argc, char **argv, GError **error)
 			       ? GATE_CANNOT_JUDGE
 			       : 0;
 	say_notes(notes);
-	print_diff(diff, compare->format);
+	compare_print(diff, compare->format, &printers);
 
 	enum gate_result result = gate_judge(&arguments.gate, diff, error);
 

@@ -264,12 +264,10 @@ struct findings {
 static void add_profile(const struct profile *profile, void *data)
 {
 	struct recording *recording = profile_recording(profile);
-	const GPtrArray *own = recording_notes(recording);
 	struct findings *findings = data;
 
 	report_add(findings->report, profile);
-	for (unsigned int i = 0; i < own->len; i++)
-		note_add(findings->notes, "%s", (char *)own->pdata[i]);
+	notes_merge(findings->notes, recording_notes(recording));
 	if (findings->headers)
 		header_append(findings->headers, recording);
 }

@@ -83,30 +83,9 @@ static const struct argp parser = {
 	.children = (const struct argp_child[]){ { &compare_argp }, { 0 } },
 };
 
-static void print_trend(const struct study *trend, enum compare_format format)
-{
-	struct table_style style = terminal_style();
-
-	compare_say_warnings(trend, format);
-	switch (format) {
-	case FORMAT_TABLE:
-		terminal_page();
-		trend_print_table(trend, &style, stdout);
-		break;
-	case FORMAT_MARKDOWN:
-		trend_print_markdown(trend, stdout);
-		break;
-	case FORMAT_JSON:
-		json_print(stdout, trend_json(trend));
-		break;
-	case FORMAT_CSV:
-		trend_print_csv(trend, stdout);
-		break;
-	case FORMAT_HTML:
-		html_write_trend(trend, stdout);
-		break;
-	}
-}
+static const struct study_printers printers = {
+	trend_print_table, trend_print_markdown, trend_json, trend_print_csv, html_write_trend,
+};
 
 static int run_trend(int argc, char **argv, GError **error)
 {
@@ -127,7 +106,7 @@ static int run_trend(int argc, char **argv, GError **error)
 
 	if (trend) {
 		say_notes(notes);
-		print_trend(trend, compare->format);
+		compare_print(trend, compare->format, &printers);
 	}
 	input_clear(&compare->input);
 	return 0;

@@ -37,8 +37,7 @@ static void take_run(const struct load *load, void *result, void *data)
 	const struct loading *loading = data;
 	struct run *run = result;
 
-	for (unsigned int i = 0; i < run->notes->len; i++)
-		note_add(loading->notes, "%s", (const char *)run->notes->pdata[i]);
+	notes_merge(loading->notes, run->notes);
 	if (!loading->table) {
 		g_hash_table_foreach(run->late_wrappers, add_stem, loading->late_wrappers);
 		g_ptr_array_add(((struct run_set *)load->tag)->runs, run);

@@ -462,8 +462,7 @@ static void describe_run(struct reader *reader)
 	run->complete = stats->complete;
 	run->kernel_unnamed = kernel && !kernel_has_symbols(kernel);
 	facts_read(header, kernel && kernel_is_preempt_rt(kernel), run->facts);
-	for (unsigned int i = 0; i < notes->len; i++)
-		note_add(run->notes, "%s", (const char *)notes->pdata[i]);
+	notes_merge(run->notes, notes);
 }
 
 /* Lock names take time to find, and rows of sampled functions have no use for them. */

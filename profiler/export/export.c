@@ -41,8 +41,7 @@ static void take_stock(struct export_job *job, struct recording *recording)
 
 	job->recorded += recording_stats(recording)->samples;
 	job->lost += recording_stats(recording)->lost;
-	for (unsigned int i = 0; i < notes->len; i++)
-		note_add(job->notes, "%s", (char *)notes->pdata[i]);
+	notes_merge(job->notes, notes);
 	for (unsigned int i = 0; i < header->events->len; i++) {
 		const struct event *event = header_event(header, i);
 

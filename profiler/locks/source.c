@@ -9,12 +9,10 @@ struct findings {
 
 static void add_profile(const struct profile *profile, void *data)
 {
-	const GPtrArray *own = recording_notes(profile_recording(profile));
 	struct findings *findings = data;
 
 	locks_add(findings->report, profile);
-	for (unsigned int i = 0; i < own->len; i++)
-		note_add(findings->notes, "%s", (char *)own->pdata[i]);
+	notes_merge(findings->notes, recording_notes(profile_recording(profile)));
 }
 
 static bool check_event(const struct locks_report *report, GError **error)

@@ -78,7 +78,6 @@ GPtrArray *live_notes(struct live *live)
 	g_autoptr(GPtrArray) taken = recorder_take_notes(live->recorder);
 	GPtrArray *notes = recording_notes(live->recording);
 
-	for (unsigned int i = 0; i < taken->len; i++)
-		note_add(notes, "%s", (char *)taken->pdata[i]);
+	notes_merge(notes, taken);
 	return notes;
 }

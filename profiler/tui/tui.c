@@ -157,12 +157,8 @@ const GPtrArray *tui_warnings(struct tui *tui)
 	const GPtrArray *profiles = tui->setup.profiles;
 
 	g_ptr_array_set_size(tui->warnings, 0);
-	for (unsigned int i = 0; i < profiles->len; i++) {
-		const GPtrArray *notes = recording_notes(profile_recording(profiles->pdata[i]));
-
-		for (unsigned int j = 0; j < notes->len; j++)
-			note_add(tui->warnings, "%s", (char *)notes->pdata[j]);
-	}
+	for (unsigned int i = 0; i < profiles->len; i++)
+		notes_merge(tui->warnings, recording_notes(profile_recording(profiles->pdata[i])));
 	return tui->warnings;
 }
 

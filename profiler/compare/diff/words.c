@@ -303,8 +303,7 @@ GPtrArray *diff_explain(const struct study *diff)
 		note_add(sentences,
 			 "Some callers are on one side only. Without lock names or longer chains "
 			 "(--depth 3), lprof cannot tell whether they were renamed.");
-	for (unsigned int i = 0; i < diff->notes->len; i++)
-		note_add(sentences, "%s", (const char *)diff->notes->pdata[i]);
+	notes_merge(sentences, diff->notes);
 	explain_marks(diff, &tally, sentences);
 	return sentences;
 }

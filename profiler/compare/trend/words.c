@@ -141,8 +141,7 @@ GPtrArray *trend_explain(const struct study *trend)
 					 row->cells[s].moved_from->label);
 		}
 	}
-	for (unsigned int i = 0; i < trend->notes->len; i++)
-		note_add(sentences, "%s", (const char *)trend->notes->pdata[i]);
+	notes_merge(sentences, trend->notes);
 	note_add(sentences, "Lock values are %s (--normalize %s).%s%s", tested_quantity(trend),
 		 normalize_names[trend->options.normalize],
 		 trend->throughput ? " Throughput is in operations a second." : "",

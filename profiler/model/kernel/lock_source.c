@@ -221,8 +221,8 @@ void lock_source_caveats(struct lock_source *source, GPtrArray *notes)
 {
 	const GPtrArray *stored = lock_facts_caveats(lock_source_facts(source));
 
-	for (unsigned int i = 0; !source->code && i < stored->len; i++)
-		note_add(notes, "%s", (char *)stored->pdata[i]);
+	if (!source->code)
+		notes_merge(notes, stored);
 	if (source->no_code)
 		note_add(notes, "%s names no locks: %s.", source->vmlinux_path,
 			 source->no_code->message);

@@ -282,8 +282,7 @@ void lock_namer_finish(struct lock_namer *namer, struct header *header, GPtrArra
 		lock_facts_add_caveat(namer->facts,
 				      "lprof got too little CPU time to look at some locks while "
 				      "their objects lived, so only the code names those");
-	for (unsigned int i = 0; i < caveats->len; i++)
-		note_add(notes, "%s", (const char *)caveats->pdata[i]);
+	notes_merge(notes, caveats);
 	header->payloads[PRIVATE_LOCK_FACTS] = lock_facts_encode(namer->facts);
 	header->payloads[PRIVATE_KERNEL_CODE] = stored_code_encode(namer->code);
 }
