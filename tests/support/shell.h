@@ -49,7 +49,12 @@ struct json_object *json_row(struct json_object *rows, const char *field, const 
  */
 const char *kernel_input(const char *kernel, const char *recording);
 
-#define assert_contains(text, part) \
-	cr_assert(strstr(text, part), "expected \"%s\" in:\n%s", part, text)
-#define assert_lacks(text, part) \
-	cr_assert(!strstr(text, part), "unexpected \"%s\" in:\n%s", part, text)
+/* @text is often a command's output, and is evaluated once. */
+#define assert_has(text, part, wanted)                                              \
+	do {                                                                        \
+		const char *whole_ = (text), *part_ = (part);                       \
+		cr_assert(!!strstr(whole_, part_) == (wanted), "%s \"%s\" in:\n%s", \
+			  (wanted) ? "expected" : "unexpected", part_, whole_);     \
+	} while (0)
+#define assert_contains(text, part) assert_has(text, part, true)
+#define assert_lacks(text, part) assert_has(text, part, false)
