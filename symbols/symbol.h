@@ -21,6 +21,6 @@ struct source_line {
 	const char *function;
 	const char *file; /* NULL if unknown */
 	unsigned int line;
-	const char *path; /* the end of @file, from the root of its source tree */
 	uint32_t author;  /* the uid of the debug file, whose owner chose @file */
+	const char *path; /* the end of @file, from the root of its source tree */
 };

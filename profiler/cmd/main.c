@@ -117,6 +117,7 @@ static int dispatch(int argc, char **argv, GError **error)
 /* Recordings and large debug files are mapped, so this is how reading one fails. */
 static void mapped_file_failed(int signal G_GNUC_UNUSED)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it only writes, sets modes and exits */
 	terminal_die("lprof: a file was truncated, or its disk failed, while it was being read; "
 		     "run this again once it is whole\n");
 }

@@ -153,7 +153,7 @@ bool loader_run(const struct loader *loader, const GArray *loads, GError **error
 		if (readers > 1)
 			options->jobs = threads / readers;
 		/* There is one progress bar, so one of each batch draws it. */
-		if (i % readers)
+		if (readers > 1 && i % readers)
 			options->progress = NULL;
 	}
 	/*

@@ -6,7 +6,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(Kallsyms) kallsyms = kallsyms_parse(data, size, NULL);
-	struct jit_flaws flaws, before, after;
+	struct jit_flaws flaws;
+	size_t before, after;
 
 	symtab_destroy(jit_map_parse(data, size, &flaws));
 	if (!kallsyms)

@@ -136,6 +136,7 @@ void fake_kernel_torment(const uint8_t *changes, size_t size)
 		*(changes[i] & 0x80 ? &btf[offset % btf_size] : &text->bytes[offset % text->size]) =
 			changes[i + 2];
 	}
-	kernel->code.types = types = kernel_types_create(btf, btf_size, NULL);
+	types = kernel_types_create(btf, btf_size, NULL);
+	kernel->code.types = types;
 	ask_about_calls(kernel);
 }

@@ -32,7 +32,7 @@ struct fake_lock {
 
 /** The call at the start of @path takes this lock, which the end of @path has passed down. */
 #define fake_site(locks, path, ...) fake_add_site(locks, path, (struct fake_lock){ __VA_ARGS__ })
-void fake_add_site(struct fake_locks *locks, const char *path, struct fake_lock lock);
+void fake_add_site(struct fake_locks *locks, const char *text, struct fake_lock lock);
 
 /** Samples of @stack hold these, each a struct fake_lock. */
 #define fake_holds(locks, stack, ...) \

@@ -32,7 +32,7 @@ static void hold_for_reading(void)
 
 int main(int argc, char **argv)
 {
-	if (argc != 3 || (strcmp(argv[1], "write") && strcmp(argv[1], "read")))
+	if (argc != 3 || (strcmp(argv[1], "write") != 0 && strcmp(argv[1], "read") != 0))
 		errx(2, "usage: holder_rwsem write|read SECONDS");
 	area = map_anonymous(SIZE, MAP_PRIVATE);
 	madvise(area, SIZE, MADV_NOHUGEPAGE);

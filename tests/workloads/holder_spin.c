@@ -56,7 +56,7 @@ static rlim_t allow_many_descriptors(void)
 
 int main(int argc, char **argv)
 {
-	if (argc != 3 || (strcmp(argv[1], "cloexec") && strcmp(argv[1], "fork")))
+	if (argc != 3 || (strcmp(argv[1], "cloexec") != 0 && strcmp(argv[1], "fork") != 0))
 		errx(2, "usage: holder_spin cloexec|fork SECONDS");
 
 	bool forks = !strcmp(argv[1], "fork");
