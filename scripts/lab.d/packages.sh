@@ -30,7 +30,7 @@ lab_cached() {
 lab_release_source() {
 	local mirror
 	# shellcheck disable=SC2016
-	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
 	[[ $mirror ]] || lab_die "apt has no Debian mirror to get $lab_release from; give a .deb file"
 	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $lab_release main"
 }
@@ -74,7 +74,7 @@ lab_kernel_package() {
 	! lab_is_series "$name" || name=$(lab_newest_of_series "$name")
 	[[ $name ]] && next=$(lab_apt apt-cache -o APT::Cache::ShowVirtuals=false depends "$name" \
 		2>/dev/null) || return
-	next=$(sed -En 's/^ *Depends: (linux-(image|binary)-.*)/\1/p' <<<"$next" | head -n 1)
+	next=$(sed -En 's/^ *Depends: (linux-(image|binary)-.*)/\1/p' <<<"$next" | sed -n 1p)
 	if [[ $next ]]; then
 		lab_kernel_package "$next"
 	else

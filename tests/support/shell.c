@@ -55,6 +55,11 @@ void scratch_enter(void)
 	g_setenv("UBSAN_OPTIONS", "abort_on_error=1", false);
 }
 
+void allow_many_interned_strings(void)
+{
+	g_setenv("LSAN_OPTIONS", "detect_leaks=0", true);
+}
+
 struct outcome shell_run(const char *source, bool must_succeed, const char *format, ...)
 {
 	va_list args;

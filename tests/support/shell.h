@@ -35,6 +35,9 @@ struct outcome shell_run(const char *source, bool must_succeed, const char *form
 const char *shell_output(struct outcome outcome);
 struct json_object *shell_json(const char *text);
 
+/** GLib leaks its table on purpose when it outgrows 2048 strings, so this stops the leak check. */
+void allow_many_interned_strings(void);
+
 /** The member at a JSON pointer such as "/events/0/rows", which must exist. */
 struct json_object *json_at(struct json_object *object, const char *pointer);
 int64_t json_int(struct json_object *object, const char *pointer);

@@ -48,7 +48,7 @@ has_opened() {
 # Under a cap on memory and on CPU time. The sanitizers reserve terabytes, so they get their own.
 capped() (
 	ulimit -t 20
-	if ldd "$BUILD/lprof" | grep -q libasan; then
+	if [[ $(ldd "$BUILD/lprof") == *libasan* ]]; then
 		export ASAN_OPTIONS=${ASAN_OPTIONS:-}:hard_rss_limit_mb=1500
 	else
 		ulimit -d 500000

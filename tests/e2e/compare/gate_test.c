@@ -170,14 +170,14 @@ Test(gate, the_table_is_the_verdict_and_the_rows_that_changed)
 
 	const char *table = sh_ok(DIFF "old new");
 
-	assert_contains(sh_ok(DIFF "old new | head -1"),
+	assert_contains(sh_ok(DIFF "old new | sed -n 1p"),
 			"in alloc_fd (2.08x) and futex_wait (1.66x).");
 	assert_lacks(table, "steady");
 	assert_lacks(
 		sh_ok("rm {old,new}/[345].data; " DIFF "--percent-limit 0 old new | grep stray"),
 		"gone");
 	assert_contains(sh_ok(DIFF "-S steady old new"), "steady");
-	assert_contains(sh_ok(DIFF "old old | head -1"), "No change was detected. The smallest");
+	assert_contains(sh_ok(DIFF "old old | sed -n 1p"), "No change was detected. The smallest");
 }
 
 Test(gate, rows_are_made_by_the_sort_keys)

@@ -156,6 +156,8 @@ Test(run_table, edited_cells_give_the_same_rows_or_a_message)
 
 Test(run_table, each_boot_of_each_host_is_one_unit)
 {
+	allow_many_interned_strings();
+
 	struct json_object *diff = sh_json(
 		"lprof diff --sort lockname --format json <(fleet 1 950 1) <(fleet 951 50 2)");
 

@@ -310,8 +310,7 @@ Test(html, a_page_that_would_be_too_large_is_pruned_and_says_so)
 
 		fake_sample(fake, .stack = stack);
 	}
-	/* GLib leaks its table of interned strings on purpose, when it outgrows 2048 of them. */
-	g_setenv("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0", true);
+	allow_many_interned_strings();
 
 	g_autoptr(Browser) browser = open_export(fake, "");
 

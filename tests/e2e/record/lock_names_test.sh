@@ -4,7 +4,7 @@
 as_of_another_boot() {
 	local id offset
 	id=$(</proc/sys/kernel/random/boot_id)
-	offset=$(grep -abom 1 "$id" "$1" | head -n 1 | cut -d : -f 1)
+	offset=$(grep -abom 1 "$id" "$1" | sed -n 1p | cut -d : -f 1)
 	printf xxxxxxxx | dd of="$1" bs=1 seek="$offset" conv=notrunc status=none
 }
 
