@@ -165,7 +165,19 @@ static Elf *begin(struct elf_file *file)
 	if (file->image)
 		return elf_memory((char *)g_bytes_get_data(file->image, NULL),
 				  g_bytes_get_size(file->image));
-	return elf_begin(file->fd, is_mapped(file) ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+
+	Elf *elf = elf_begin(file->fd, is_mapped(file) ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+	struct rlimit limit = { 0 };
+
+	/*
+	 * A recording can name more files than a process may keep open. Decide at once, because
+	 * libelf leaks the sections that it read before ELF_C_FDREAD.
+	 */
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (elf_kind(elf) == ELF_K_ELF && (rlim_t)file->fd > limit.rlim_cur / 2 &&
+	    elf_file_size(file) <= COPY_MAX && !elf_cntl(elf, ELF_C_FDREAD))
+		close(g_steal_fd(&file->fd));
+	return elf;
 }
 
 static struct elf_file *check(struct elf_file *file, const char *path, GError **error)
@@ -199,7 +211,6 @@ struct elf_file *elf_file_of_image(GBytes *image, const char *path, GError **err
 struct elf_file *elf_file_open(int fd, const char *path, GError **error)
 {
 	struct elf_file *file = g_new0(struct elf_file, 1);
-	struct rlimit limit = { 0 };
 
 	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (file->fd < 0 || fstat(fd, &file->status)) {
@@ -207,14 +218,7 @@ struct elf_file *elf_file_open(int fd, const char *path, GError **error)
 		elf_file_close(file);
 		return NULL;
 	}
-	file = check(file, path, error);
-
-	/* A recording can name more files than a process may keep open. */
-	getrlimit(RLIMIT_NOFILE, &limit);
-	if (file && (rlim_t)file->fd > limit.rlim_cur / 2 && elf_file_size(file) <= COPY_MAX &&
-	    !elf_cntl(file->elf, ELF_C_FDREAD))
-		close(g_steal_fd(&file->fd));
-	return file;
+	return check(file, path, error);
 }
 
 Elf *elf_file_elf(const struct elf_file *file)
