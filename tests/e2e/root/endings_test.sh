@@ -49,6 +49,7 @@ signal_while_reading_symbols() {
 	await has_opened $! "$PWD/prog.debug"
 	kill -TERM $!
 	wait $! || true
+	rm prog.debug # or a report would read it as often
 }
 
 # signal_recorder SIGNAL[,SIGNAL] COMMAND [OPTION...]
