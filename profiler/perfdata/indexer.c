@@ -3,6 +3,7 @@
 #include "profiler/perfdata/format.h"
 
 #define PREFETCH_BYTES 1024
+#define USUAL_SIZE 128 /* of a sample with a call chain */
 
 /* 0 if the field is not recorded, or the record is too short to have it. */
 static inline uint64_t word_at(const struct unaligned_header *record, size_t offset)
@@ -130,7 +131,8 @@ const uint8_t *indexer_run(struct indexer *indexer, struct batch *batch, const u
 		if (!batch->count || !may_follow(&batch->records[batch->count - 1], &record))
 			start_run(batch, sample);
 		if (G_UNLIKELY(batch->count == batch->capacity)) {
-			batch->capacity += MAX(batch->count / 2, 256);
+			/* Room for the rest at once, if those are of the usual size. */
+			batch->capacity += MAX(batch->count / 2, 256 + (end - pos) / USUAL_SIZE);
 			batch->records = g_renew(struct record, batch->records, batch->capacity);
 		}
 		batch->records[batch->count++] = record;

@@ -12,7 +12,7 @@
 #define SLOTS_AHEAD 16
 #define FIRST_BITS 11
 /* A small table grows fourfold, and from this size on twofold. */
-#define LARGE_BITS 19
+#define LARGE_BITS 17
 /* Samples that a profile takes as one may differ here, so a table this large is emptied instead. */
 #define MOST_BITS 21
 
