@@ -1,6 +1,7 @@
 #include "profiler/perfdata/indexer.h"
 
 #include "profiler/perfdata/format.h"
+#include "symbols/hash.h"
 
 #define PREFETCH_BYTES 1024
 #define USUAL_SIZE 128 /* of a sample with a call chain */
@@ -16,6 +17,26 @@ static inline uint64_t word_at(const struct unaligned_header *record, size_t off
 static inline uint64_t trailer_word(const struct unaligned_header *record, size_t back)
 {
 	return back < record->size ? word_at(record, record->size - back) : 0;
+}
+
+/* It is hashed here, while its bytes are in the cache, and on the thread that has time to spare. */
+static inline uint64_t kernel_chain(const struct unaligned_header *sample, size_t offset)
+{
+	if (!offset || offset + sizeof(uint64_t) > sample->size)
+		return 0;
+
+	const unaligned_u64 *chain = (const void *)((const uint8_t *)sample + offset);
+	size_t length = MIN(chain[0], (sample->size - offset) / sizeof(uint64_t) - 1), words = 0;
+	uint64_t hash = 0;
+
+	while (words < length && chain[1 + words] != PERF_CONTEXT_USER)
+		hash = hash_mix(hash, chain[++words]);
+	return (hash & ~(uint64_t)KERNEL_CHAIN_WORDS) | words;
+}
+
+static inline size_t chain_offset(const struct layout *layout)
+{
+	return layout->has_chain && !layout->has_more ? layout->fixed_size : 0;
 }
 
 /* Tools give the id 0 to the records that they make up, and mean the first event. */
@@ -59,6 +80,7 @@ static inline bool describe(struct indexer *indexer, struct batch *batch, const 
 			return false;
 		}
 		ret->time = word_at(record, ret->event->layout.time);
+		ret->kernel_chain = kernel_chain(record, chain_offset(&ret->event->layout));
 	} else if (!record->type || record->type > RECORD_CALLCHAIN_DEFERRED) {
 		batch->unknown_records++;
 		return false;
@@ -82,7 +104,7 @@ static const uint8_t *continue_run(struct batch *batch, size_t id_offset, const 
 	struct record *next = batch->records + batch->count,
 		      *full = batch->records + batch->capacity;
 	struct record last = next[-1];
-	size_t time_offset = last.event->layout.time;
+	size_t time_offset = last.event->layout.time, chain = chain_offset(&last.event->layout);
 	size_t least = MAX(time_offset, id_offset) + sizeof(uint64_t);
 	uint64_t id = word_at(last.data, id_offset);
 
@@ -101,6 +123,7 @@ static const uint8_t *continue_run(struct batch *batch, size_t id_offset, const 
 		__builtin_prefetch(pos + PREFETCH_BYTES + 128);
 		last.time = time;
 		last.data = pos;
+		last.kernel_chain = kernel_chain(header, chain);
 		*next++ = last;
 		pos += size;
 	}

@@ -17,7 +17,14 @@ struct record {
 	uint64_t time; /* 0 if it has none */
 	const void *data;
 	const struct event *event; /* never NULL for a sample */
+	/*
+	 * The words of a sample's chain up to its user frames: their hash, over their number. Only
+	 * a source gives this, and only for a whole sample that ends in its chain.
+	 */
+	uint64_t kernel_chain;
 };
+
+#define KERNEL_CHAIN_WORDS 0xffff
 
 static inline bool record_is_sample(const struct record *record)
 {

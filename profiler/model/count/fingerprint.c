@@ -121,24 +121,18 @@ static inline bool has_lock_address(const struct fingerprinter *printer,
 }
 
 /* User addresses count by location, so that all processes of a program share their fingerprints. */
-static inline __attribute__((always_inline)) uint64_t hash_chain(uint64_t hash,
-								 const unaligned_u64 *chain,
-								 uint64_t ip,
-								 const struct view *view, bool user)
+static inline uint64_t hash_user_frames(uint64_t hash, const struct record *record,
+					const struct layout *layout, uint64_t ip,
+					const struct view *view)
 {
+	const unaligned_u64 *chain = word_at(record, layout->fixed_size);
 	const unaligned_u64 *word = chain + 1, *end = word + chain[0];
 
-	/* Without markers, these may be user addresses. */
-	if (user && word < end && !chain_is_marker(*word))
+	/* Without markers, the other frames may be user addresses too. */
+	if (word < end && !chain_is_marker(*word))
 		hash = hash_mix(hash_mix(hash, view->version), ip);
-	/* Most chains start so, which saves two steps of the hash. */
-	if (end - word >= 2 && word[0] == PERF_CONTEXT_KERNEL && word[1] == ip) {
-		hash = ~hash;
-		word += 2;
-	}
-	for (; word < end && *word != PERF_CONTEXT_USER; word++)
-		hash = hash_mix(hash, *word);
-	if (!user || end - word < 2)
+	word += record->kernel_chain & KERNEL_CHAIN_WORDS;
+	if (end - word < 2)
 		return hash;
 
 	hash = hash_mix(hash, word[1] == ip);
@@ -167,7 +161,7 @@ take_run(const struct fingerprinter *printer, const struct task_run run, enum ch
 		if (i + RECORDS_AHEAD < count) {
 			__builtin_prefetch(record[RECORDS_AHEAD].data);
 			__builtin_prefetch(word_at(&record[RECORDS_AHEAD], 64));
-			if (need != CHAIN_LEAF)
+			if (need == CHAIN_FULL)
 				__builtin_prefetch(word_at(&record[RECORDS_AHEAD], 128));
 		}
 		if (mode == PERF_RECORD_MISC_USER)
@@ -175,9 +169,10 @@ take_run(const struct fingerprinter *printer, const struct task_run run, enum ch
 		if (G_UNLIKELY(by_cpu))
 			hash = hash_mix(hash, *word_at(record, layout.cpu));
 		hash = hash_mix(hash, leaf);
-		if (need == CHAIN_FULL || (need != CHAIN_LEAF && mode == PERF_RECORD_MISC_KERNEL))
-			hash = hash_chain(hash, word_at(record, layout.fixed_size), ip, run.view,
-					  need == CHAIN_FULL);
+		if (need != CHAIN_LEAF)
+			hash = hash_mix(hash, record->kernel_chain);
+		if (need == CHAIN_FULL)
+			hash = hash_user_frames(hash, record, &layout, ip, run.view);
 		ret[i].hash = hash ?: 1;
 		ret[i].period = layout.period ? *word_at(record, layout.period) : fixed_period;
 	} while (++i < count && records[i].event == run.event && is_whole(&records[i], &layout) &&

@@ -1,7 +1,8 @@
 /*
  * A sample's fingerprint is a 64-bit hash of all that decides its entry in a profile, taken from
- * its bytes without parsing them. Samples with one fingerprint are taken to be alike: among a
- * million distinct ones, the chance that any two are confused is one in 30 million.
+ * its bytes without parsing them. Samples with one fingerprint are taken to be alike. A kernel
+ * chain enters with 48 bits, so among a thousand chains for each of a thousand leaves, the chance
+ * that any two are confused is one in 500,000.
  */
 #pragma once
 
