@@ -155,7 +155,7 @@ const uint8_t *indexer_run(struct indexer *indexer, struct batch *batch, const u
 			start_run(batch, sample);
 		if (G_UNLIKELY(batch->count == batch->capacity)) {
 			/* Room for the rest at once, if those are of the usual size. */
-			batch->capacity += MAX(batch->count / 2, 256 + (end - pos) / USUAL_SIZE);
+			batch->capacity += 256 + batch->count / 2 + (end - pos) / USUAL_SIZE;
 			batch->records = g_renew(struct record, batch->records, batch->capacity);
 		}
 		batch->records[batch->count++] = record;
