@@ -14,6 +14,15 @@ const char *__asan_default_options(void)
 	return "abort_on_error=1";
 }
 
+/* Criterion leaks in its own process when tests run side by side. No test runs in that one. */
+static int is_runner;
+
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+	return is_runner;
+}
+
 /* By itself, --timeout only shortens the limits of the tests that have one. */
 ReportHook(PRE_ALL)(struct criterion_test_set *tests)
 {
@@ -50,6 +59,7 @@ ReportHook(POST_ALL)(struct criterion_global_stats *stats)
 	const char *path = getenv("TEST_RESULTS");
 	FILE *out = path ? fopen(path, "a") : NULL;
 
+	is_runner = 1;
 	if (!out)
 		return;
 	for (struct criterion_suite_stats *suite = stats->suites; suite; suite = suite->next) {
